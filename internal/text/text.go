@@ -1,0 +1,38 @@
+// Package text makes words from a user or an API safe to show.
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns s as one line that a terminal prints and never obeys.
+func Line(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+// Clip returns Line(s), cut to about limit bytes with an ellipsis.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return Line(s)
+	}
+	return Line(strings.ToValidUTF8(s[:limit], "")) + "…"
+}
+
+// Code returns s as a Markdown code span, in which no markup or link is live.
+func Code(s string) string {
+	s = strings.TrimSpace(strings.ReplaceAll(Line(s), "`", "'"))
+	if s == "" {
+		return ""
+	}
+	return "`" + s + "`"
+}
