@@ -95,7 +95,7 @@ func setScalar(target reflect.Value, text string) error {
 	case isNumber && number == math.Trunc(number):
 		target.SetInt(int64(number))
 	default:
-		return fmt.Errorf("%q is not a whole number such as 1000", text)
+		return fmt.Errorf("%q is not a whole number such as 200", text)
 	}
 	return nil
 }
@@ -123,11 +123,14 @@ func (d *decoder) entries(node *yaml.Node, target reflect.Value, path string) er
 	}
 	target.Set(reflect.MakeMap(target.Type()))
 	for _, pair := range pairs {
-		element := reflect.New(target.Type().Elem()).Elem()
+		key, element := reflect.New(target.Type().Key()).Elem(), reflect.New(target.Type().Elem()).Elem()
+		if err := setScalar(key, pair.key.Value); err != nil {
+			return fault(pair.key, path, "%v", err)
+		}
 		if err := d.value(pair.value, element, Join(path, pair.key.Value)); err != nil {
 			return err
 		}
-		target.SetMapIndex(reflect.ValueOf(pair.key.Value).Convert(target.Type().Key()), element)
+		target.SetMapIndex(key, element)
 	}
 	return nil
 }

@@ -1,0 +1,129 @@
+package spec
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// Endpoint says what to GET, how often, and within which budget. Waits and watches share it.
+type Endpoint struct {
+	// URL is the http or https address to poll. Only GET is ever sent.
+	URL string `json:"url,omitempty"`
+	// Headers go with each request. Secrets belong in a credential, because a spec is stored in history.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Credential is the name of a credential in the worker's config.
+	Credential string `json:"credential,omitempty"`
+	// Format says how to read the body, whatever its Content-Type. Default: json.
+	Format Format `json:"format,omitempty"`
+	// Poll sets the gaps between polls.
+	Poll Poll `json:"poll,omitzero"`
+	// Retry sets the backoff after a failed request.
+	Retry Retry `json:"retry,omitzero"`
+	// Statuses says what an HTTP status means, in place of the default rules.
+	Statuses map[int]Action `json:"statuses,omitempty"`
+	// Classify is an expression that gives one of the words of statuses, or null. It comes before statuses.
+	Classify string `json:"classify,omitempty"`
+	// Budget bounds the run. It is never overspent.
+	Budget Budget `json:"budget,omitzero"`
+	// Cost is what one request costs, in any unit. Costs add as decimals. Default: 0.
+	Cost float64 `json:"cost,omitempty" zero:"ok"`
+}
+
+// Format says how a body becomes the input of expressions.
+type Format string
+
+// The formats of a body.
+const (
+	FormatJSON Format = "json"
+	FormatText Format = "text" // the body as one string
+	FormatFeed Format = "feed" // RSS, Atom or JSON Feed; watches only
+)
+
+// Action is what a response means.
+type Action string
+
+// The words of statuses and classify.
+const (
+	ActionRetry   Action = "retry"
+	ActionFatal   Action = "fatal"
+	ActionRead    Action = "read"    // treat it as a 200
+	ActionPending Action = "pending" // waits only
+	ActionSuccess Action = "success" // waits only
+	ActionFailure Action = "failure" // waits only
+	ActionRestart Action = "restart" // watches only: walk again from the URL
+)
+
+// Actions returns the words that a kind's statuses and classify may give.
+func (k Kind) Actions() []Action {
+	if k == KindWait {
+		return []Action{ActionRetry, ActionFatal, ActionRead, ActionPending, ActionSuccess, ActionFailure}
+	}
+	return []Action{ActionRetry, ActionFatal, ActionRead, ActionRestart}
+}
+
+// Poll sets the gaps between polls. A server's pacing can only lengthen them.
+type Poll struct {
+	// Every is the gap after a poll ends, at least 100ms. Default: 1s growing to 15s for a wait, 60s for a watch.
+	Every Duration `json:"every,omitempty"`
+	// Growth multiplies the gap while nothing changes. Default: 1, or 1.5 for a wait that does not set every.
+	Growth float64 `json:"growth,omitempty"`
+	// Max caps the grown gap. Default: 10 times every.
+	Max Duration `json:"max,omitempty"`
+	// Jitter varies each gap by this fraction either way. Default: 0.1.
+	Jitter *float64 `json:"jitter,omitempty"`
+	// Timeout bounds one request, body included. Default: 30s.
+	Timeout Duration `json:"timeout,omitempty"`
+	// Refresh is how often, at least, a request goes without validators. Default: 1h.
+	Refresh Duration `json:"refresh,omitempty"`
+	// Audit records every poll in workflow history, not only the eventful ones.
+	Audit bool `json:"audit,omitempty"`
+}
+
+// Retry sets the backoff: retry n waits min(initial * 2^(n-1), max), varied by jitter.
+type Retry struct {
+	// Attempts is the number of tries for one request, after which the poll has failed. Default: 5.
+	Attempts int `json:"attempts,omitempty"`
+	// Initial is the first delay. Default: 2s.
+	Initial Duration `json:"initial,omitempty"`
+	// Max caps the delay. Default: 30s, or initial if that is longer.
+	Max Duration `json:"max,omitempty"`
+	// Jitter varies each delay by this fraction either way, and is above 0. Default: 0.25.
+	Jitter float64 `json:"jitter,omitempty"`
+	// GiveUpAfter is the number of failed polls in a row that end the run as unreachable. Default: never.
+	GiveUpAfter int `json:"give_up_after,omitempty"`
+}
+
+// Budget bounds a run.
+type Budget struct {
+	// Time is wall clock from the start. Default: 1h for a wait, none for a watch.
+	Time Duration `json:"time,omitempty"`
+	// Polls bounds the number of polls. Default: none.
+	Polls int `json:"polls,omitempty"`
+	// Requests bounds the number of requests, retries and pages included. Default: none.
+	Requests int `json:"requests,omitempty"`
+	// Cost bounds the sum of the requests' costs. Default: none.
+	Cost float64 `json:"cost,omitempty"`
+}
+
+// withDefaults fills what waits and watches default alike, once poll.every is set.
+func (e Endpoint) withDefaults() Endpoint {
+	e.Format = cmp.Or(e.Format, FormatJSON)
+	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)
+	e.Poll.Max = cmp.Or(e.Poll.Max, 10*min(e.Poll.Every, Duration(maxDuration/10)))
+	e.Poll.Jitter = cmp.Or(e.Poll.Jitter, new(0.1))
+	e.Poll.Timeout = cmp.Or(e.Poll.Timeout, Duration(30*time.Second))
+	e.Poll.Refresh = cmp.Or(e.Poll.Refresh, Duration(time.Hour))
+	e.Retry.Attempts = cmp.Or(e.Retry.Attempts, 5)
+	e.Retry.Initial = cmp.Or(e.Retry.Initial, Duration(2*time.Second))
+	e.Retry.Max = cmp.Or(e.Retry.Max, max(e.Retry.Initial, Duration(30*time.Second)))
+	e.Retry.Jitter = cmp.Or(e.Retry.Jitter, 0.25)
+	return e
+}
+
+func withoutQuery(url string) string {
+	if end := strings.IndexAny(url, "?#"); end >= 0 {
+		return url[:end]
+	}
+	return url
+}

@@ -1,0 +1,54 @@
+package spec
+
+import "time"
+
+// Status is a run as it stands.
+type Status struct {
+	Kind        Kind              `json:"kind"`
+	ID          string            `json:"id"`
+	Description string            `json:"description"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	StartedAt   time.Time         `json:"started_at"`
+	// Deadline is zero when there is no time budget.
+	Deadline time.Time `json:"deadline,omitzero"`
+	Budget   Budget    `json:"budget"`
+	Spent    Spent     `json:"spent"`
+	// Last is the last observation, or nil if there is none yet.
+	Last *Observation `json:"last"`
+	// Transitions has the latest changes of class or state, oldest first.
+	Transitions []Transition `json:"transitions,omitempty"`
+	// NextPollAt is when the next request is due. It is in the past while one is under way, and zero if none will come.
+	NextPollAt time.Time `json:"next_poll_at,omitzero"`
+	// Held says what holds the next request back beyond its interval, such as the server's pacing.
+	Held string `json:"held,omitempty"`
+	// Failures has the latest failed attempts, oldest first.
+	Failures []FailedAttempt `json:"failures,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
+	// Receipt is set once the run has ended.
+	Receipt *Receipt `json:"receipt,omitempty"`
+}
+
+// FailedAttempt is a request that failed and may be tried again.
+type FailedAttempt struct {
+	At time.Time `json:"at"`
+	// Attempt counts the tries of one request, from 1.
+	Attempt int    `json:"attempt"`
+	Cause   string `json:"cause"`
+	// Delay is the least time until the next request.
+	Delay Duration `json:"delay"`
+}
+
+// Summary is a run's line in a list. It is kept in the workflow's memo, so reading it needs no worker.
+type Summary struct {
+	Kind        Kind              `json:"kind"`
+	ID          string            `json:"id"`
+	Description string            `json:"description"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	StartedAt   time.Time         `json:"started_at"`
+	// Running is false once the workflow has closed. It may have closed with no outcome, as when it was terminated.
+	Running bool    `json:"running"`
+	Class   Class   `json:"class,omitempty"`
+	State   string  `json:"state,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Reason  Reason  `json:"reason,omitempty"`
+}

@@ -1,0 +1,124 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/text"
+)
+
+// Wait follows a job until it succeeds or fails, or a budget runs out. Without State it is a health
+// check: a 2xx other than 202 is success, and 202, 404, 5xx and network errors are pending.
+type Wait struct {
+	Meta
+	Endpoint
+
+	// State is an expression for the job's state, which is matched whole, ignoring case and outer spaces.
+	State string `json:"state,omitempty"`
+	// Success lists the states that satisfy the wait. State needs it.
+	Success []string `json:"success,omitempty"`
+	// Failure lists the states that end the wait as target_failed.
+	Failure []string `json:"failure,omitempty"`
+	// Pending lists the states of a job that goes on, and makes a state in no list unknown. Default: any other state.
+	Pending []string `json:"pending,omitzero"`
+	// Blocked lists the states that are pending on a person. No stall is counted in them.
+	Blocked []string `json:"blocked,omitempty"`
+	// UnknownFor is how long the state may be unknown without a break. Default: 5m.
+	UnknownFor *Duration `json:"unknown_for,omitempty"`
+	// NotFoundFor is how long a 404 is pending before the job was first seen. Default: 30s.
+	NotFoundFor *Duration `json:"not_found_for,omitempty"`
+	// Confirmations is the number of successes needed in a row. Default: 1.
+	Confirmations int `json:"confirmations,omitempty"`
+	// Progress is an expression whose value is recorded with each observation.
+	Progress string `json:"progress,omitempty"`
+	// StallAfter hands the wait off when neither state nor progress changes for this long. Default: never.
+	StallAfter Duration `json:"stall_after,omitempty"`
+	// Detail is an expression for text in the receipt's message, such as the job's error.
+	Detail string `json:"detail,omitempty"`
+	// Output is an expression for what the receipt carries from the last body, or from the result.
+	Output string `json:"output,omitempty"`
+}
+
+// Kind returns [KindWait].
+func (Wait) Kind() Kind { return KindWait }
+
+// WithDefaults returns the wait with every default filled in.
+func (w Wait) WithDefaults() Wait {
+	if w.Poll.Every == 0 {
+		w.Poll.Every = Duration(time.Second)
+		w.Poll.Growth = cmp.Or(w.Poll.Growth, 1.5)
+		w.Poll.Max = cmp.Or(w.Poll.Max, Duration(15*time.Second))
+	}
+	w.Endpoint = w.withDefaults()
+	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))
+	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
+	w.UnknownFor = cmp.Or(w.UnknownFor, new(Duration(5*time.Minute)))
+	w.NotFoundFor = cmp.Or(w.NotFoundFor, new(Duration(30*time.Second)))
+	w.Confirmations = cmp.Or(w.Confirmations, 1)
+	return w
+}
+
+// ClassOf returns the class that the wait's lists give to a state.
+func (w Wait) ClassOf(state string) Class {
+	for _, list := range w.stateLists() {
+		if slices.ContainsFunc(list.states, func(listed string) bool { return fold(listed) == fold(state) }) {
+			return list.class
+		}
+	}
+	if w.Pending != nil {
+		return ClassUnknown
+	}
+	return ClassPending
+}
+
+type stateList struct {
+	class  Class // also the field's name
+	states []string
+}
+
+func (w Wait) stateLists() [4]stateList {
+	return [...]stateList{{ClassSuccess, w.Success}, {ClassFailure, w.Failure}, {ClassPending, w.Pending}, {ClassBlocked, w.Blocked}}
+}
+
+func fold(state string) string { return strings.ToLower(strings.TrimSpace(state)) }
+
+// Validate returns an error that names the first field at fault.
+func (w Wait) Validate() error { return cmp.Or(w.check(), checkSize(w)) }
+
+func (w Wait) check() error {
+	w = w.WithDefaults()
+	return cmp.Or(
+		w.checkEndpoint(KindWait),
+		w.checkMeta(),
+		document.OneOf("format", w.Format, FormatJSON, FormatText),
+		expression("state", w.State),
+		expression("progress", w.Progress),
+		expression("detail", w.Detail),
+		expression("output", w.Output),
+		require(w.State == "" || len(w.Success) > 0, "success", "is required with state: list the states that satisfy the wait"),
+		w.checkStates(),
+		notNegative("unknown_for", *w.UnknownFor),
+		notNegative("not_found_for", *w.NotFoundFor),
+		notNegative("confirmations", w.Confirmations),
+		notNegative("stall_after", w.StallAfter),
+	)
+}
+
+func (w Wait) checkStates() error {
+	listedIn := map[string]Class{}
+	for _, list := range w.stateLists() {
+		if list.states != nil && w.State == "" {
+			return document.Errorf(string(list.class), "needs state, the expression that gives the job's state")
+		}
+		for _, state := range list.states {
+			if other := listedIn[fold(state)]; other != "" && other != list.class {
+				return document.Errorf(string(list.class), "%q is also in %s; a state belongs in one list", state, other)
+			}
+			listedIn[fold(state)] = list.class
+		}
+	}
+	return nil
+}
