@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	dc "go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/primitives"
+)
+
+const (
+	clusterName = "active"
+	storeName   = "sqlite"
+)
+
+// endpoints are where the services listen. Temporal's own worker service is not
+// run: its scanners and system workflows cost CPU, and we use none of them.
+type endpoints struct{ frontend, history, matching netip.AddrPort }
+
+func claimEndpoints(frontend netip.AddrPort) (hosts endpoints, err error) {
+	if hosts.frontend, err = claim(frontend); err != nil {
+		return hosts, fmt.Errorf("engine address %s: %w", frontend, err)
+	}
+	for _, internal := range []*netip.AddrPort{&hosts.history, &hosts.matching} {
+		if *internal, err = claim(netip.AddrPortFrom(frontend.Addr(), 0)); err != nil {
+			return hosts, fmt.Errorf("find a free port for the engine: %w", err)
+		}
+	}
+	return hosts, nil
+}
+
+func (e endpoints) byService() map[primitives.ServiceName]netip.AddrPort {
+	return map[primitives.ServiceName]netip.AddrPort{
+		primitives.FrontendService: e.frontend,
+		primitives.HistoryService:  e.history,
+		primitives.MatchingService: e.matching,
+	}
+}
+
+func (e endpoints) serviceNames() (names []string) {
+	for name := range e.byService() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// static replaces gossip, which after a crash would look for the old ports.
+func (e endpoints) static() map[primitives.ServiceName]static.Hosts {
+	hosts := map[primitives.ServiceName]static.Hosts{
+		// Required, though never dialed.
+		primitives.WorkerService: static.SingleLocalHost(anyLoopbackPort),
+	}
+	for name, address := range e.byService() {
+		hosts[name] = static.SingleLocalHost(address.String())
+	}
+	return hosts
+}
+
+func serverConfig(db store, hosts endpoints) *config.Config {
+	services := map[string]config.Service{}
+	for name, address := range hosts.byService() {
+		services[string(name)] = config.Service{RPC: config.RPC{BindOnIP: address.Addr().String(), GRPCPort: int(address.Port())}}
+	}
+	return &config.Config{
+		Services:     services,
+		PublicClient: config.PublicClient{HostPort: hosts.frontend.String()},
+		Persistence: config.Persistence{
+			DefaultStore:     storeName,
+			VisibilityStore:  storeName,
+			NumHistoryShards: 1,
+			DataStores:       map[string]config.DataStore{storeName: {SQL: db.sql}},
+		},
+		ClusterMetadata: &cluster.Config{
+			FailoverVersionIncrement: 10,
+			MasterClusterName:        clusterName,
+			CurrentClusterName:       clusterName,
+			ClusterInformation: map[string]cluster.ClusterInformation{
+				clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: hosts.frontend.String()},
+			},
+		},
+		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
+	}
+}
+
+func dynamicConfig() dc.StaticClient {
+	// The engine has one tenant, so the machine is the only limit that helps.
+	const unlimited = 1_000_000
+	const queueReadsPerSecond = 200
+	return dc.StaticClient{
+		// A cancel reaches a running activity at once, not at its next heartbeat.
+		dc.WorkerCommandsEnabled.Key():             true,
+		dc.EnableCancelActivityWorkerCommand.Key(): true,
+
+		// By default a timer, and a workflow's next run, can be a second late.
+		dc.TimerProcessorMaxTimeShift.Key():     10 * time.Millisecond,
+		dc.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+		dc.TimerProcessorMaxPollRPS.Key():       queueReadsPerSecond,
+		dc.TransferProcessorMaxPollRPS.Key():    queueReadsPerSecond,
+
+		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
+		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
+
+		dc.FrontendRPS.Key():                                         unlimited,
+		dc.FrontendMaxNamespaceRPSPerInstance.Key():                  unlimited,
+		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key():        unlimited,
+		dc.FrontendMaxConcurrentLongRunningRequestsPerInstance.Key(): unlimited,
+		dc.FrontendPersistenceMaxQPS.Key():                           unlimited,
+		dc.HistoryRPS.Key():                                          unlimited,
+		dc.HistoryPersistenceMaxQPS.Key():                            unlimited,
+		dc.MatchingRPS.Key():                                         unlimited,
+		dc.MatchingPersistenceMaxQPS.Key():                           unlimited,
+
+		// These need the worker service. With them off, history closes children
+		// itself, and a schedule or batch is refused rather than never run.
+		dc.EnableParentClosePolicyWorker.Key(): false,
+		dc.FrontendEnableSchedules.Key():       false,
+		dc.FrontendEnableBatcher.Key():         false,
+
+		// The check would contact Temporal's servers.
+		dc.EnableServerVersionCheck.Key(): false,
+	}
+}

@@ -1,0 +1,108 @@
+// Package engine runs the real Temporal server in this process, on SQLite and
+// on loopback only.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+)
+
+// Options configures an engine. The zero value is a private one in memory.
+type Options struct {
+	// Dir is the state directory. Empty keeps everything in memory.
+	Dir string
+	// Address is the frontend's host:port, on loopback. Empty picks a free port.
+	Address string
+	// UIAddress, when set, is the loopback host:port of Temporal's Web UI.
+	UIAddress string
+	// SearchAttributes are Keyword attributes to register in the namespace.
+	// Those that Dir already has are kept.
+	SearchAttributes []string
+	// Logger receives the server's errors. Nil discards them.
+	Logger *slog.Logger
+}
+
+// Engine is a running Temporal server.
+type Engine struct {
+	address  string
+	cleanups []func() error
+	stopOnce sync.Once
+	stopErr  error
+}
+
+// Start returns once the namespace "default" takes workflows. ctx bounds the
+// start only. The error wraps [statedir.ErrOwned] if Dir is in use.
+func Start(ctx context.Context, o Options) (*Engine, error) {
+	e := &Engine{}
+	if err := e.start(ctx, o); err != nil {
+		return nil, errors.Join(err, e.Stop())
+	}
+	return e, nil
+}
+
+// Address is the host:port that clients and workers dial.
+func (e *Engine) Address() string { return e.address }
+
+// Stop ends open calls, stops the server and releases the state directory.
+// It may be called more than once.
+func (e *Engine) Stop() error {
+	e.stopOnce.Do(func() {
+		for _, cleanup := range slices.Backward(e.cleanups) {
+			e.stopErr = errors.Join(e.stopErr, cleanup())
+		}
+	})
+	return e.stopErr
+}
+
+func (e *Engine) onStop(cleanup func() error) { e.cleanups = append(e.cleanups, cleanup) }
+
+func (e *Engine) start(ctx context.Context, o Options) error {
+	frontend, ui, err := o.addresses()
+	if err != nil {
+		return err
+	}
+	if o.Dir == "" {
+		return e.serve(ctx, o, memoryStore(), frontend, ui)
+	}
+	dir, err := statedir.Acquire(ctx, o.Dir, schemaVersion)
+	if err != nil {
+		return err
+	}
+	e.onStop(dir.Release)
+	if err := e.serve(ctx, o, fileStore(dir.Database()), frontend, ui); err != nil {
+		return err
+	}
+	e.onStop(dir.Withdraw)
+	return dir.Publish(e.address)
+}
+
+func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui netip.AddrPort) error {
+	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
+		return fmt.Errorf("engine database: %w", err)
+	}
+	server, err := startServer(db, frontend, o.Logger)
+	if err != nil {
+		return err
+	}
+	e.onStop(server.stop)
+	e.address = server.address
+	if err := awaitNamespace(ctx, e.address); err != nil {
+		return fmt.Errorf("engine did not become ready: %w", err)
+	}
+	if !ui.IsValid() {
+		return nil
+	}
+	stopUI, err := startUI(ctx, ui, e.address)
+	if err != nil {
+		return fmt.Errorf("web UI address %s: %w", ui, err)
+	}
+	e.onStop(stopUI)
+	return nil
+}

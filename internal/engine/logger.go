@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"go.temporal.io/server/common/log/tag"
+)
+
+// fatalError is the panic value for a condition the server cannot go on from.
+type fatalError string
+
+func (e fatalError) Error() string { return string(e) }
+
+// serverLogger passes on the server's errors, except those that stopping causes.
+type serverLogger struct {
+	stopping context.Context
+	out      *slog.Logger
+}
+
+func newServerLogger(stopping context.Context, out *slog.Logger) serverLogger {
+	if out == nil {
+		out = slog.New(slog.DiscardHandler)
+	}
+	return serverLogger{stopping: stopping, out: out}
+}
+
+func (serverLogger) Debug(string, ...tag.Tag) {}
+func (serverLogger) Info(string, ...tag.Tag)  {}
+func (serverLogger) Warn(string, ...tag.Tag)  {}
+
+func (l serverLogger) Error(message string, tags ...tag.Tag) {
+	if l.stopping.Err() == nil {
+		l.out.LogAttrs(l.stopping, slog.LevelError, message, attributes(tags)...)
+	}
+}
+
+func (l serverLogger) DPanic(message string, tags ...tag.Tag) { l.Error(message, tags...) }
+
+func (serverLogger) Panic(message string, tags ...tag.Tag) {
+	panic(fatalError(fmt.Sprintf("%s %v", message, attributes(tags))))
+}
+
+func (l serverLogger) Fatal(message string, tags ...tag.Tag) {
+	// A service that is stopped before it began to serve calls that fatal.
+	if l.stopping.Err() == nil {
+		l.Panic(message, tags...)
+	}
+}
+
+func attributes(tags []tag.Tag) []slog.Attr {
+	attrs := make([]slog.Attr, len(tags))
+	for i, t := range tags {
+		attrs[i] = slog.Any(t.Key(), t.Value())
+	}
+	return attrs
+}
