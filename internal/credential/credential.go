@@ -1,0 +1,91 @@
+// Package credential reads a worker's secrets, says how and where each may be
+// sent, and removes them from what servers send back.
+package credential
+
+import (
+	"context"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// Credential is a secret, the way it is sent, and the origins that may see it.
+type Credential struct {
+	origins []string
+	secret  Secret
+	scheme  Scheme
+	last    atomic.Pointer[Token] // saves preparing a token for each request
+}
+
+// New returns a credential for origins, each as weburl.Origin spells it.
+func New(origins []string, secret Secret, scheme Scheme) *Credential {
+	return &Credential{origins: origins, secret: secret, scheme: scheme}
+}
+
+// Lists reports whether the credential may go to origin.
+func (c *Credential) Lists(origin string) bool { return slices.Contains(c.origins, origin) }
+
+// Token returns what to send now. Errors are of type *Error.
+func (c *Credential) Token(ctx context.Context) (*Token, error) { return c.read(ctx, "") }
+
+// Renew reads the secret afresh after a server rejected a token, and reports
+// whether there is now a different one.
+func (c *Credential) Renew(ctx context.Context, rejected *Token) (bool, error) {
+	fresh, err := c.read(ctx, rejected.secret)
+	return err == nil && fresh.Value != rejected.Value, err
+}
+
+func (c *Credential) read(ctx context.Context, rejected string) (*Token, error) {
+	secret, err := c.secret.Read(ctx, rejected)
+	if err != nil {
+		return nil, err
+	}
+	if last := c.last.Load(); last != nil && last.secret == secret {
+		return last, nil
+	}
+	token := c.scheme(secret)
+	token.secret = secret
+	c.last.Store(token)
+	return token, nil
+}
+
+// Token is one reading of a credential, ready to send. It must not be changed.
+type Token struct {
+	// Either Header or Param names where Value goes.
+	Header, Param, Value string
+
+	secret string
+	echoes []echo
+}
+
+// Scheme turns a secret into a token.
+type Scheme func(secret string) *Token
+
+// Bearer sends the secret as "Authorization: Bearer SECRET".
+func Bearer() Scheme { return Header("Authorization", "Bearer ") }
+
+// Header sends the secret in a header, after prefix.
+func Header(name, prefix string) Scheme {
+	return func(secret string) *Token {
+		secret = strings.TrimSpace(secret)
+		return &Token{Header: name, Value: prefix + secret, echoes: echoesOf(secret)}
+	}
+}
+
+// Query sends the secret as a query parameter.
+func Query(name string) Scheme {
+	return func(secret string) *Token {
+		secret = strings.TrimSpace(secret)
+		return &Token{Param: name, Value: secret, echoes: echoesOf(secret)}
+	}
+}
+
+// Basic sends the secret as user's password.
+func Basic(user string) Scheme {
+	return func(secret string) *Token {
+		encoded := base64.StdEncoding.EncodeToString([]byte(user + ":" + secret))
+		echoes := echoesOf(strings.TrimRight(encoded, "="), secret)
+		return &Token{Header: "Authorization", Value: "Basic " + encoded, echoes: echoes}
+	}
+}

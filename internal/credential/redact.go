@@ -1,0 +1,95 @@
+package credential
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf16"
+)
+
+const (
+	redacted = "REDACTED"
+	// A shorter secret would match ordinary text too often.
+	minRedactedBytes = 6
+)
+
+// Redact replaces the secret wherever data holds it: plain, URL-escaped or
+// JSON-escaped. data itself is not changed. A nil token redacts nothing.
+func (t *Token) Redact(data []byte) []byte {
+	if t == nil {
+		return data
+	}
+	for _, e := range t.echoes {
+		if bytes.Contains(data, []byte(e.anchor)) {
+			data = e.pattern.ReplaceAllLiteral(data, []byte(redacted))
+		}
+	}
+	return data
+}
+
+// RedactString is Redact for a string.
+func (t *Token) RedactString(text string) string {
+	if t == nil {
+		return text
+	}
+	for _, e := range t.echoes {
+		if strings.Contains(text, e.anchor) {
+			text = e.pattern.ReplaceAllLiteralString(text, redacted)
+		}
+	}
+	return text
+}
+
+// echo finds a secret however it is escaped. Encoders disagree on which
+// characters to escape, so each character is matched in all its spellings.
+type echo struct {
+	pattern *regexp.Regexp
+	anchor  string // the longest part that no encoder escapes, for a quick first check
+}
+
+func echoesOf(secrets ...string) []echo {
+	var echoes []echo
+	for _, secret := range secrets {
+		if len(secret) < minRedactedBytes {
+			continue
+		}
+		var pattern strings.Builder
+		for _, r := range secret {
+			pattern.WriteString(spellings(r))
+		}
+		e := echo{pattern: regexp.MustCompile(pattern.String())}
+		for part := range strings.FieldsFuncSeq(secret, escapable) {
+			if len(part) > len(e.anchor) {
+				e.anchor = part
+			}
+		}
+		echoes = append(echoes, e)
+	}
+	return echoes
+}
+
+func escapable(r rune) bool {
+	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+}
+
+func spellings(r rune) string {
+	if !escapable(r) {
+		return string(r)
+	}
+	var inURL, inJSON string
+	for _, b := range []byte(string(r)) {
+		inURL += fmt.Sprintf("%%(?:25)*%02x", b) // a URL inside a URL is escaped again
+	}
+	for _, unit := range utf16.AppendRune(nil, r) {
+		inJSON += fmt.Sprintf(`\\u%04x`, unit)
+	}
+	literal := regexp.QuoteMeta(string(r))
+	switch r {
+	case ' ':
+		literal = `[ +]`
+	case '"', '\\', '/':
+		literal = `\\?` + literal
+	}
+	return "(?:(?i:" + inURL + "|" + inJSON + ")|" + literal + ")"
+}

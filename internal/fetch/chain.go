@@ -1,0 +1,180 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/pollkeeper/pollkeeper/internal/credential"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+)
+
+const maxRedirects = 5
+
+// chain is the state of one Get.
+type chain struct {
+	client      *Client
+	request     Request
+	credential  *credential.Credential // nil if the request names none
+	token       *credential.Token      // nil until a hop needs it
+	firstOrigin string
+	replies     int
+}
+
+// hop is one request of a chain.
+type hop struct {
+	url        string // without the credential
+	origin     string
+	authorized bool
+}
+
+func (c *chain) follow(ctx context.Context) (Response, *Error) {
+	target := c.request.URL
+	for {
+		h, failure := c.plan(ctx, target)
+		if failure != nil {
+			return Response{}, failure
+		}
+		reply, failure := c.send(ctx, h)
+		if failure != nil {
+			return Response{}, failure
+		}
+		c.replies++
+		location := redirectOf(reply)
+		if location == "" {
+			return c.finish(ctx, h, reply)
+		}
+		discard(reply)
+		if c.replies > maxRedirects {
+			return Response{}, &Error{Kind: Redirects, Message: fmt.Sprintf("more than %d redirects", maxRedirects)}
+		}
+		if target, failure = c.resolve(h, location); failure != nil {
+			return Response{}, failure
+		}
+	}
+}
+
+func (c *chain) resolve(from hop, location string) (string, *Error) {
+	target, err := weburl.Resolve(from.url, location)
+	if err == nil {
+		_, err = weburl.Origin(target)
+	}
+	if err != nil {
+		return "", &Error{Kind: Redirects, Message: "a redirect has a bad Location: " + err.Error()}
+	}
+	return target, nil
+}
+
+// plan decides whether the credential goes to target, and reads it if so.
+func (c *chain) plan(ctx context.Context, target string) (hop, *Error) {
+	origin, err := weburl.Origin(target)
+	if err != nil {
+		return hop{}, &Error{Kind: Refused, Message: err.Error()}
+	}
+	target, _, _ = strings.Cut(target, "#")
+	h := hop{url: target, origin: origin, authorized: c.credential != nil && c.credential.Lists(origin)}
+	if c.replies == 0 {
+		c.firstOrigin = origin
+		if c.credential != nil && !h.authorized && !c.request.Foreign {
+			return hop{}, &Error{Kind: Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
+		}
+	}
+	if h.authorized && c.token == nil {
+		if c.token, err = c.credential.Token(ctx); err != nil {
+			return hop{}, c.credentialError(err)
+		}
+	}
+	h.url = c.withoutCredential(h)
+	return h, nil
+}
+
+// withoutCredential removes a credential that a redirect echoed. Another origin
+// keeps a parameter of the same name that holds a value of its own.
+func (c *chain) withoutCredential(h hop) string {
+	if c.token == nil {
+		return h.url
+	}
+	if name := c.token.Param; name != "" && (h.authorized || weburl.Param(h.url, name) == c.token.Value) {
+		h.url = weburl.DropParam(h.url, name)
+	}
+	if h.authorized {
+		return h.url
+	}
+	return c.token.RedactString(h.url)
+}
+
+func (c *chain) credentialError(err error) *Error {
+	failure := &Error{Kind: Credential, Message: fmt.Sprintf("credential %q: %v", c.request.Credential, err)}
+	if cause, ok := errors.AsType[*credential.Error](err); ok && cause.Outage {
+		failure.Kind = CredentialOutage
+	}
+	return failure
+}
+
+func (c *chain) send(ctx context.Context, h hop) (*http.Response, *Error) {
+	request, err := c.newRequest(ctx, h)
+	if err != nil {
+		return nil, &Error{Kind: Refused, Message: err.Error()}
+	}
+	reply, err := c.client.roundTrip(request)
+	if err != nil {
+		return nil, describe(ctx, err, c.token)
+	}
+	return reply, nil
+}
+
+func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
+	body, err := c.client.bodies.read(reply, c.request.Peek)
+	if err != nil {
+		return Response{}, describeBody(ctx, err, c.token)
+	}
+	response := Response{
+		URL:         c.token.RedactString(withoutUser(h.url)),
+		Status:      reply.StatusCode,
+		Headers:     make(map[string]string, len(reply.Header)),
+		Body:        c.token.Redact(body),
+		Validators:  weburl.NewValidators(h.url, c.validator(reply, "Etag"), c.validator(reply, "Last-Modified")),
+		Conditional: c.request.Validators.AppliesTo(h.url),
+	}
+	for name, values := range reply.Header {
+		response.Headers[strings.ToLower(name)] = c.token.RedactString(strings.Join(values, ", "))
+	}
+	if reply.StatusCode == http.StatusNotModified && response.Conditional {
+		response.Validators = c.request.Validators
+	}
+	if reply.StatusCode == http.StatusUnauthorized && h.authorized {
+		if response.Renewed, err = c.credential.Renew(ctx, c.token); err != nil {
+			// Without a fresh read, the 401 does not show that the credential is bad.
+			return Response{}, c.credentialError(err)
+		}
+	}
+	return response, nil
+}
+
+// validator drops one that echoes the secret: validators are stored in history.
+func (c *chain) validator(reply *http.Response, name string) string {
+	if value := reply.Header.Get(name); c.token.RedactString(value) == value {
+		return value
+	}
+	return ""
+}
+
+func redirectOf(reply *http.Response) string {
+	switch reply.StatusCode {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return reply.Header.Get("Location")
+	}
+	return ""
+}
+
+// discard reads a short body, which keeps its connection alive, and abandons any other.
+func discard(reply *http.Response) {
+	if reply.ContentLength > 0 && reply.ContentLength <= 16<<10 {
+		_, _ = io.CopyN(io.Discard, reply.Body, reply.ContentLength)
+	}
+	_ = reply.Body.Close()
+}

@@ -1,0 +1,110 @@
+// Package fetch makes one GET, with its redirects, and never repeats it: a
+// budget counts every request that a server saw.
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/pollkeeper/pollkeeper/internal/credential"
+	"github.com/pollkeeper/pollkeeper/internal/netguard"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+)
+
+// Request describes one GET.
+type Request struct {
+	URL     string
+	Headers map[string]string
+	// Credential is the name of a credential, or empty.
+	Credential string
+	// Validators go only to the hop whose URL gave them.
+	Validators weburl.Validators
+	// Timeout covers the whole chain, body included. Zero leaves it to the context.
+	Timeout time.Duration
+	// Foreign says that a server gave this URL. If the credential does not list
+	// its origin, the request goes without it instead of being refused.
+	Foreign bool
+	// Peek says that the body does not matter. At most 1 MiB is read, and a longer
+	// or undecodable one is no error.
+	Peek bool
+}
+
+// Response is the last reply of a chain, with any echo of the secret redacted.
+type Response struct {
+	// URL is the final URL, without a credential.
+	URL    string
+	Status int
+	// Headers have lower-case names, and repeats joined by ", ".
+	Headers map[string]string
+	// Body is decompressed UTF-8 without a BOM. Unless the status is 2xx, an
+	// oversized or broken one is cut short.
+	Body []byte
+	// Validators are the reply's own or, on a 304, the ones that were sent.
+	Validators weburl.Validators
+	// Conditional is true if validators were sent to the final hop.
+	Conditional bool
+	// Renewed is true for a 401 after which a fresh read gave a different
+	// credential, so that one more try is worthwhile.
+	Renewed bool
+}
+
+// Options configure a Client. The zero value works.
+type Options struct {
+	Credentials map[string]*credential.Credential
+	Guard       netguard.Guard
+	// Transport, if set, replaces the client's own, proxies included. The guard
+	// then checks names.
+	Transport http.RoundTripper
+}
+
+// Client sends requests over kept-alive connections. It is safe for concurrent use.
+type Client struct {
+	options         Options
+	proxyFor        func(*url.URL) (*url.URL, error)
+	direct, proxied *http.Transport
+	bodies          bodyReader
+}
+
+// New returns a client that uses the proxies now named in the environment.
+func New(options Options) *Client {
+	c := &Client{options: options, proxyFor: httpproxy.FromEnvironment().ProxyFunc()}
+	c.direct = newTransport(options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil })
+	c.proxied = newTransport(dialProxy, c.proxyFor)
+	return c
+}
+
+// Close drops the idle connections. The client can still be used.
+func (c *Client) Close() {
+	c.direct.CloseIdleConnections()
+	c.proxied.CloseIdleConnections()
+}
+
+// Lists reports whether the named credential may go to origin, as weburl.Origin spells it.
+func (c *Client) Lists(credential, origin string) bool {
+	found, ok := c.options.Credentials[credential]
+	return ok && found.Lists(origin)
+}
+
+// Get makes exactly one request chain. Any HTTP status is a response, not an error.
+func (c *Client) Get(ctx context.Context, r Request) (Response, *Error) {
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
+		defer cancel()
+	}
+	ch := chain{client: c, request: r, credential: c.options.Credentials[r.Credential]}
+	if r.Credential != "" && ch.credential == nil {
+		return Response{}, &Error{Kind: Credential, Message: fmt.Sprintf("the worker's config has no credential %q", r.Credential)}
+	}
+	response, failure := ch.follow(ctx)
+	if failure != nil {
+		failure.Sent = failure.Sent || ch.replies > 0
+		failure.Message = ch.token.RedactString(failure.Message)
+	}
+	return response, failure
+}

@@ -1,0 +1,73 @@
+// Package pacing reads how long a server asks its clients to wait.
+package pacing
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// Pause is a server's request to wait.
+type Pause struct {
+	// For is the wait. It is 0 if the time asked for has already come.
+	For time.Duration
+	// Source names the header, for messages. It is empty if none asked for a wait.
+	Source string
+	// Quota is true when the wait is for a spent quota to reset.
+	Quota bool
+}
+
+// Read returns the longest pause that a response asks for. Header names are in
+// lower case, with repeats joined by commas. Unreadable values are ignored.
+func Read(status int, headers map[string]string, now time.Time) Pause {
+	if sent := dates(headers["date"]); len(sent) > 0 {
+		now = sent[0] // the server's clock may differ from ours
+	}
+	var longest Pause
+	for _, at := range dates(headers["retry-after"]) {
+		longest.extend(Pause{For: until(at, now), Source: "Retry-After"})
+	}
+	longest.extendBy(headers["retry-after"], time.Second, "Retry-After")
+	longest.extendBy(headers["retry-after-ms"], time.Millisecond, "retry-after-ms")
+	longest.extendBy(headers["x-ms-retry-after-ms"], time.Millisecond, "x-ms-retry-after-ms")
+	unexplained := status == 429 && longest.Source == ""
+
+	for _, quota := range [...]struct{ source, reset, remaining string }{
+		{"X-RateLimit-Reset", "x-ratelimit-reset", "x-ratelimit-remaining"},
+		{"RateLimit-Reset", "ratelimit-reset", "ratelimit-remaining"},
+		{"X-Rate-Limit-Reset", "x-rate-limit-reset", "x-rate-limit-remaining"},
+	} {
+		all, remaining := resets(headers[quota.reset], now), numbers(headers[quota.remaining])
+		for i, wait := range all {
+			spent := slices.Contains(remaining, 0) || len(remaining) == 0 && unexplained
+			if len(remaining) == len(all) {
+				spent = remaining[i] == 0 // several quotas, listed in the same order
+			}
+			if spent {
+				longest.extend(Pause{For: wait, Source: quota.source, Quota: true})
+			}
+		}
+	}
+	longest.extendBy(headers["x-poll-interval"], time.Second, "X-Poll-Interval")
+	return longest
+}
+
+func (p *Pause) extend(other Pause) {
+	if p.Source == "" || other.For > p.For {
+		*p = other
+	}
+}
+
+func (p *Pause) extendBy(header string, unit time.Duration, source string) {
+	for _, n := range numbers(header) {
+		p.extend(Pause{For: duration(n, unit), Source: source})
+	}
+}
+
+var rateLimitWords = regexp.MustCompile(
+	`(?i)(?:\b|_|user)rate[ _-]?limit|too[ _-]?many[ _-]?requests|abuse detection|\bthrottl(?:ed|ing)|request[ _-]?limit[ _-]?exceeded`)
+
+// NamesRateLimit reports whether the start of a 403's body blames a rate limit.
+func NamesRateLimit(body []byte) bool {
+	return rateLimitWords.Match(body[:min(len(body), 64<<10)])
+}
