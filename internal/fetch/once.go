@@ -22,6 +22,7 @@ func sendOnce(transport http.RoundTripper, request *http.Request) (*http.Respons
 	ctx = context.WithValue(ctx, sendWatchKey{}, watch)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: watch.wantConn, GotConn: watch.gotConn, WroteHeaders: watch.wroteHeaders,
+		GotFirstResponseByte: watch.answered,
 	})
 	reply, err := transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
@@ -90,6 +91,14 @@ func (w *sendWatch) wroteHeaders() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.encoded = true
+}
+
+// answered lets a host's transport make requests of its own, such as for a token.
+// net/http never replays a request that was answered.
+func (w *sendWatch) answered() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.encoded = false
 }
 
 // countingConn counts the bytes that really left.

@@ -20,21 +20,25 @@ func (g Guard) DialContext(ctx context.Context, network, address string) (net.Co
 		return nil, err
 	}
 	var permitted atomic.Bool
-	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
-		target, err := netip.ParseAddrPort(resolved)
-		if err != nil {
-			return err
-		}
-		if err := g.CheckAddr(host, target.Addr()); err != nil {
-			return err
-		}
-		permitted.Store(true)
-		return nil
-	}}
+	dialer := net.Dialer{Control: g.control(host, &permitted)}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if _, refused := errors.AsType[*Refusal](err); refused && permitted.Load() {
 		// The dialer reports its first error, but a permitted address was down: that may pass.
 		return nil, errors.New("could not connect to any permitted address")
 	}
 	return conn, err
+}
+
+// control vets each address of host, and notes whether any passed.
+func (g Guard) control(host string, permitted *atomic.Bool) func(string, string, syscall.RawConn) error {
+	return func(_, resolved string, _ syscall.RawConn) error {
+		target, err := netip.ParseAddrPort(resolved)
+		if err == nil {
+			err = g.CheckAddr(host, target.Addr())
+		}
+		if err == nil {
+			permitted.Store(true)
+		}
+		return err
+	}
 }
