@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"go.temporal.io/server/common/log/tag"
+	"go.temporal.io/server/service/history/shard"
 )
 
 // fatalError is the panic value for a condition the server cannot go on from.
@@ -13,7 +15,8 @@ type fatalError string
 
 func (e fatalError) Error() string { return string(e) }
 
-// serverLogger passes on the server's errors, except those that stopping causes.
+// serverLogger passes on the server's errors, except those that starting and
+// stopping cause.
 type serverLogger struct {
 	stopping context.Context
 	out      *slog.Logger
@@ -31,9 +34,14 @@ func (serverLogger) Info(string, ...tag.Tag)  {}
 func (serverLogger) Warn(string, ...tag.Tag)  {}
 
 func (l serverLogger) Error(message string, tags ...tag.Tag) {
-	if l.stopping.Err() == nil {
+	if l.stopping.Err() == nil && !slices.ContainsFunc(tags, isShardStarting) {
 		l.out.LogAttrs(l.stopping, slog.LevelError, message, attributes(tags)...)
 	}
+}
+
+// isShardStarting spots a queue that read before its shard was up. It tries again.
+func isShardStarting(t tag.Tag) bool {
+	return t.Key() == "error" && fmt.Sprint(t.Value()) == shard.ErrShardStatusUnknown.Error()
 }
 
 func (l serverLogger) DPanic(message string, tags ...tag.Tag) { l.Error(message, tags...) }
