@@ -85,7 +85,7 @@ func Query(name string) Scheme {
 func Basic(user string) Scheme {
 	return func(secret string) *Token {
 		encoded := base64.StdEncoding.EncodeToString([]byte(user + ":" + secret))
-		echoes := echoesOf(strings.TrimRight(encoded, "="), secret)
+		echoes := echoesOf(encoded, strings.TrimRight(encoded, "="), secret)
 		return &Token{Header: "Authorization", Value: "Basic " + encoded, echoes: echoes}
 	}
 }

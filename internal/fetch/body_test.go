@@ -1,0 +1,102 @@
+package fetch
+
+import (
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"compress/zlib"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func compress(t *testing.T, codings string, data []byte) []byte {
+	for coding := range strings.SplitSeq(codings, ", ") {
+		var out bytes.Buffer
+		var w io.WriteCloser
+		switch coding {
+		case "gzip":
+			w = gzip.NewWriter(&out)
+		case "deflate":
+			w = zlib.NewWriter(&out)
+		case "Deflate": // the bare stream
+			w, _ = flate.NewWriter(&out, 1)
+		case "br":
+			w = brotli.NewWriter(&out)
+		case "zstd":
+			w, _ = zstd.NewWriter(&out)
+		}
+		_, err := w.Write(data)
+		assert.NoError(t, err)
+		assert.NoError(t, w.Close())
+		data = out.Bytes()
+	}
+	return data
+}
+
+func reply(status int, header, value string, body []byte) *http.Response {
+	return &http.Response{StatusCode: status, Header: http.Header{header: {value}}, Body: io.NopCloser(bytes.NewReader(body))}
+}
+
+func TestDecompression(t *testing.T) {
+	var bodies bodyReader
+	text := bytes.Repeat([]byte(`{"status":"done"}`), 50)
+	for _, coding := range []string{"gzip", "deflate", "Deflate", "br", "zstd", "gzip, br"} {
+		packed := compress(t, coding, text)
+		for range 3 { // later rounds use pooled decoders
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), false)
+			require.NoError(t, err, coding)
+			assert.Equal(t, text, got, coding)
+		}
+		for length := 1; length < len(packed); length++ {
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), false)
+			assert.True(t, err != nil || bytes.Equal(got, text), "%s cut at %d of %d", coding, length, len(packed))
+		}
+		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), false)
+		assert.NoError(t, err, coding)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), true)
+		assert.NoError(t, err, coding)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), false)
+		assert.NoError(t, err, coding)
+	}
+}
+
+func TestCharsets(t *testing.T) {
+	for _, c := range []struct{ contentType, body string }{
+		{"text/html", "é"},
+		{"application/json; charset=nonsense", "é"},
+		{`text/plain; Charset="ISO-8859-1"`, "\xe9"},
+		{"text/plain; charset=latin1", "\ufeffé"},
+		{"", "\xff\xfe\xe9\x00"},
+	} {
+		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), false)
+		require.NoError(t, err)
+		assert.Equal(t, "é", string(got), c)
+	}
+}
+
+func TestSizeLimit(t *testing.T) {
+	var bodies bodyReader
+	over := make([]byte, maxBodyBytes+1)
+	got, err := bodies.read(reply(200, "", "", over[1:]), false)
+	require.NoError(t, err)
+	assert.Equal(t, maxBodyBytes, len(got))
+
+	packed := compress(t, "zstd", over)
+	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), false)
+	assert.ErrorIs(t, err, errTooLarge)
+	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), true)
+	require.NoError(t, err)
+	assert.Equal(t, maxPeekBytes, len(got))
+
+	announced := reply(200, "", "", nil)
+	announced.ContentLength = maxBodyBytes + 1
+	_, err = bodies.read(announced, false)
+	assert.ErrorIs(t, err, errTooLarge)
+}
