@@ -1,0 +1,117 @@
+package meter
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Result is how an attempt ended.
+type Result string
+
+// The results of an attempt.
+const (
+	Answered    Result = "answered"    // there is something to read
+	Failed      Result = "failed"      // worth trying again after a backoff
+	Stale       Result = "stale"       // a 401, and the credential has changed since
+	Fatal       Result = "fatal"       // trying again will not help
+	Held        Result = "held"        // not made, because of the worker's limits or the deadline
+	Interrupted Result = "interrupted" // cut short by a cancel, the deadline or the worker's stop
+)
+
+// Attempt is one try of a request, as budgets and schedule see it.
+type Attempt struct {
+	Result Result      `json:"result"`
+	Unsent bool        `json:"unsent,omitempty"` // it never left the worker, so it spent no request
+	Status int         `json:"status,omitempty"`
+	Cause  string      `json:"cause,omitempty"`
+	Reason spec.Reason `json:"reason,omitempty"` // when Fatal
+
+	Pause   time.Duration `json:"pause,omitempty"` // that the server asked for
+	PauseBy string        `json:"pause_by,omitempty"`
+	Hold    time.Duration `json:"hold,omitempty"` // that the worker's limits ask for
+	Ticket  bool          `json:"ticket,omitempty"`
+}
+
+// Entry is what recording an attempt decided.
+type Entry struct {
+	Ending     *Ending
+	Failure    *spec.FailedAttempt
+	PollFailed bool // the request's tries ran out
+}
+
+// Record charges an attempt and schedules what follows. After an answer the poll stays open, with its
+// next request due at once, until EndPoll.
+func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
+	if !a.Unsent {
+		m.openPoll()
+		m.charge(e, 1)
+		m.LastAt = now
+	}
+	if until := now.Add(a.Pause); a.Pause > 0 && until.After(m.PacedUntil) {
+		m.PacedUntil, m.PacedBy = until, a.PauseBy
+	}
+	m.Due, m.NotBefore, m.HeldBy, m.Ticket = time.Time{}, time.Time{}, "", a.Ticket
+
+	switch {
+	case a.Result == Answered:
+		m.Tries, m.Renewed, m.Failing = 0, false, ""
+	case a.Result == Held:
+		m.NotBefore, m.HeldBy = now.Add(a.Hold), a.Cause
+	case a.Result == Failed:
+		return m.fail(e, a.Cause, now)
+	case a.Result == Stale && !m.Renewed:
+		m.Renewed = true
+		return Entry{Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries + 1, Cause: a.Cause + ", and the credential has changed since"}}
+	case a.Result == Stale, a.Result == Fatal:
+		m.Failing = ""
+		return Entry{Ending: End(spec.ObservationError, a.Reason, "%s", a.Cause)}
+	}
+	return Entry{}
+}
+
+func (m *Meter) fail(e *spec.Endpoint, cause string, now time.Time) (entry Entry) {
+	m.openPoll()
+	m.Tries++
+	m.Failing = cause
+	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, m.Tries)), "backoff after "+cause
+	entry.Failure = &spec.FailedAttempt{At: now, Attempt: m.Tries, Cause: cause}
+
+	if entry.PollFailed = m.Tries >= e.Retry.Attempts; entry.PollFailed {
+		m.Tries, m.Renewed = 0, false
+		m.FailedPolls++
+		m.closePoll(e, false, now)
+		if limit := e.Retry.GiveUpAfter; limit > 0 && m.FailedPolls >= limit {
+			entry.Ending = End(spec.ObservationError, spec.ReasonUnreachable, "gave up after %d failed polls in a row", m.FailedPolls)
+		}
+	}
+	entry.Failure.Delay = spec.Duration(Latest(m.Due, m.NotBefore, m.PacedUntil).Sub(now).Round(time.Millisecond))
+	return entry
+}
+
+// Grant returns how many tries one activity may make: never more than the budgets have left.
+func (m *Meter) Grant(e *spec.Endpoint) int {
+	const most = 10 // all are charged if the activity is lost
+	return min(max(e.Retry.Attempts-m.Tries, 1), m.RequestsLeft(e), most)
+}
+
+// Retried charges the tries that an activity made before its last: those that failed, and those whose
+// end is not known, which may or may not have reached the server.
+func (m *Meter) Retried(e *spec.Endpoint, failed []spec.FailedAttempt, lost int) {
+	if len(failed)+lost == 0 {
+		return
+	}
+	m.openPoll()
+	m.charge(e, len(failed)+lost)
+	m.Inexact = m.Inexact || lost > 0
+	for _, failure := range failed {
+		m.Tries++
+		m.Failing = failure.Cause
+	}
+}
+
+// Lose charges all the tries granted to an activity that never reported, and backs off.
+func (m *Meter) Lose(e *spec.Endpoint, granted int, now time.Time) {
+	m.Retried(e, nil, granted)
+	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, 1)), "backoff after a lost attempt"
+}

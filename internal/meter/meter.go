@@ -1,0 +1,116 @@
+// Package meter decides when a run may make its next request, and counts what it has spent.
+// It is pure: a Meter is plain data, and the time is passed in.
+package meter
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Unlimited is what Left gives for a budget that is not set.
+const Unlimited = math.MaxInt32
+
+// Meter is one run's spend and schedule. It is stored in history, so its JSON names are fixed.
+// Methods take an Endpoint whose defaults are filled.
+type Meter struct {
+	Seed      uint64    `json:"seed,string"` // of the jitter, so that workflow and activity draw the same
+	StartedAt time.Time `json:"started_at"`
+
+	Polls    int             `json:"polls,omitempty"`
+	Requests int             `json:"requests,omitempty"`
+	Cost     decimal.Decimal `json:"cost,omitzero"`
+	Inexact  bool            `json:"inexact,omitempty"`
+
+	InPoll      bool   `json:"in_poll,omitempty"`      // the next request belongs to a poll that is already counted
+	Tries       int    `json:"tries,omitempty"`        // failed tries of the request at hand
+	Renewed     bool   `json:"renewed,omitempty"`      // it has had its one more try after a 401
+	FailedPolls int    `json:"failed_polls,omitempty"` // in a row
+	Failing     string `json:"failing,omitempty"`      // the cause, if the last attempt failed
+
+	Gap        time.Duration `json:"gap,omitempty"` // before jitter
+	LastAt     time.Time     `json:"last_at,omitzero"`
+	Due        time.Time     `json:"due,omitzero"`        // by the interval, which the last look may cut short
+	NotBefore  time.Time     `json:"not_before,omitzero"` // by backoff or the worker's limits
+	HeldBy     string        `json:"held_by,omitempty"`
+	Ticket     bool          `json:"ticket,omitempty"` // it has waited its turn at the origin's rate
+	PacedUntil time.Time     `json:"paced_until,omitzero"`
+	PacedBy    string        `json:"paced_by,omitempty"`
+}
+
+// Ending is a decision that a run is over.
+type Ending struct {
+	Outcome spec.Outcome `json:"outcome"`
+	Reason  spec.Reason  `json:"reason"`
+	Cause   string       `json:"cause,omitempty"` // a clause for the receipt's message
+}
+
+// End returns an Ending with a formatted cause.
+func End(outcome spec.Outcome, reason spec.Reason, format string, args ...any) *Ending {
+	return &Ending{Outcome: outcome, Reason: reason, Cause: fmt.Sprintf(format, args...)}
+}
+
+// Spent returns the spend for a receipt or status.
+func (m *Meter) Spent(now time.Time) spec.Spent {
+	return spec.Spent{
+		Time:     spec.Duration(max(now.Sub(m.StartedAt), 0).Round(time.Millisecond)),
+		Polls:    m.Polls,
+		Requests: m.Requests,
+		Cost:     m.Cost.InexactFloat64(),
+		Exact:    !m.Inexact,
+	}
+}
+
+// RequestsLeft returns how many more requests the request and cost budgets both allow.
+func (m *Meter) RequestsLeft(e *spec.Endpoint) int {
+	return min(left(e.Budget.Requests, m.Requests), m.affordable(e))
+}
+
+// PollsLeft returns how many more polls may start.
+func (m *Meter) PollsLeft(e *spec.Endpoint) int { return left(e.Budget.Polls, m.Polls) }
+
+func left(budget, spent int) int {
+	if budget == 0 {
+		return Unlimited
+	}
+	return max(budget-spent, 0)
+}
+
+func (m *Meter) affordable(e *spec.Endpoint) int {
+	if e.Budget.Cost == 0 {
+		return Unlimited
+	}
+	requests, _ := decimal.NewFromFloat(e.Budget.Cost).Sub(m.Cost).QuoRem(decimal.NewFromFloat(e.Cost), 0)
+	return max(int(decimal.Min(requests, decimal.NewFromInt(Unlimited)).IntPart()), 0)
+}
+
+func (m *Meter) charge(e *spec.Endpoint, requests int) {
+	m.Requests += requests
+	if e.Cost != 0 {
+		m.Cost = m.Cost.Add(decimal.NewFromFloat(e.Cost).Mul(decimal.NewFromInt(int64(requests))))
+	}
+}
+
+func (m *Meter) openPoll() {
+	if !m.InPoll {
+		m.InPoll = true
+		m.Polls++
+	}
+}
+
+// exhausted returns the ending for a poll, request or cost budget that allows no further request.
+func (m *Meter) exhausted(e *spec.Endpoint) *Ending {
+	switch {
+	case !m.InPoll && m.PollsLeft(e) == 0:
+		return End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
+	case left(e.Budget.Requests, m.Requests) == 0:
+		return End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)
+	case m.affordable(e) == 0:
+		return End(spec.BudgetExhausted, spec.ReasonCost, "the cost budget of %s allows no further request", decimal.NewFromFloat(e.Budget.Cost))
+	}
+	return nil
+}

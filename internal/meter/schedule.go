@@ -1,0 +1,112 @@
+package meter
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// A Temporal timer can fire a second late, so the last look is set this far before the deadline.
+const lastLookLead = 2 * time.Second
+
+// Deadline returns the end of the time budget, or the zero time if there is none.
+func (m *Meter) Deadline(e *spec.Endpoint) time.Time {
+	if e.Budget.Time == 0 {
+		return time.Time{}
+	}
+	return m.StartedAt.Add(e.Budget.Time.Std())
+}
+
+// Overdue returns the ending for a deadline that has passed at the given time.
+func (m *Meter) Overdue(e *spec.Endpoint, at time.Time) *Ending {
+	if e.Budget.Time == 0 || at.Before(m.Deadline(e)) {
+		return nil
+	}
+	return End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", e.Budget.Time)
+}
+
+// Next returns when the next request is due, or why none may be made. The time may be past the
+// deadline, and the run then ends there.
+func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time, *Ending) {
+	if ending := m.exhausted(e); ending != nil {
+		return time.Time{}, ending
+	}
+	if ending := m.Overdue(e, now); ending != nil {
+		return time.Time{}, ending
+	}
+	if m.Overdue(e, m.PacedUntil) != nil {
+		return time.Time{}, End(spec.BudgetExhausted, spec.ReasonDeadline, "the server asked for a pause of %s (%s), which reaches past the deadline",
+			spec.Duration(m.PacedUntil.Sub(now).Round(100*time.Millisecond)), m.PacedBy)
+	}
+	due := m.Due
+	if kind == spec.KindWait {
+		lead := min(lastLookLead, e.Budget.Time.Std()/3)
+		lastLook := m.Deadline(e).Add(-lead)
+		if due.After(lastLook.Add(lead/2)) && m.LastAt.Before(lastLook.Add(-lead/4)) {
+			due = lastLook
+		}
+	}
+	return Latest(due, m.NotBefore, m.PacedUntil), nil
+}
+
+// Held says what keeps the next request back beyond its interval, or "".
+func (m *Meter) Held(now time.Time) string {
+	switch usual := Latest(now, m.Due); {
+	case m.PacedUntil.After(Latest(usual, m.NotBefore)):
+		return "the server's pacing (" + m.PacedBy + ")"
+	case m.NotBefore.After(usual):
+		return m.HeldBy
+	}
+	return ""
+}
+
+// EndPoll closes a poll that was answered, and sets the gap to the next.
+func (m *Meter) EndPoll(e *spec.Endpoint, changed bool, now time.Time) {
+	m.FailedPolls = 0
+	m.closePoll(e, changed, now)
+}
+
+func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
+	m.InPoll = false
+	if changed || m.Gap == 0 {
+		m.Gap = e.Poll.Every.Std()
+	} else {
+		m.Gap = time.Duration(min(float64(m.Gap)*e.Poll.Growth, float64(e.Poll.Max)))
+	}
+	m.Due = now.Add(m.jitter(m.Gap, *e.Poll.Jitter, 0))
+}
+
+// Backoff returns the delay after the nth failure in a row.
+func (m *Meter) Backoff(retry spec.Retry, n int) time.Duration {
+	delay := min(float64(retry.Initial)*math.Pow(2, float64(n-1)), float64(retry.Max))
+	return max(m.jitter(time.Duration(delay), retry.Jitter, n), time.Millisecond)
+}
+
+// jitter varies d by a fraction either way. The draw depends only on the meter and n, so a replay repeats it.
+func (m *Meter) jitter(d time.Duration, fraction float64, n int) time.Duration {
+	draw := rand.NewPCG(m.Seed+uint64(n), uint64(m.Polls)<<32+uint64(m.Requests)).Uint64()
+	unit := float64(draw>>11) / (1 << 53)
+	return time.Duration(float64(d) * (1 + fraction*(2*unit-1)))
+}
+
+// Latest returns the latest of the times.
+func Latest(times ...time.Time) (latest time.Time) {
+	for _, t := range times {
+		if t.After(latest) {
+			latest = t
+		}
+	}
+	return latest
+}
+
+// Earliest returns the earliest of the times that are not zero, or zero.
+func Earliest(times ...time.Time) (earliest time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
+			earliest = t
+		}
+	}
+	return earliest
+}

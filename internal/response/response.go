@@ -1,0 +1,72 @@
+// Package response says what an HTTP response means under a spec's rules, as far as waits and watches agree.
+package response
+
+import (
+	"errors"
+
+	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Response is an HTTP response as plain data.
+type Response struct {
+	URL         string // after redirects
+	Status      int
+	Headers     map[string]string // with lower-case names
+	Body        []byte            // UTF-8
+	Validators  weburl.Validators
+	Conditional bool // validators were sent
+	Renewed     bool // a 401, and the credential has changed since
+}
+
+// Reader evaluates expressions on one response. Close it afterwards.
+type Reader struct {
+	Response
+	*jq.Scope
+	Next string // the Link header's next URL, resolved
+
+	format  spec.Format
+	decoded bool
+	value   any
+	err     error
+}
+
+// NewReader starts reading a response. The body is parsed on first use.
+func NewReader(r Response, format spec.Format) *Reader {
+	next := weburl.NextLink(r.Headers["link"])
+	if resolved, err := weburl.Resolve(r.URL, next); next != "" && err == nil {
+		next = resolved
+	}
+	return &Reader{Response: r, Scope: jq.NewScope(r.Status, r.Headers, next), Next: next, format: format}
+}
+
+// Parsed returns the body as expressions see it, or null and the reason.
+func (r *Reader) Parsed() (any, error) {
+	if !r.decoded {
+		r.decoded = true
+		r.value, r.err = decode(r.Body, r.format)
+	}
+	return r.value, r.err
+}
+
+func decode(body []byte, format spec.Format) (any, error) {
+	if format == spec.FormatText {
+		return string(body), nil
+	}
+	return jq.Decode(body)
+}
+
+// OverLimit returns the error of a body or expression that ran into a limit so far, if one did.
+func (r *Reader) OverLimit() error {
+	if errors.Is(r.err, jq.ErrLimit) {
+		return r.err
+	}
+	return r.Exceeded()
+}
+
+// NotModified reports whether the server confirmed the validators that were sent.
+func (r Response) NotModified() bool { return r.Status == 304 && r.Conditional }
+
+// OK reports whether the status is a 2xx.
+func (r Response) OK() bool { return r.Status/100 == 2 }

@@ -1,0 +1,48 @@
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// MemoKey is where a workflow's memo holds its Memo.
+const MemoKey = "pollkeeper"
+
+// Memo is what can be read of a run without a worker.
+type Memo struct {
+	spec.Summary
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Fingerprint tells specs apart as they were written, so that a later default or preset changes nothing.
+func Fingerprint(s spec.Spec) string {
+	if wait, ok := s.(spec.Wait); ok {
+		wait.ID = ""
+		s = wait
+	}
+	encoded, _ := json.Marshal(s) // a valid spec always encodes
+	return Hash(string(s.Kind()) + string(encoded))
+}
+
+// Hash returns 16 hexadecimal digits that stand for s.
+func Hash(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Describe returns a spec's description, or its default.
+func Describe(s spec.Spec) string {
+	if wait, ok := s.(spec.Wait); ok {
+		return wait.WithDefaults().Description
+	}
+	return s.Metadata().Description
+}
+
+// StaticSummary returns a workflow's line in the Web UI.
+func StaticSummary(s spec.Spec) string {
+	return string(s.Kind()) + " " + text.Code(text.Clip(Describe(s), 150))
+}

@@ -1,0 +1,57 @@
+// Package wire holds what clients, workflows and activities send each other. All of it is stored in
+// history: a name here never changes, and a new field must read correctly when it is missing.
+package wire
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Workflow types.
+const (
+	WaitWorkflow = "pollkeeper.Wait"
+)
+
+// Activity types.
+const (
+	PollActivity = "pollkeeper.Poll"
+)
+
+// Queries.
+const (
+	StatusQuery = "status"
+)
+
+// Types of application error.
+const (
+	// InvalidError refuses a spec or a message.
+	InvalidError = "pollkeeper.Invalid"
+	// OutcomeError ends a workflow under fail_workflow. Its details are the receipt.
+	OutcomeError = "pollkeeper.Outcome"
+	// RetryError is a failed attempt that Temporal is to try again.
+	RetryError = "pollkeeper.Retry"
+)
+
+// HeartbeatTimeout bounds how long a killed worker holds an activity up.
+const HeartbeatTimeout = 10 * time.Second
+
+const workflowPrefix = "pollkeeper."
+
+// WorkflowTypes returns the names of all the workflows.
+func WorkflowTypes() []string { return []string{WaitWorkflow} }
+
+// WorkflowOf returns the workflow type that runs a kind of spec.
+func WorkflowOf(kind spec.Kind) string {
+	return workflowPrefix + strings.ToUpper(string(kind[:1])) + string(kind[1:])
+}
+
+// KindOf returns the kind of spec that a workflow type runs, or "" if it is not one of ours.
+func KindOf(workflowType string) spec.Kind {
+	if !slices.Contains(WorkflowTypes(), workflowType) {
+		return ""
+	}
+	return spec.Kind(strings.ToLower(strings.TrimPrefix(workflowType, workflowPrefix)))
+}
