@@ -1,0 +1,33 @@
+// Package activities does Pollkeeper's I/O, and holds the worker's [Config]: the secrets, paths and
+// commands that a spec only names.
+//
+// Most programs pass a Config to pollkeeper.Plugin and use nothing else here.
+package activities
+
+import (
+	"go.temporal.io/sdk/activity"
+
+	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// Registry is the part of a worker, or of a test environment, that takes activities.
+type Registry interface {
+	RegisterActivityWithOptions(activity any, options activity.RegisterOptions)
+}
+
+// activities holds what one worker's activities share.
+type activities struct {
+	client *fetch.Client
+}
+
+// Register adds Pollkeeper's activities to a worker. It fails if the config is not valid.
+func Register(registry Registry, config Config) error {
+	client, err := config.client()
+	if err != nil {
+		return err
+	}
+	a := &activities{client: client}
+	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
+	return nil
+}

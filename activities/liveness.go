@@ -1,0 +1,67 @@
+package activities
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+const (
+	// Most activities end before their first heartbeat, and so never pay for one.
+	heartbeatEvery = time.Second
+	// stopGrace is how long work in flight may go on once the worker is stopping.
+	stopGrace = 2 * time.Second
+)
+
+// pulse heartbeats for an activity until it is stopped.
+type pulse struct {
+	progress atomic.Pointer[wire.Progress]
+	cancel   context.CancelFunc
+	done     chan struct{}
+}
+
+// keepAlive starts a pulse. Its context ends soon after the worker begins to stop, while a result can still be sent.
+func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *pulse) {
+	ctx, cancel := context.WithCancel(ctx)
+	p := &pulse{cancel: cancel, done: make(chan struct{})}
+	p.progress.Store(&progress)
+	go p.beat(ctx)
+	return ctx, p
+}
+
+func (p *pulse) beat(ctx context.Context) {
+	defer close(p.done)
+	ticker := time.NewTicker(heartbeatEvery)
+	defer ticker.Stop()
+	for stopping := activity.GetWorkerStopChannel(ctx); ; {
+		select {
+		case <-ticker.C:
+			activity.RecordHeartbeat(context.WithoutCancel(ctx), p.progress.Load())
+		case <-stopping:
+			stopping = nil
+			time.AfterFunc(stopGrace, p.cancel)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// stop returns once no further heartbeat can overwrite the caller's own.
+func (p *pulse) stop() {
+	p.cancel()
+	<-p.done
+}
+
+// clock tells the time as the Temporal server does, so a worker's skew moves no deadline.
+type clock struct{ base, started time.Time }
+
+func newClock(ctx context.Context, workflowNow time.Time) clock {
+	return clock{base: meter.Latest(workflowNow, activity.GetInfo(ctx).StartedTime).UTC(), started: time.Now()}
+}
+
+func (c clock) now() time.Time { return c.base.Add(time.Since(c.started)) }

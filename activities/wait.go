@@ -1,0 +1,36 @@
+package activities
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+type waitReader struct {
+	spec *spec.Wait
+	next wait.Request
+}
+
+func (w waitReader) endpoint() *spec.Endpoint { return &w.spec.Endpoint }
+
+func (w waitReader) request() fetch.Request {
+	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators, Peek: !wait.NeedsBody(w.spec)}
+}
+
+func (w waitReader) read(r response.Response, now time.Time) (reply wire.Reply) {
+	reply.Attempt, reply.Reading = wait.Read(w.spec, r, now)
+	return reply
+}
+
+func (w waitReader) unreachable(failed meter.Attempt) wire.Reply {
+	reading := wait.Unreachable(w.spec, failed.Cause)
+	if reading != nil {
+		failed.Result = meter.Answered
+	}
+	return wire.Reply{Attempt: failed, Reading: reading}
+}

@@ -1,0 +1,119 @@
+package pollkeeper
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	refreshEvery = time.Second
+	// leastGap keeps a busy run from being queried after every workflow task.
+	leastGap     = 50 * time.Millisecond
+	queryTimeout = 3 * time.Second
+)
+
+// Follow yields a run's status when it changes and about once a second. The last status has the
+// receipt. It outlasts an absent worker or server, and stops after yielding an error.
+func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, error] {
+	return func(yield func(spec.Status, error) bool) {
+		follower := follower{client: c, id: id}
+		for range c.changes(ctx, id) {
+			status, err := follower.look(ctx)
+			if isPassing(err) {
+				continue
+			}
+			if !yield(status, err) || err != nil || status.Receipt != nil {
+				return
+			}
+		}
+		yield(spec.Status{}, ctx.Err())
+	}
+}
+
+// follower queries a run only when its history has grown, because a query costs a worker's time.
+type follower struct {
+	client  *Client
+	id      string
+	queried execution
+	status  spec.Status
+}
+
+func (f *follower) look(ctx context.Context) (spec.Status, error) {
+	found, err := f.client.describe(ctx, f.id)
+	if err != nil {
+		return spec.Status{}, err
+	}
+	if found.runID != f.queried.runID || found.events != f.queried.events {
+		queryCtx, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		if status, err := query[spec.Status](queryCtx, f.client, f.id, wire.StatusQuery); err == nil {
+			f.queried, f.status = found, status
+		} else if found.memo.Running {
+			return spec.Status{}, errors.Join(errNoAnswer, err)
+		}
+	}
+	if !found.memo.Running {
+		return f.client.finalStatus(ctx, found, f.status)
+	}
+	return found.freshen(f.status), nil
+}
+
+var errNoAnswer = errors.New("no answer to a query")
+
+// isPassing reports whether err is of a kind that a later call may not meet.
+func isPassing(err error) bool {
+	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
+	_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
+	return unavailable || slow || busy || errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// changes yields at once, after each of a run's workflow tasks, and at least every refreshEvery, until ctx ends.
+func (c *Client) changes(ctx context.Context, id string) iter.Seq[struct{}] {
+	return func(yield func(struct{}) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		changed := make(chan struct{}, 1)
+		go c.tailHistory(ctx, id, changed)
+		for ctx.Err() == nil && yield(struct{}{}) {
+			sleep(ctx, leastGap)
+			select {
+			case <-changed:
+			case <-time.After(refreshEvery - leastGap):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (c *Client) tailHistory(ctx context.Context, id string, changed chan<- struct{}) {
+	for ; ctx.Err() == nil; sleep(ctx, refreshEvery) { // a history ends at each continue-as-new
+		for events := c.temporal.GetWorkflowHistory(ctx, id, "", true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+			event, err := events.Next()
+			if err != nil {
+				break
+			}
+			if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+				select {
+				case changed <- struct{}{}:
+				default:
+				}
+			}
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

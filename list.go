@@ -1,0 +1,84 @@
+package pollkeeper
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.temporal.io/api/enums/v1"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// ListOptions select the runs of [Client.List].
+type ListOptions struct {
+	// Labels keeps only the runs that have all of these.
+	Labels map[string]string
+	// IncludeEnded adds the last run of each ID that has ended and is still retained.
+	IncludeEnded bool
+}
+
+// List returns the namespace's runs by ID. It needs no worker, and may lag a moment behind them.
+func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary, error) {
+	status := "= 'Running'"
+	if options.IncludeEnded {
+		status = "!= 'ContinuedAsNew'"
+	}
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType IN ('%s') AND ExecutionStatus %s", strings.Join(wire.WorkflowTypes(), "', '"), status),
+	}
+	var summaries []spec.Summary
+	for more := true; more; more = len(request.NextPageToken) > 0 {
+		page, err := c.temporal.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range page.GetExecutions() {
+			memo, err := c.memoOf(info)
+			if err != nil {
+				return nil, err
+			}
+			summaries = append(summaries, memo.Summary)
+		}
+		request.NextPageToken = page.GetNextPageToken()
+	}
+
+	slices.SortFunc(summaries, func(a, b spec.Summary) int {
+		if a.ID != b.ID {
+			return strings.Compare(a.ID, b.ID)
+		}
+		return b.StartedAt.Compare(a.StartedAt)
+	})
+	summaries = slices.CompactFunc(summaries, func(a, b spec.Summary) bool { return a.ID == b.ID })
+	return slices.DeleteFunc(summaries, func(s spec.Summary) bool { return !hasLabels(s.Labels, options.Labels) }), nil
+}
+
+func hasLabels(labels, wanted map[string]string) bool {
+	for name, value := range wanted {
+		if found, ok := labels[name]; !ok || found != value {
+			return false
+		}
+	}
+	return true
+}
+
+// memoOf returns a workflow's memo, corrected by what Temporal itself knows. A run that was started
+// without a Client has no memo until a worker takes it.
+func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
+	id := info.GetExecution().GetWorkflowId()
+	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {
+		if err := c.converter.FromPayload(payload, &memo); err != nil {
+			return memo, fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
+		}
+	}
+	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
+	memo.Running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	if memo.StartedAt.IsZero() {
+		memo.StartedAt = info.GetStartTime().AsTime()
+	}
+	return memo, nil
+}

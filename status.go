@@ -1,0 +1,94 @@
+package pollkeeper
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// execution is what the server alone can say of an ID's latest run.
+type execution struct {
+	memo     wire.Memo
+	runID    string
+	events   int64           // in its history so far
+	progress []wire.Progress // of its running activities
+}
+
+func (c *Client) describe(ctx context.Context, id string) (execution, error) {
+	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return execution{}, translate(id, err)
+	}
+	info := description.GetWorkflowExecutionInfo()
+	found := execution{runID: info.GetExecution().GetRunId(), events: info.GetHistoryLength()}
+	if found.memo, err = c.memoOf(info); err != nil {
+		return execution{}, err
+	}
+	if found.memo.Kind == "" {
+		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)
+	}
+	for _, pending := range description.GetPendingActivities() {
+		var progress wire.Progress
+		if details := pending.GetHeartbeatDetails(); details != nil && c.converter.FromPayloads(details, &progress) == nil {
+			found.progress = append(found.progress, progress)
+		}
+	}
+	return found, nil
+}
+
+// Status returns a run as it stands. That needs a worker until the run has ended, and then includes its receipt.
+func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
+	found, err := c.describe(ctx, id)
+	if err != nil {
+		return spec.Status{}, err
+	}
+	if !found.memo.Running {
+		return c.finalStatus(ctx, found, spec.Status{})
+	}
+	status, err := query[spec.Status](ctx, c, id, wire.StatusQuery)
+	if err != nil {
+		return status, err
+	}
+	return found.freshen(status), nil
+}
+
+func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
+	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
+	if err != nil {
+		return answer, translate(id, err)
+	}
+	return answer, encoded.Get(&answer)
+}
+
+// freshen adds what has happened since the last workflow task: time, and the heartbeats of activities.
+func (e execution) freshen(status spec.Status) spec.Status {
+	for _, progress := range e.progress {
+		if progress.Spent.Requests <= status.Spent.Requests {
+			continue
+		}
+		status.Spent, status.NextPollAt, status.Held = progress.Spent, progress.NextPollAt, progress.Held
+		status.Failures = slices.Concat(status.Failures, progress.Failures)
+	}
+	status.Spent.Time = spec.Duration(max(time.Since(status.StartedAt), 0).Round(time.Millisecond))
+	return status
+}
+
+// finalStatus lays the receipt of a run that has ended over what is known of it.
+func (c *Client) finalStatus(ctx context.Context, found execution, status spec.Status) (spec.Status, error) {
+	receipt, err := c.receiptOf(ctx, found)
+	if err != nil {
+		return status, err
+	}
+	return withReceipt(status, &receipt), nil
+}
+
+func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
+	status.Kind, status.ID, status.Description, status.Labels = receipt.Kind, receipt.ID, receipt.Description, receipt.Labels
+	status.StartedAt, status.Spent, status.Last = receipt.StartedAt, receipt.Spent, receipt.Last
+	status.Transitions, status.Warnings = receipt.Transitions, receipt.Warnings
+	status.NextPollAt, status.Held, status.Receipt = time.Time{}, "", receipt
+	return status
+}

@@ -1,0 +1,122 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	maxFailuresKept = 20
+	// An attempt may run this much past poll.timeout: for its credential, its turn and its expressions.
+	attemptOverhead = 2 * time.Minute
+)
+
+// subject is the part of the polling loop that waits and watches do differently.
+type subject interface {
+	// task returns the request to make now.
+	task(now time.Time) wire.Task
+	// step records how that request went.
+	step(ctx workflow.Context, reply wire.Reply) meter.Entry
+	status(now time.Time) spec.Status
+}
+
+// poller is the loop that waits and watches share: sleep until a request is due, make it, record it.
+type poller struct {
+	kind     spec.Kind
+	meta     *spec.Meta     // with defaults
+	endpoint *spec.Endpoint // with defaults
+	state    *pollState
+	subject  subject
+	board    board
+
+	ending *meter.Ending
+}
+
+// drive polls until the run has an ending, or until it is time to continue as new.
+func (p *poller) drive(ctx workflow.Context) {
+	for p.ending == nil {
+		due, ending := p.state.Meter.Next(p.kind, p.endpoint, now(ctx))
+		switch {
+		case ctx.Err() != nil:
+			p.end(cancelled())
+		case ending != nil:
+			p.end(ending)
+		case workflow.GetInfo(ctx).GetContinueAsNewSuggested():
+			return
+		case due.After(now(ctx)):
+			p.show(ctx)
+			awaitUntil(ctx, meter.Earliest(due, p.state.Meter.Deadline(p.endpoint)), "next poll", func() bool { return false })
+		default:
+			p.show(ctx)
+			p.poll(ctx)
+		}
+	}
+}
+
+// end keeps the first ending.
+func (p *poller) end(ending *meter.Ending) {
+	if p.ending == nil {
+		p.ending = ending
+	}
+}
+
+func cancelled() *meter.Ending {
+	return meter.End(spec.Cancelled, spec.ReasonRequested, "cancelled")
+}
+
+// poll makes one request under Temporal's retry policy.
+func (p *poller) poll(ctx workflow.Context) {
+	spend, retry := &p.state.Meter, p.endpoint.Retry
+	input := wire.PollInput{Task: p.subject.task(now(ctx)), Now: now(ctx), Meter: *spend, Tries: spend.Grant(p.endpoint)}
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             "GET " + text.Code(text.Clip(weburl.Display(p.endpoint.URL), 120)),
+		StartToCloseTimeout: p.endpoint.Poll.Timeout.Std() + attemptOverhead,
+		HeartbeatTimeout:    wire.HeartbeatTimeout,
+		WaitForCancellation: true,
+		// The activity sets each delay itself, with jitter. These intervals apply after a lost attempt.
+		RetryPolicy: &temporal.RetryPolicy{
+			MaximumAttempts: int32(input.Tries),
+			InitialInterval: min(retry.Initial, retry.Max).Std(),
+			MaximumInterval: retry.Max.Std(),
+		},
+	})
+	var result wire.PollResult
+	if err := workflow.ExecuteActivity(ctx, wire.PollActivity, input).Get(ctx, &result); err != nil {
+		spend.Lose(p.endpoint, input.Tries, now(ctx))
+		p.noteLoss(ctx, err)
+		return
+	}
+	spend.Retried(p.endpoint, result.Failures, result.Lost)
+	p.noteFailures(result.Failures...)
+	p.record(ctx, result.Reply)
+}
+
+func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
+	entry := p.subject.step(ctx, reply)
+	if entry.Failure != nil {
+		p.noteFailures(*entry.Failure)
+	}
+	p.end(entry.Ending)
+}
+
+func (p *poller) noteFailures(failures ...spec.FailedAttempt) {
+	p.state.Failures = keepLast(append(p.state.Failures, failures...), maxFailuresKept)
+}
+
+func (p *poller) noteLoss(ctx workflow.Context, err error) {
+	if temporal.IsCanceledError(err) {
+		return
+	}
+	cause := "the worker did not report back: " + causeOf(err)
+	workflow.GetLogger(ctx).Warn("attempt lost", "cause", cause)
+	delay := p.state.Meter.NotBefore.Sub(now(ctx)).Round(time.Millisecond)
+	p.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: p.state.Meter.Tries + 1, Cause: cause, Delay: spec.Duration(delay)})
+}

@@ -1,0 +1,69 @@
+package workflows
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// stateVersion is the version of the state that continue-as-new carries as a workflow's second argument.
+const stateVersion = 1
+
+// pollState is what waits and watches both carry across continue-as-new.
+type pollState struct {
+	Version     int                  `json:"version"` // 0 on a first run
+	Fingerprint string               `json:"fingerprint"`
+	Meter       meter.Meter          `json:"meter"`
+	Failures    []spec.FailedAttempt `json:"failures,omitempty"`
+}
+
+// load returns a run's spec. A user's is read strictly, and one that an earlier run carried over
+// leniently, so that a stricter release never ends a running workflow.
+func load[S spec.Spec](ctx workflow.Context, input json.RawMessage, state *pollState) (S, error) {
+	var loaded S
+	if state.Version > stateVersion {
+		// A panic fails only the workflow task, which a newer worker can then take.
+		panic(fmt.Sprintf("this workflow's state has version %d, and this worker reads up to %d; upgrade the worker", state.Version, stateVersion))
+	}
+	if state.Version > 0 {
+		return loaded, json.Unmarshal(input, &loaded)
+	}
+	loaded, err := parse[S](input)
+	if err != nil {
+		return loaded, err
+	}
+	seed := fnv.New64a()
+	seed.Write([]byte(workflow.GetInfo(ctx).OriginalRunID))
+	state.Version, state.Fingerprint = stateVersion, wire.Fingerprint(loaded)
+	// The clock starts with the first workflow task, so the wait for a first worker spends no budget.
+	state.Meter = meter.Meter{Seed: seed.Sum64(), StartedAt: meter.Earliest(state.Meter.StartedAt, now(ctx))}
+	return loaded, nil
+}
+
+func parse[S spec.Spec](input json.RawMessage) (S, error) {
+	var none S
+	parsed, err := spec.ParseAs(none.Kind(), input)
+	if err != nil {
+		return none, invalid(err)
+	}
+	return parsed.(S), nil
+}
+
+func invalid(err error) error {
+	return temporal.NewNonRetryableApplicationError(err.Error(), wire.InvalidError, nil)
+}
+
+func now(ctx workflow.Context) time.Time { return workflow.Now(ctx).UTC() }
+
+// keepLast drops the oldest of a list that has grown past limit.
+func keepLast[T any](list []T, limit int) []T {
+	return list[max(len(list)-limit, 0):]
+}

@@ -1,0 +1,89 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const receiptVersion = 1
+
+// serveStatus answers the status query. Its times are as of the last workflow task; a client brings them up to date.
+func serveStatus(ctx workflow.Context, status func(time.Time) spec.Status) error {
+	return workflow.SetQueryHandlerWithOptions(ctx, wire.StatusQuery, func() (spec.Status, error) {
+		return identified(ctx, status(now(ctx))), nil
+	}, workflow.QueryHandlerOptions{Description: "State, spend and the next poll"})
+}
+
+func identified(ctx workflow.Context, status spec.Status) spec.Status {
+	status.ID = workflow.GetInfo(ctx).WorkflowExecution.ID
+	return status
+}
+
+// baseStatus returns the part of a status that waits and watches share.
+func (p *poller) baseStatus(now time.Time) spec.Status {
+	spend := &p.state.Meter
+	status := spec.Status{
+		Kind:        p.kind,
+		Description: p.meta.Description,
+		Labels:      p.meta.Labels,
+		StartedAt:   spend.StartedAt,
+		Deadline:    spend.Deadline(p.endpoint),
+		Budget:      p.endpoint.Budget,
+		Spent:       spend.Spent(now),
+		Failures:    p.state.Failures,
+	}
+	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.ending == nil {
+		status.Held = spend.Held(now)
+		if spend.Overdue(p.endpoint, due) == nil {
+			status.NextPollAt = meter.Latest(due, spend.LastAt, spend.StartedAt)
+		}
+	}
+	return status
+}
+
+func (p *poller) show(ctx workflow.Context) {
+	p.board.show(ctx, p.subject.status(now(ctx)), p.state.Fingerprint)
+}
+
+// withLastFailure adds to a receipt's message why the last attempt failed, if it did.
+func (p *poller) withLastFailure(message string) string {
+	if failing := p.state.Meter.Failing; failing != "" {
+		return message + "; the last attempt failed: " + failing
+	}
+	return message
+}
+
+// newReceipt returns the part of a receipt that the final status and the ending give.
+func newReceipt(ctx workflow.Context, status spec.Status, ending *meter.Ending) *spec.Receipt {
+	return &spec.Receipt{
+		Version:     receiptVersion,
+		Kind:        status.Kind,
+		ID:          identified(ctx, status).ID,
+		Description: status.Description,
+		Labels:      status.Labels,
+		Outcome:     ending.Outcome,
+		Reason:      ending.Reason,
+		StartedAt:   status.StartedAt,
+		EndedAt:     now(ctx),
+		Spent:       status.Spent,
+		Last:        status.Last,
+		Transitions: []spec.Transition{},
+		Warnings:    append([]string{}, status.Warnings...),
+	}
+}
+
+// conclude publishes a receipt and returns it as the workflow's result, or under fail_workflow as its error.
+func (b *board) conclude(ctx workflow.Context, receipt *spec.Receipt, failWorkflow bool) (*spec.Receipt, error) {
+	b.showReceipt(ctx, receipt)
+	workflow.GetLogger(ctx).Info("ended", "outcome", string(receipt.Outcome), "reason", string(receipt.Reason), "message", receipt.Message)
+	if failWorkflow && receipt.Outcome != spec.Satisfied {
+		return nil, temporal.NewNonRetryableApplicationError(string(receipt.Outcome)+": "+receipt.Message, wire.OutcomeError, nil, receipt)
+	}
+	return receipt, nil
+}

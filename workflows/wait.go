@@ -1,0 +1,104 @@
+package workflows
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	maxTransitions       = 500
+	maxStatusTransitions = 50
+)
+
+// waitState is what a wait carries across continue-as-new.
+type waitState struct {
+	pollState
+	Machine     wait.Machine      `json:"machine"`
+	Transitions []spec.Transition `json:"transitions,omitempty"`
+	Omitted     int               `json:"omitted,omitempty"` // transitions dropped from the middle
+}
+
+type waiter struct {
+	poller
+	written spec.Wait
+	spec    spec.Wait // with defaults
+	waitState
+}
+
+// runWait is the workflow pollkeeper.Wait. Users pass only the spec.
+func runWait(ctx workflow.Context, input json.RawMessage, state waitState) (*spec.Receipt, error) {
+	written, err := load[spec.Wait](ctx, input, &state.pollState)
+	if err != nil {
+		return nil, err
+	}
+	w := &waiter{written: written, spec: written.WithDefaults(), waitState: state}
+	w.poller = poller{kind: spec.KindWait, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w}
+	if err := serveStatus(ctx, w.status); err != nil {
+		return nil, err
+	}
+
+	w.drive(ctx)
+	if w.ending == nil {
+		return nil, workflow.NewContinueAsNewError(ctx, wire.WaitWorkflow, w.written, w.waitState)
+	}
+	w.show(ctx)
+	return w.board.conclude(ctx, w.receipt(ctx), w.spec.FailWorkflow)
+}
+
+func (w *waiter) task(now time.Time) wire.Task {
+	rules := w.written
+	rules.Meta = spec.Meta{}
+	return wire.Task{Wait: &wire.WaitTask{Spec: rules, Request: w.Machine.Request(&w.spec, now)}}
+}
+
+func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
+	step := w.Machine.Step(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))
+	if change := step.Transition; change != nil {
+		workflow.GetLogger(ctx).Info("state changed", "class", string(change.Class), "state", change.State)
+		if w.Transitions = append(w.Transitions, *change); len(w.Transitions) > maxTransitions {
+			w.Transitions = slices.Delete(w.Transitions, 1, 2)
+			w.Omitted++
+		}
+	}
+	return step.Entry
+}
+
+func (w *waiter) status(now time.Time) spec.Status {
+	status := w.baseStatus(now)
+	status.Last = w.Machine.Observation()
+	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
+	if last := w.Machine.Last; last != nil {
+		status.Warnings = last.Warnings
+	}
+	return status
+}
+
+func (w *waiter) receipt(ctx workflow.Context) *spec.Receipt {
+	receipt := newReceipt(ctx, w.status(now(ctx)), w.ending)
+	receipt.Message = w.withLastFailure(w.Machine.Message(&w.spec, w.ending))
+	receipt.Transitions = append(receipt.Transitions, w.Transitions...)
+	if w.Omitted > 0 {
+		receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("%d transitions after the first are left out", w.Omitted))
+	}
+	if last := w.Machine.Last; last != nil {
+		receipt.Output = last.Output
+		if last.OutputFault != "" {
+			omitOutput(receipt, last.OutputFault)
+		}
+	}
+	return receipt
+}
+
+func omitOutput(receipt *spec.Receipt, why string) {
+	receipt.Output, receipt.OutputOmitted = nil, true
+	receipt.Warnings = append(receipt.Warnings, why)
+}

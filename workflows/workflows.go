@@ -1,0 +1,24 @@
+// Package workflows holds Pollkeeper's Temporal workflows. Each takes a spec as JSON and returns a receipt.
+//
+// Most programs register them through pollkeeper.Plugin and use nothing here.
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// Registry is the part of a worker, a replayer or a test environment that takes workflows.
+type Registry interface {
+	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
+}
+
+// Register adds Pollkeeper's workflows to a worker, for one that runs no activities.
+func Register(registry Registry) {
+	register := func(name string, function any) {
+		// A run may last months, so on a versioned worker it moves to each new deployment.
+		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
+	}
+	register(wire.WaitWorkflow, runWait)
+}
