@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const jobURL = "http://127.0.0.1:1/job"
+
+// isolate hides the developer's own Temporal settings, and moves to an empty folder.
+func isolate(t *testing.T) {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			t.Setenv(name, "")
+			require.NoError(t, os.Unsetenv(name))
+		}
+	}
+	t.Chdir(t.TempDir())
+	t.Setenv("TEMPORAL_CONFIG_FILE", "temporal.toml")
+}
+
+func write(t *testing.T, name, content string) {
+	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
+}
+
+type result struct {
+	code           int
+	stdout, stderr string
+	engines        int
+}
+
+// execute runs a program whose engine fails to start with engineErr.
+func execute(t *testing.T, engineErr error, stdin string, args ...string) (r result) {
+	var stdout, stderr strings.Builder
+	r.code = Run(t.Context(), args, Program{
+		Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
+		StartEngine: func(context.Context, EngineOptions) (Engine, error) {
+			r.engines++
+			return nil, engineErr
+		},
+	})
+	r.stdout, r.stderr = stdout.String(), stderr.String()
+	return r
+}
+
+func TestFlagsBecomeASpec(t *testing.T) {
+	for flags, want := range map[string]string{
+		"":               ``,
+		"--until .ready": `,"state":".ready","success":["true"]`,
+		"--state-expr .s --success a,b --success c --failure d --pending e --blocked f": `,"state":".s",
+			"success":["a","b","c"],"failure":["d"],"pending":["e"],"blocked":["f"]`,
+		"--progress .p --output .o --confirmations 2 --format text":   `,"progress":".p","output":".o","confirmations":2,"format":"text"`,
+		"--timeout 7d --every 200ms --max-polls 010 --max-requests 4": `,"poll":{"every":"200ms"},"budget":{"time":"7d","polls":10,"requests":4}`,
+		"--id i --description d --label a=b=c,d":                      `,"id":"i","description":"d","labels":{"a":"b=c,d"}`,
+		"-H Accept:a,b --header X-At:1:2 --credential ci":             `,"headers":{"Accept":"a,b","X-At":"1:2"},"credential":"ci"`,
+		"--bearer-env TOKEN": `,"credential":"env-TOKEN"`,
+	} {
+		r := execute(t, assert.AnError, "", strings.Fields("wait --print-spec "+jobURL+" "+flags)...)
+		require.Equal(t, exitOK, r.code, r.stderr)
+		assert.JSONEq(t, fmt.Sprintf(`{"kind":"wait","url":%q%s}`, jobURL, want), r.stdout)
+		assert.Equal(t, r.stdout, execute(t, assert.AnError, r.stdout, "run", "-", "--print-spec").stdout)
+	}
+}
+
+func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
+	isolate(t)
+	write(t, "typo.yaml", "kind: wait\nurl: "+jobURL+"\nbudgett: {time: 1s}\n")
+	write(t, "huge.yaml", strings.Repeat("#", spec.MaxDocumentBytes+2))
+	write(t, "config.yaml", "credentials: {ci: {origins: ['http://127.0.0.1:1'], bearer: {env: X}}}")
+	for args, want := range map[string]string{
+		"wiat URL":                                      `did you mean "wait"?`,
+		"wiat URL --until .a":                           `did you mean "wait"?`,
+		"completion bsh":                                `did you mean "bash"?`,
+		"schema confg":                                  `did you mean "config"?`,
+		"wait":                                          "needs one URL",
+		"wait URL URL":                                  "takes one URL",
+		"wait example.com":                              "URL: must be a whole",
+		"wait URL --timeuot 1s":                         "did you mean --timeout?",
+		"wait URL -timeout 1s":                          "did you mean --timeout?",
+		"wait URL --timeout 30":                         "is not a duration",
+		"wait URL --timeout 0":                          "must be above 0",
+		"wait URL --max-requests 0":                     "must be above 0",
+		"wait URL --every 1ms":                          "--every: must be at least 100ms",
+		"wait URL --until=":                             "--until is empty",
+		"wait URL --until ready":                        "--until: is not valid jq",
+		"wait URL --until .a --success b":               "use one or the other",
+		"wait URL --state .status --success done":       "--state is the state directory",
+		"wait URL --state-expr .status":                 "needs --success",
+		"wait URL -H Accept":                            "NAME:VALUE",
+		"wait URL -H Authorization:x":                   "--header Authorization: would store a secret",
+		"wait URL --label a=1 --label a=2":              "given twice",
+		"wait URL --credential ci":                      "give --config",
+		"wait URL --credential cj --config config.yaml": `did you mean "ci"?`,
+		"wait URL --config missing.yaml":                "missing.yaml",
+		"wait URL --bearer-env POLLKEEPER_NOT_SET":      "empty or not exported",
+		"wait URL --bearer-env X --address 127.0.0.1:1": "--credential",
+		"wait URL --state d --detach":                   "pollkeeper dev",
+		"wait URL --state d --address 127.0.0.1:1":      "takes no --address",
+		"wait URL --namespace prod":                     "name it with --address",
+		"wait URL --profile missing":                    "unable to find profile",
+		"wait URL --receipt missing/receipt.json":       "cannot write missing/receipt.json",
+		"wait URL --receipt .":                          "not a regular file",
+		"run typo.yaml":                                 `typo.yaml: line 3: budgett`,
+		"run huge.yaml":                                 "over the limit",
+		"run missing.yaml":                              "missing.yaml",
+		"status w --state missing":                      "not a state directory",
+		"dev --port 70000":                              "up to 65535",
+	} {
+		r := execute(t, assert.AnError, "", strings.Fields(strings.ReplaceAll(args, "URL", jobURL))...)
+		assert.Equal(t, result{code: exitUsage, stderr: r.stderr}, r, args)
+		assert.Contains(t, r.stderr, want, args)
+	}
+	assert.NoDirExists(t, "missing")
+}
+
+func TestAnOwnedDirectoryRefusesMoreWork(t *testing.T) {
+	isolate(t)
+	r := execute(t, statedir.ErrOwned, "", "wait", jobURL, "--state", "d")
+	assert.Equal(t, exitTrouble, r.code)
+	assert.Contains(t, r.stderr, "no more work can start there")
+}
+
+func TestAProgramWithNoEngineExplainsState(t *testing.T) {
+	isolate(t)
+	var stderr strings.Builder
+	assert.Equal(t, exitUsage, Run(t.Context(), []string{"wait", jobURL, "--state", "d"}, Program{Stderr: &stderr}))
+	assert.Contains(t, stderr.String(), "no engine")
+}
+
+func TestExitCodes(t *testing.T) {
+	codeOf := func(err error) int {
+		exit, failed := errors.AsType[*exitError](withExitCode(t.Context(), err))
+		if !failed {
+			return exitOK
+		}
+		return exit.code
+	}
+	for outcome, want := range map[spec.Outcome]int{
+		spec.Satisfied: 0, spec.TargetFailed: 3, spec.BudgetExhausted: 4, spec.ObservationError: 5,
+		spec.HandedOff: 6, spec.Cancelled: 130, "": 1, "newer": 1,
+	} {
+		assert.Equal(t, want, codeOf(exitFor(outcome)), outcome)
+	}
+	for err, want := range map[error]int{pollkeeper.ErrInvalid: 2, pollkeeper.ErrConflict: 2, pollkeeper.ErrNotFound: 1, pollkeeper.ErrRunning: 1} {
+		assert.Equal(t, want, codeOf(fmt.Errorf("w: %w", err)), err)
+	}
+}
+
+func TestDefaultCommand(t *testing.T) {
+	assert.Equal(t, []string{"worker"}, withDefaultCommand(nil, "worker"))
+	assert.Equal(t, []string{"worker", "--tls"}, withDefaultCommand([]string{"--tls"}, "worker"))
+	assert.Equal(t, []string{"list"}, withDefaultCommand([]string{"list"}, "worker"))
+}
+
+func TestBearerEnvIsBoundToTheOrigin(t *testing.T) {
+	t.Setenv("TOKEN", "canary")
+	wait, err := waitFlags{}.spec("https://CI.example.com:443/runs/1?a=b", "TOKEN")
+	require.NoError(t, err)
+	config, err := configFlags{bearerEnv: "TOKEN"}.loadFor(wait)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]activities.Credential{
+		wait.Credential: {Origins: []string{"https://ci.example.com"}, Bearer: &activities.Secret{Env: "TOKEN"}},
+	}, config.Credentials)
+}
+
+func TestReceiptFileIsReplacedThroughALink(t *testing.T) {
+	isolate(t)
+	write(t, "receipt.json", "old")
+	require.NoError(t, os.Symlink("receipt.json", "link"))
+	require.NoError(t, receiptFlags{file: "link"}.check())
+	require.NoError(t, writeReceipt("link", spec.Receipt{ID: "w"}))
+
+	data, err := os.ReadFile("receipt.json")
+	require.NoError(t, err)
+	var receipt spec.Receipt
+	require.NoError(t, json.Unmarshal(data, &receipt))
+	assert.Equal(t, "w", receipt.ID)
+	left, err := filepath.Glob("*")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"link", "receipt.json"}, left)
+}
+
+func TestExamplesAreValid(t *testing.T) {
+	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml"} {
+		r := execute(t, assert.AnError, "", "run", "--print-spec", "../../examples/"+name)
+		assert.Equal(t, exitOK, r.code, r.stderr)
+	}
+	_, err := configFlags{file: "../../examples/worker.config.yaml"}.load()
+	assert.NoError(t, err)
+}

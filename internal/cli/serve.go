@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/pollkeeper/pollkeeper/activities"
+)
+
+const (
+	defaultMaxActivities = 10000
+	// stopGrace lets requests in flight end, which keeps their runs' counts exact.
+	stopGrace = 8 * time.Second
+)
+
+// serveFlags are shared by the commands that run a worker until they are stopped.
+type serveFlags struct {
+	target        targetFlags
+	worker        configFlags
+	maxActivities countFlag
+}
+
+func (f *serveFlags) register(flags *pflag.FlagSet) {
+	f.worker.register(flags)
+	f.maxActivities = defaultMaxActivities
+	flags.Var(&f.maxActivities, "max-activities", "run at most `N` polls at once")
+}
+
+func (a *app) workerCommand() *cobra.Command {
+	var f serveFlags
+	command := &cobra.Command{
+		Use:   "worker",
+		Short: "Run a worker for an external Temporal",
+		Long: `Run a worker, which makes the requests of every run on its task queue, until SIGINT or
+SIGTERM. Only the worker holds secrets: "pollkeeper schema config" describes its config.
+With no address or profile it uses ` + defaultAddress + `.`,
+		Example: `  pollkeeper worker --config examples/worker.config.yaml
+  TEMPORAL_API_KEY=... pollkeeper worker --address temporal.example.com:7233 --namespace prod`,
+		Args: cobra.NoArgs,
+		RunE: action(func(ctx context.Context, _ []string) error { return a.work(ctx, f) }),
+	}
+	f.register(command.Flags())
+	f.target.registerServer(command.Flags())
+	return command
+}
+
+func (a *app) work(ctx context.Context, f serveFlags) error {
+	config, err := f.worker.load()
+	if err != nil {
+		return err
+	}
+	t, err := f.target.choose(false)
+	if err != nil {
+		return err
+	}
+	logger := a.logger()
+	s, err := dial(ctx, t, *t.external, logger)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	a.progress.Notef("Using %s.", t)
+	return f.serve(ctx, s, config, logger)
+}
+
+func (a *app) devCommand() *cobra.Command {
+	var f serveFlags
+	port, uiPort := countFlag(7233), countFlag(8233)
+	command := &cobra.Command{
+		Use:   "dev",
+		Short: "Run an engine, a worker and Temporal's Web UI",
+		Long: `Run a Temporal engine, a worker and Temporal's Web UI in one process, on loopback only,
+until SIGINT or SIGTERM. Without --state, all is forgotten when it stops.`,
+		Example: `  pollkeeper dev --state .pollkeeper
+  pollkeeper run examples/wait.yaml --detach     # in another terminal
+  pollkeeper list`,
+		Args: cobra.NoArgs,
+		RunE: action(func(ctx context.Context, _ []string) error { return a.dev(ctx, f, int(port), int(uiPort)) }),
+	}
+	command.Flags().StringVar(&f.target.stateDir, "state", "", "keep the engine's state in `DIR`")
+	command.Flags().Var(&port, "port", "`PORT` for clients and workers")
+	command.Flags().Var(&uiPort, "ui-port", "`PORT` for the Web UI")
+	f.register(command.Flags())
+	f.target.registerTaskQueue(command.Flags())
+	return command
+}
+
+func (a *app) dev(ctx context.Context, f serveFlags, port, uiPort int) error {
+	if max(port, uiPort) > math.MaxUint16 || port == uiPort {
+		return usagef("--port and --ui-port must be two different ports, up to %d", math.MaxUint16)
+	}
+	config, err := f.worker.load()
+	if err != nil {
+		return err
+	}
+	t, logger := target{taskQueue: f.target.taskQueue, stateDir: f.target.stateDir}, a.logger()
+	options := EngineOptions{Address: localAddress(port), UIAddress: localAddress(uiPort), Logger: logger}
+	s, err := a.openEngine(ctx, t, options, logger)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	a.progress.Notef("Using %s.", t)
+	a.progress.Notef("  Temporal  %s", options.Address)
+	a.progress.Notef("  Web UI    http://%s", options.UIAddress)
+	a.progress.Notef("  Try       pollkeeper wait URL --address %s", options.Address)
+	return f.serve(ctx, s, config, logger)
+}
+
+func localAddress(port int) string { return net.JoinHostPort("localhost", strconv.Itoa(port)) }
+
+func (a *app) logger() *slog.Logger { return slog.New(slog.NewTextHandler(a.Stderr, nil)) }
+
+// serve hosts a worker until ctx ends or the worker fails.
+func (f serveFlags) serve(ctx context.Context, s *session, config activities.Config, logger *slog.Logger) error {
+	failed, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	err := s.hostWorker(config, worker.Options{
+		MaxConcurrentActivityExecutionSize: int(f.maxActivities),
+		WorkerStopTimeout:                  stopGrace,
+		OnFatalError:                       fail,
+	})
+	if err != nil {
+		return err
+	}
+	select {
+	case <-failed.Done():
+		return fmt.Errorf("the worker failed: %w", context.Cause(failed))
+	case <-ctx.Done():
+		logger.Info("Stopping; interrupt again to quit at once")
+		return nil
+	}
+}

@@ -1,0 +1,149 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	eraseLine = "\r" + ansi.EraseEntireLine
+	// remembered is far more events than one status holds, and bounds a run of months.
+	remembered = 1 << 14
+)
+
+// Progress shows a run as it goes: as one live line on a terminal, and elsewhere as a line
+// for each event. It is safe for concurrent use. A failed write is dropped, as the run matters more.
+type Progress struct {
+	screen Screen
+
+	mu     sync.Mutex
+	logged *simplelru.LRU[event, struct{}]
+	drawn  bool
+}
+
+type event struct {
+	at    int64 // Unix nanoseconds; 0 for a warning, which has no time of its own
+	words string
+}
+
+// NewProgress returns a Progress that writes to screen.
+func NewProgress(screen Screen) *Progress {
+	logged, _ := simplelru.NewLRU[event, struct{}](remembered, nil) // fails only for a size below 1
+	return &Progress{screen: screen, logged: logged}
+}
+
+// Notef writes a line that stays.
+func (p *Progress) Notef(format string, args ...any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.writeLine(fmt.Sprintf(format, args...))
+}
+
+// Clear takes the live line away.
+func (p *Progress) Clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+}
+
+// Show writes what is new in status.
+func (p *Progress) Show(status spec.Status, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.screen.Width == nil:
+		p.log(append(history(status), warnings(status)...), now)
+	case status.Receipt != nil:
+		p.erase()
+	default:
+		p.log(warnings(status), now)
+		// The last column stays free: some terminals wrap as soon as it is written.
+		p.write(eraseLine + ansi.Truncate(p.liveLine(status, now), p.screen.Width()-1, "…"))
+		p.drawn = true
+	}
+}
+
+func (p *Progress) log(events []event, now time.Time) {
+	for _, e := range events {
+		if _, done := p.logged.Get(e); done {
+			continue
+		}
+		p.logged.Add(e, struct{}{})
+		at := now
+		if e.at != 0 {
+			at = time.Unix(0, e.at)
+		}
+		p.writeLine(at.Local().Format(time.TimeOnly) + " " + e.words)
+	}
+}
+
+func (p *Progress) writeLine(line string) {
+	p.erase()
+	p.write(text.Line(line) + "\n")
+}
+
+func (p *Progress) erase() {
+	if p.drawn {
+		p.write(eraseLine)
+		p.drawn = false
+	}
+}
+
+func (p *Progress) write(s string) { _, _ = io.WriteString(p.screen.Out, s) }
+
+func (p *Progress) liveLine(status spec.Status, now time.Time) string {
+	state, tint := "starting", cyan
+	if status.Last != nil {
+		state = observed(status.Last)
+		if status.Last.Class == spec.ClassBlocked || status.Last.Class == spec.ClassUnknown {
+			tint = yellow
+		}
+	}
+	var trouble []string
+	if failure, ok := currentFailure(status); ok {
+		state, tint = fmt.Sprintf("attempt %d failed", failure.Attempt), yellow
+		trouble = []string{text.Line(failure.Cause)}
+	}
+	used := spending(span(now.Sub(status.StartedAt).Truncate(time.Second)), status.Spent, status.Budget)
+	return strings.Join(append([]string{p.screen.paint(tint, state), used, nextPoll(status, now)}, trouble...), " · ")
+}
+
+// history gives the transitions and failed attempts of a status and its receipt, oldest first.
+func history(status spec.Status) []event {
+	transitions := status.Transitions
+	if status.Receipt != nil {
+		transitions = slices.Concat(transitions, status.Receipt.Transitions)
+	}
+	var events []event
+	for _, failure := range status.Failures {
+		events = append(events, event{failure.At.UnixNano(), failureWords(failure)})
+	}
+	for _, transition := range transitions {
+		events = append(events, event{transition.At.UnixNano(), stateWords(transition.Class, transition.State)})
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	return events
+}
+
+func warnings(status spec.Status) []event {
+	all := status.Warnings
+	if status.Receipt != nil {
+		all = slices.Concat(all, status.Receipt.Warnings)
+	}
+	var events []event
+	for _, warning := range all {
+		events = append(events, event{words: "warning: " + warning})
+	}
+	return events
+}

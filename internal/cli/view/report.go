@@ -1,0 +1,144 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const maxPathStates = 8
+
+// sheet is a heading over rows of names and values.
+type sheet struct{ strings.Builder }
+
+func (s *sheet) row(name, value string) {
+	if value != "" {
+		fmt.Fprintf(s, "  %-9s%s\n", name, text.Line(value))
+	}
+}
+
+func (s *sheet) seen(last *spec.Observation, transitions []spec.Transition) {
+	var states []string
+	if len(transitions) > maxPathStates {
+		states, transitions = []string{"…"}, transitions[len(transitions)-maxPathStates:]
+	}
+	for _, transition := range transitions {
+		if transition.State == "" {
+			transition.State = string(transition.Class)
+		}
+		states = append(states, text.Clip(transition.State, maxStateBytes))
+	}
+	s.row("states", strings.Join(states, " → "))
+	if last == nil {
+		return
+	}
+	response := "no response"
+	if last.HTTPStatus != 0 {
+		response = fmt.Sprintf("HTTP %d", last.HTTPStatus)
+	}
+	s.row("last", observed(last)+", "+response)
+}
+
+func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
+	words := spending(span(spent.Time.Std()), spent, budget)
+	if !spent.Exact {
+		words += " (at most)"
+	}
+	s.row("spent", words)
+}
+
+func (s *sheet) warnings(warnings []string) {
+	for _, warning := range warnings {
+		s.row("warning", warning)
+	}
+}
+
+// Receipt writes how a run ended.
+func (s Screen) Receipt(receipt spec.Receipt) error {
+	var page sheet
+	verdict := s.paint(outcomeColor(receipt.Outcome), text.Line(string(receipt.Outcome)))
+	page.WriteString(verdict + text.Line(fmt.Sprintf(" (%s): %s", receipt.Reason, receipt.Message)) + "\n")
+	page.row("id", receipt.ID)
+	page.row("labels", labelWords(receipt.Labels))
+	page.seen(receipt.Last, receipt.Transitions)
+	page.spent(receipt.Spent, spec.Budget{})
+	page.row("output", valueWords(receipt.Output))
+	page.warnings(receipt.Warnings)
+	_, err := io.WriteString(s.Out, page.String())
+	return err
+}
+
+func outcomeColor(outcome spec.Outcome) color {
+	switch outcome {
+	case spec.Satisfied:
+		return green
+	case spec.HandedOff, spec.Cancelled:
+		return yellow
+	}
+	return red
+}
+
+// Status writes a run as it stands, or its receipt if it has ended.
+func (s Screen) Status(status spec.Status, now time.Time) error {
+	if status.Receipt != nil {
+		return s.Receipt(*status.Receipt)
+	}
+	var page sheet
+	page.WriteString(s.paint(cyan, "running") + ": " + text.Line(status.Description) + "\n")
+	page.row("id", status.ID)
+	page.row("labels", labelWords(status.Labels))
+	page.row("started", moment(status.StartedAt))
+	page.seen(status.Last, status.Transitions)
+	page.spent(status.Spent, status.Budget)
+	page.row("now", nextPoll(status, now))
+	if failure, ok := currentFailure(status); ok {
+		page.row("trouble", failureWords(failure))
+	}
+	page.warnings(status.Warnings)
+	_, err := io.WriteString(s.Out, page.String())
+	return err
+}
+
+// currentFailure is the last failed attempt, unless a poll has been read since.
+func currentFailure(status spec.Status) (spec.FailedAttempt, bool) {
+	if len(status.Failures) == 0 {
+		return spec.FailedAttempt{}, false
+	}
+	failure := status.Failures[len(status.Failures)-1]
+	return failure, status.Last == nil || !status.Last.At.After(failure.At)
+}
+
+// List writes a table with a row for each run.
+func (s Screen) List(runs []spec.Summary, now time.Time) error {
+	var rows strings.Builder
+	rows.WriteString("ID\tKIND\tSTATUS\tAGE\tDESCRIPTION\n")
+	for _, run := range runs {
+		cells := []string{run.ID, string(run.Kind), standing(run), span(now.Sub(run.StartedAt).Round(time.Second)), run.Description}
+		for i, cell := range cells {
+			cells[i] = text.Line(cell)
+		}
+		rows.WriteString(strings.Join(cells, "\t") + "\n")
+	}
+	table := tabwriter.NewWriter(s.Out, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, rows.String()); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func standing(run spec.Summary) string {
+	switch {
+	case run.Outcome != "":
+		return fmt.Sprintf("%s (%s)", run.Outcome, run.Reason)
+	case !run.Running:
+		return "closed with no receipt"
+	case run.Class == "":
+		return "nothing seen yet"
+	}
+	return stateWords(run.Class, run.State)
+}

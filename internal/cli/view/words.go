@@ -1,0 +1,105 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	maxStateBytes = 60
+	dateAndTime   = "2006-01-02 15:04:05 MST"
+)
+
+// span rounds d to what a reader cares for.
+func span(d time.Duration) string {
+	unit := time.Second
+	if d < 10*time.Second {
+		unit = 100 * time.Millisecond
+	}
+	return spec.Duration(max(d, 0).Round(unit)).String()
+}
+
+func moment(t time.Time) string { return t.Local().Format(dateAndTime) }
+
+// stateWords gives "running (pending)", or the class alone if the state adds nothing.
+func stateWords(class spec.Class, state string) string {
+	if state == "" || strings.EqualFold(state, string(class)) {
+		return text.Line(string(class))
+	}
+	return fmt.Sprintf("%s (%s)", text.Clip(state, maxStateBytes), text.Line(string(class)))
+}
+
+func observed(last *spec.Observation) string {
+	words := stateWords(last.Class, last.State)
+	if progress := valueWords(last.Progress); progress != "" {
+		words += ", progress " + text.Clip(progress, maxStateBytes)
+	}
+	return words
+}
+
+// valueWords gives a JSON value on one line, a string without its quotes, and nothing for null.
+func valueWords(value json.RawMessage) string {
+	var unquoted string
+	if json.Unmarshal(value, &unquoted) == nil {
+		return text.Line(unquoted)
+	}
+	return text.Line(string(value))
+}
+
+// spending gives "12s of 1h, 3 polls, 4/500 requests".
+func spending(elapsed string, spent spec.Spent, budget spec.Budget) string {
+	if budget.Time > 0 {
+		elapsed += " of " + budget.Time.String()
+	}
+	words := fmt.Sprintf("%s, %s, %s", elapsed, count(spent.Polls, budget.Polls, "poll"), count(spent.Requests, budget.Requests, "request"))
+	if spent.Cost > 0 || budget.Cost > 0 {
+		words += ", cost " + strconv.FormatFloat(spent.Cost, 'f', -1, 64)
+	}
+	if budget.Cost > 0 {
+		words += "/" + strconv.FormatFloat(budget.Cost, 'f', -1, 64)
+	}
+	return words
+}
+
+func count(used, limit int, noun string) string {
+	switch {
+	case limit > 0:
+		return fmt.Sprintf("%d/%d %ss", used, limit, noun)
+	case used == 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", used, noun)
+}
+
+func nextPoll(status spec.Status, now time.Time) string {
+	words := "polling"
+	if left := status.NextPollAt.Sub(now); status.NextPollAt.IsZero() {
+		words = "no poll due"
+	} else if left > 0 {
+		words = "next poll in " + span((left + time.Second - 1).Truncate(time.Second))
+	}
+	if status.Held != "" {
+		words += " (" + text.Line(status.Held) + ")"
+	}
+	return words
+}
+
+func failureWords(failure spec.FailedAttempt) string {
+	return fmt.Sprintf("attempt %d failed: %s; next try in %s", failure.Attempt, text.Line(failure.Cause), span(failure.Delay.Std()))
+}
+
+func labelWords(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, name+"="+labels[name])
+	}
+	return strings.Join(pairs, ", ")
+}

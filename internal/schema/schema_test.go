@@ -1,0 +1,118 @@
+package schema
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/invopop/jsonschema"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// The generator lives here so that no program links it.
+var update = flag.Bool("update", false, "rewrite the schema files")
+
+const durationPattern = `^(0|([0-9]*\.?[0-9]+(d|h|m|s|ms|us|µs|ns))+)$`
+
+func TestSchemasAreFresh(t *testing.T) {
+	for _, file := range []struct {
+		name, embedded string
+		fresh          *jsonschema.Schema
+	}{
+		{"spec.schema.json", Spec(), generateSpec(t)},
+		{"config.schema.json", Config(), generate(t, "Pollkeeper worker config", activities.Config{})},
+	} {
+		encoded, err := json.MarshalIndent(file.fresh, "", "  ")
+		require.NoError(t, err)
+		if *update {
+			require.NoError(t, os.WriteFile(file.name, append(encoded, '\n'), 0o644))
+			continue
+		}
+		assert.JSONEq(t, string(encoded), file.embedded, "%s is stale: run go generate ./internal/schema", file.name)
+	}
+}
+
+func TestEveryFieldIsDescribed(t *testing.T) {
+	var check func(path string, s *jsonschema.Schema)
+	check = func(path string, s *jsonschema.Schema) {
+		for field := s.Properties.Oldest(); field != nil; field = field.Next() {
+			assert.NotEmpty(t, field.Value.Description, path+field.Key)
+			check(path+field.Key+".", field.Value)
+		}
+		if s.AdditionalProperties != nil {
+			check(path+"*.", s.AdditionalProperties)
+		}
+	}
+	check("", generateSpec(t))
+	check("", generate(t, "", activities.Config{}))
+}
+
+func TestDurationPatternAgreesWithTheParser(t *testing.T) {
+	for _, text := range []string{"500ms", "1h30m", "7d", "1.5d12h", "0", "30", "soon", "5 minutes", ""} {
+		var d spec.Duration
+		if d.UnmarshalText([]byte(text)) == nil {
+			assert.Regexp(t, durationPattern, text)
+		} else {
+			assert.NotRegexp(t, durationPattern, text)
+		}
+	}
+}
+
+func generate(t *testing.T, title string, value any) *jsonschema.Schema {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true, Mapper: mapType}
+	for _, folder := range []string{"../../spec", "../../activities"} {
+		require.NoError(t, reflector.AddGoComments("github.com/pollkeeper/pollkeeper/internal/schema", folder, jsonschema.WithFullComment()))
+	}
+	for name, comment := range reflector.CommentMap {
+		reflector.CommentMap[name] = strings.ReplaceAll(comment, "\n", " ")
+	}
+	generated := reflector.Reflect(value)
+	generated.Title = title
+	return generated
+}
+
+func generateSpec(t *testing.T) *jsonschema.Schema {
+	wait := generate(t, "Pollkeeper spec", spec.Wait{})
+	wait.Required = []string{"kind", "url"}
+	wait.Properties.Set("kind", &jsonschema.Schema{Const: spec.KindWait, Description: "Kind says which workflow runs the spec."})
+	wait.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where an editor finds this schema."})
+	require.NoError(t, wait.Properties.MoveToFront("kind"))
+	for _, list := range []string{"success", "failure", "pending", "blocked"} {
+		wait.Properties.Value(list).Items = scalar()
+	}
+	return wait
+}
+
+func mapType(t reflect.Type) *jsonschema.Schema {
+	switch t {
+	case reflect.TypeFor[spec.Duration]():
+		return &jsonschema.Schema{Type: "string", Pattern: durationPattern, Examples: []any{"500ms", "1h30m", "7d"}}
+	case reflect.TypeFor[spec.Format]():
+		return oneOf(spec.FormatJSON, spec.FormatText)
+	case reflect.TypeFor[spec.Action]():
+		return oneOf(spec.KindWait.Actions()...)
+	case reflect.TypeFor[map[string]string]():
+		return &jsonschema.Schema{Type: "object", AdditionalProperties: scalar()}
+	}
+	return nil
+}
+
+// scalar is any value that a spec reads as text.
+func scalar() *jsonschema.Schema {
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}}
+}
+
+func oneOf[Word ~string](words ...Word) *jsonschema.Schema {
+	enum := &jsonschema.Schema{Type: "string"}
+	for _, word := range words {
+		enum.Enum = append(enum.Enum, word)
+	}
+	return enum
+}

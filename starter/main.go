@@ -1,0 +1,13 @@
+// Command starter starts, follows and steers runs on an external Temporal. It has no server built in.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(context.Background(), os.Args[1:], cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}))
+}
