@@ -84,12 +84,16 @@ For a run that has ended this shows the receipt, and exits 0 whatever the outcom
 }
 
 func (a *app) status(ctx context.Context, s *session, id string, asJSON bool) error {
-	if _, err := a.isRunning(ctx, s, id); err != nil {
+	running, err := a.isRunning(ctx, s, id)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	status, err := s.Status(ctx, id)
+	if err != nil && running {
+		return fmt.Errorf(`%s is running, but no worker answered for it; "list" shows its last state (%w)`, id, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func (a *app) dev(ctx context.Context, f serveFlags, port, uiPort int) error {
 	a.progress.Notef("Using %s.", t)
 	a.progress.Notef("  Temporal  %s", options.Address)
 	a.progress.Notef("  Web UI    http://%s", options.UIAddress)
-	a.progress.Notef("  Try       pollkeeper wait URL --address %s", options.Address)
+	a.progress.Notef("  Try       pollkeeper wait URL --address %s%s", options.Address, t.taskQueueFlag())
 	return f.serve(ctx, s, config, logger)
 }
 

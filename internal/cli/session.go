@@ -131,6 +131,7 @@ func (a *app) noteMissingWorker(ctx context.Context, s *session) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if served, err := s.HasWorker(ctx); err == nil && !served {
-		a.progress.Notef(`No worker serves task queue %s. Nothing happens until one does: run "pollkeeper worker".`, s.target.taskQueue)
+		a.progress.Notef(`No worker serves task queue %s. Nothing happens until one does: run "pollkeeper worker%s".`,
+			s.target.taskQueue, s.target.taskQueueFlag())
 	}
 }

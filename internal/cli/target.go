@@ -127,6 +127,14 @@ func (f serverFlags) override(profile *envconfig.ClientConfigProfile) {
 	profile.TLS = tls
 }
 
+// taskQueueFlag is what a suggested command needs to use the same task queue.
+func (t target) taskQueueFlag() string {
+	if t.taskQueue == pollkeeper.DefaultTaskQueue {
+		return ""
+	}
+	return " --task-queue " + t.taskQueue
+}
+
 func (t target) String() string {
 	switch {
 	case t.external != nil:

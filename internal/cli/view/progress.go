@@ -18,6 +18,9 @@ import (
 
 const (
 	eraseLine = "\r" + ansi.EraseEntireLine
+	// margin leaves room for the echo of ^C: a line that has wrapped cannot be erased.
+	margin        = 3
+	maxCauseBytes = 40
 	// remembered is far more events than one status holds, and bounds a run of months.
 	remembered = 1 << 14
 )
@@ -68,8 +71,7 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 		p.erase()
 	default:
 		p.log(warnings(status), now)
-		// The last column stays free: some terminals wrap as soon as it is written.
-		p.write(eraseLine + ansi.Truncate(p.liveLine(status, now), p.screen.Width()-1, "…"))
+		p.write(eraseLine + ansi.Truncate(p.liveLine(status, now), p.screen.Width()-margin, "…"))
 		p.drawn = true
 	}
 }
@@ -110,13 +112,20 @@ func (p *Progress) liveLine(status spec.Status, now time.Time) string {
 			tint = yellow
 		}
 	}
-	var trouble []string
 	if failure, ok := currentFailure(status); ok {
-		state, tint = fmt.Sprintf("attempt %d failed", failure.Attempt), yellow
-		trouble = []string{text.Line(failure.Cause)}
+		state, tint = fmt.Sprintf("attempt %d: %s", failure.Attempt, text.Clip(failure.Cause, maxCauseBytes)), yellow
 	}
-	used := spending(span(now.Sub(status.StartedAt).Truncate(time.Second)), status.Spent, status.Budget)
-	return strings.Join(append([]string{p.screen.paint(tint, state), used, nextPoll(status, now)}, trouble...), " · ")
+	used := []string{timeUsed(now.Sub(status.StartedAt).Truncate(time.Second), status.Budget)}
+	if status.Budget.Polls > 0 {
+		used = append(used, count(status.Spent.Polls, status.Budget.Polls, "poll"))
+	}
+	used = append(used, requestsUsed(status.Spent, status.Budget))
+	// What matters most comes first, as a narrow terminal cuts the end.
+	parts := []string{p.screen.paint(tint, state), nextPoll(status, now), strings.Join(used, ", ")}
+	if status.Held != "" {
+		parts = append(parts, text.Line(status.Held))
+	}
+	return strings.Join(parts, " · ")
 }
 
 // history gives the transitions and failed attempts of a status and its receipt, oldest first.

@@ -41,11 +41,15 @@ func (s *sheet) seen(last *spec.Observation, transitions []spec.Transition) {
 	if last.HTTPStatus != 0 {
 		response = fmt.Sprintf("HTTP %d", last.HTTPStatus)
 	}
+	if response == last.State { // as in a health check
+		s.row("last", observed(last))
+		return
+	}
 	s.row("last", observed(last)+", "+response)
 }
 
 func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
-	words := spending(span(spent.Time.Std()), spent, budget)
+	words := strings.Join([]string{timeUsed(spent.Time.Std(), budget), count(spent.Polls, budget.Polls, "poll"), requestsUsed(spent, budget)}, ", ")
 	if !spent.Exact {
 		words += " (at most)"
 	}
@@ -96,6 +100,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	page.seen(status.Last, status.Transitions)
 	page.spent(status.Spent, status.Budget)
 	page.row("now", nextPoll(status, now))
+	page.row("held by", status.Held)
 	if failure, ok := currentFailure(status); ok {
 		page.row("trouble", failureWords(failure))
 	}

@@ -62,9 +62,9 @@ func TestLiveLineIsRedrawnAndThenErased(t *testing.T) {
 	progress.Show(ended(), at(15))
 	assert.Equal(t, []string{
 		"",
-		"running (pending), progress 40 · 12s of 1h, 3 polls, 4/500 requests · next poll in 2s",
+		"running (pending), progress 40 · next poll in 2s · 12s of 1h, 4/500 requests",
 		"a note\n",
-		"running (pending), progress 40 · 14s of 1h, 3 polls, 4/500 requests · polling",
+		"running (pending), progress 40 · polling · 14s of 1h, 4/500 requests",
 		"",
 	}, strings.Split(out.String(), eraseLine))
 }

@@ -54,12 +54,16 @@ func valueWords(value json.RawMessage) string {
 	return text.Line(string(value))
 }
 
-// spending gives "12s of 1h, 3 polls, 4/500 requests".
-func spending(elapsed string, spent spec.Spent, budget spec.Budget) string {
+func timeUsed(elapsed time.Duration, budget spec.Budget) string {
 	if budget.Time > 0 {
-		elapsed += " of " + budget.Time.String()
+		return span(elapsed) + " of " + budget.Time.String()
 	}
-	words := fmt.Sprintf("%s, %s, %s", elapsed, count(spent.Polls, budget.Polls, "poll"), count(spent.Requests, budget.Requests, "request"))
+	return span(elapsed)
+}
+
+// requestsUsed gives "4/500 requests", and what they cost if they cost anything.
+func requestsUsed(spent spec.Spent, budget spec.Budget) string {
+	words := count(spent.Requests, budget.Requests, "request")
 	if spent.Cost > 0 || budget.Cost > 0 {
 		words += ", cost " + strconv.FormatFloat(spent.Cost, 'f', -1, 64)
 	}
@@ -80,16 +84,13 @@ func count(used, limit int, noun string) string {
 }
 
 func nextPoll(status spec.Status, now time.Time) string {
-	words := "polling"
-	if left := status.NextPollAt.Sub(now); status.NextPollAt.IsZero() {
-		words = "no poll due"
-	} else if left > 0 {
-		words = "next poll in " + span((left + time.Second - 1).Truncate(time.Second))
+	switch left := status.NextPollAt.Sub(now); {
+	case status.NextPollAt.IsZero():
+		return "no poll due"
+	case left > 0:
+		return "next poll in " + span((left + time.Second - 1).Truncate(time.Second))
 	}
-	if status.Held != "" {
-		words += " (" + text.Line(status.Held) + ")"
-	}
-	return words
+	return "polling"
 }
 
 func failureWords(failure spec.FailedAttempt) string {
