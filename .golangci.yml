@@ -1,0 +1,10 @@
+version: "2"
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - revive
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
