@@ -45,8 +45,8 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 // Pause returns the pause that the server asks for.
 func (r Response) Pause(now time.Time) pacing.Pause {
 	pause := pacing.Read(r.Status, r.Headers, now)
-	if r.Status == 403 && !saysToWait(pause) && pacing.NamesRateLimit(r.Body) && pause.For < unstatedLimitPause {
-		return pacing.Pause{For: unstatedLimitPause, Source: "a rate limit named in the body", Quota: true}
+	if r.Status == 403 && !saysToWait(pause) && pacing.NamesRateLimit(r.Body) {
+		return pacing.Pause{For: max(pause.For, unstatedLimitPause), Source: "a rate limit named in the body", Quota: true}
 	}
 	return pause
 }
