@@ -41,7 +41,6 @@ func (d *decoder) pairs(node *yaml.Node, path string, depth int) ([]pair, error)
 			return nil, fault(key, Join(path, key.Value), "already set on line %d", seen[key.Value])
 		default:
 			seen[key.Value] = key.Line
-			d.lines[Join(path, key.Value)] = key.Line
 			pairs = append(pairs, pair{key, value})
 		}
 	}
@@ -56,6 +55,9 @@ func (d *decoder) pairs(node *yaml.Node, path string, depth int) ([]pair, error)
 				pairs = append(pairs, entry)
 			}
 		}
+	}
+	for _, entry := range pairs { // last, so that a field that overrides a merged one keeps its line
+		d.lines[Join(path, entry.key.Value)] = entry.key.Line
 	}
 	return pairs, nil
 }
