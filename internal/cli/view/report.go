@@ -18,7 +18,7 @@ type sheet struct{ strings.Builder }
 
 func (s *sheet) row(name, value string) {
 	if value != "" {
-		fmt.Fprintf(s, "  %-9s%s\n", name, text.Line(value))
+		fmt.Fprintf(&s.Builder, "  %-9s%s\n", name, text.Line(value))
 	}
 }
 
