@@ -74,29 +74,37 @@ func cancelled() *meter.Ending {
 
 // poll makes one request under Temporal's retry policy.
 func (p *poller) poll(ctx workflow.Context) {
-	spend, retry := &p.state.Meter, p.endpoint.Retry
+	spend := &p.state.Meter
 	input := wire.PollInput{Task: p.subject.task(now(ctx)), Now: now(ctx), Meter: *spend, Tries: spend.Grant(p.endpoint)}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             "GET " + text.Code(text.Clip(weburl.Display(p.endpoint.URL), 120)),
-		StartToCloseTimeout: p.endpoint.Poll.Timeout.Std() + attemptOverhead,
-		HeartbeatTimeout:    wire.HeartbeatTimeout,
-		WaitForCancellation: true,
+		Summary:                "GET " + text.Code(text.Clip(weburl.Display(p.endpoint.URL), 120)),
+		StartToCloseTimeout:    p.endpoint.Poll.Timeout.Std() + attemptOverhead,
+		HeartbeatTimeout:       wire.HeartbeatTimeout,
+		WaitForCancellation:    true,
+		ScheduleToCloseTimeout: p.backstop(ctx),
 		// The activity sets each delay itself, with jitter. These intervals apply after a lost attempt.
-		RetryPolicy: &temporal.RetryPolicy{
-			MaximumAttempts: int32(input.Tries),
-			InitialInterval: min(retry.Initial, retry.Max).Std(),
-			MaximumInterval: retry.Max.Std(),
-		},
+		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: int32(input.Tries), InitialInterval: time.Second, MaximumInterval: 4 * time.Second},
 	})
 	var result wire.PollResult
 	if err := workflow.ExecuteActivity(ctx, wire.PollActivity, input).Get(ctx, &result); err != nil {
-		spend.Lose(p.endpoint, input.Tries, now(ctx))
-		p.noteLoss(ctx, err)
+		lost := spend.Lose(p.endpoint, input.Tries, "the worker did not report back: "+causeOf(err))
+		if !temporal.IsCanceledError(err) {
+			workflow.GetLogger(ctx).Warn("attempt lost", "cause", lost.Cause)
+			p.record(ctx, wire.Reply{Attempt: lost})
+		}
 		return
 	}
 	spend.Retried(p.endpoint, result.Failures, result.Lost)
 	p.noteFailures(result.Failures...)
 	p.record(ctx, result.Reply)
+}
+
+// backstop ends an activity that no worker takes, soon after the deadline. One that runs stops itself there.
+func (p *poller) backstop(ctx workflow.Context) time.Duration {
+	if p.endpoint.Budget.Time == 0 {
+		return 0
+	}
+	return p.state.Meter.Deadline(p.endpoint).Sub(now(ctx)) + 2*wire.HeartbeatTimeout
 }
 
 func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
@@ -109,14 +117,4 @@ func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
 
 func (p *poller) noteFailures(failures ...spec.FailedAttempt) {
 	p.state.Failures = keepLast(append(p.state.Failures, failures...), maxFailuresKept)
-}
-
-func (p *poller) noteLoss(ctx workflow.Context, err error) {
-	if temporal.IsCanceledError(err) {
-		return
-	}
-	cause := "the worker did not report back: " + causeOf(err)
-	workflow.GetLogger(ctx).Warn("attempt lost", "cause", cause)
-	delay := p.state.Meter.NotBefore.Sub(now(ctx)).Round(time.Millisecond)
-	p.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: p.state.Meter.Tries + 1, Cause: cause, Delay: spec.Duration(delay)})
 }

@@ -126,7 +126,7 @@ func TestWaitChargesLostAttempts(t *testing.T) {
 	} {
 		receipt := newHarness(t, script(replies...)).run(spec.KindWait, jobSpec)
 		assert.Equal(t, "satisfied state", ended(receipt), name)
-		assert.Equal(t, spec.Spent{Time: receipt.Spent.Time, Polls: 1, Requests: len(replies), Exact: false}, receipt.Spent, name)
+		assert.Equal(t, spec.Spent{Time: receipt.Spent.Time, Polls: 2, Requests: len(replies), Exact: false}, receipt.Spent, name)
 	}
 }
 

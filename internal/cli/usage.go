@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,7 @@ func noSuchCommand(parent *cobra.Command, args []string) error {
 	if args[0] == "dev" || args[0] == "demo" {
 		return fmt.Errorf("%s needs the engine, which only cmd/pollkeeper has", args[0])
 	}
-	return fmt.Errorf("unknown command %q; did you mean %q?", args[0], nearest(args[0], names))
+	return fmt.Errorf("unknown command %q; did you mean %q?", args[0], document.Nearest(args[0], names))
 }
 
 func explainFlagError(command *cobra.Command, err error) error {
@@ -48,18 +47,7 @@ func explainFlagError(command *cobra.Command, err error) error {
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	return fmt.Errorf("%w; did you mean --%s?", err, nearest(typed, names))
-}
-
-// nearest prefers a name with its letters swapped: by edit distance alone, "wiat" is as near to "list" as to "wait".
-func nearest(typed string, names []string) string {
-	letters := func(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
-	for _, name := range names {
-		if slices.Equal(letters(name), letters(typed)) {
-			return name
-		}
-	}
-	return document.Nearest(typed, names)
+	return fmt.Errorf("%w; did you mean --%s?", err, document.Nearest(typed, names))
 }
 
 // oneArgument takes exactly one argument, which is not empty.

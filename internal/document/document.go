@@ -68,6 +68,10 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 func explainYAML(err error, data []byte) string {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
+	case bytes.Contains(data, []byte("```")):
+		return message + " (remove the Markdown fence)"
+	case bytes.HasPrefix(data, []byte("//")) || bytes.Contains(data, []byte(" // ")):
+		return message + " (a comment starts with #, not //)"
 	case bytes.Contains(data, []byte("\n\t")):
 		return message + " (YAML is indented with spaces, not tabs)"
 	case bytes.Contains(data, []byte("\u00a0")):

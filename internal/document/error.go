@@ -38,11 +38,19 @@ func Nearest(name string, names []string) string {
 	name = strings.ToLower(text.Clip(name, 100))
 	best, least := "", 0
 	for _, candidate := range slices.Sorted(slices.Values(names)) {
-		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); best == "" || distance < least {
+		if distance := typos(name, strings.ToLower(candidate)); best == "" || distance < least {
 			best, least = candidate, distance
 		}
 	}
 	return best
+}
+
+// typos is the edit distance, except that the right letters in the wrong order are nearest of all.
+func typos(a, b string) int {
+	if a != b && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return 2 * levenshtein.ComputeDistance(a, b)
 }
 
 // OneOf checks that the field at path is empty or holds one of the valid words.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -74,7 +75,7 @@ func toUTF8(data []byte, contentType string) ([]byte, error) {
 	_, params, _ := mime.ParseMediaType(contentType)
 	charset, err := htmlindex.Get(params["charset"])
 	if err != nil {
-		charset = unicode.UTF8
+		charset = encoding.Nop // an XML declaration may still name one
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data)
 	return text, err

@@ -110,8 +110,9 @@ func (m *Meter) Retried(e *spec.Endpoint, failed []spec.FailedAttempt, lost int)
 	}
 }
 
-// Lose charges all the tries granted to an activity that never reported, and backs off.
-func (m *Meter) Lose(e *spec.Endpoint, granted int, now time.Time) {
+// Lose charges all the tries granted to an activity that never reported, and returns the attempt to record for it.
+func (m *Meter) Lose(e *spec.Endpoint, granted int, cause string) Attempt {
 	m.Retried(e, nil, granted)
-	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, 1)), "backoff after a lost attempt"
+	m.Tries += granted - 1
+	return Attempt{Result: Failed, Unsent: true, Cause: cause}
 }

@@ -20,6 +20,9 @@ func (m *Machine) Message(w *spec.Wait, ending *meter.Ending) string {
 		message = fmt.Sprintf("%s is healthy (%s)", subject, m.Last.State)
 	case spec.ReasonState:
 		message = fmt.Sprintf("%s ended as %q", subject, m.Last.State)
+		if m.Last.Why != "" {
+			message += " (" + m.Last.Why + ")"
+		}
 	default:
 		message = fmt.Sprintf("%s while waiting for %s to be %s; %s", ending.Cause, subject, awaited(w), m.lastSeen(w))
 	}

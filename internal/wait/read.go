@@ -104,7 +104,7 @@ func observe(w *spec.Wait, r *response.Reader, rule response.Rule) *Reading {
 	case reading.Class == spec.ClassSuccess && decidedByBody && r.Next != "":
 		reading.unknown(errors.New("it reads as a success, but the response has a next page; set items to read every page"))
 	}
-	reading.Readable = (r.OK() || rule.Action == spec.ActionRead) && (unparsed == nil || healthCheck)
+	reading.Readable = (r.OK() || rule.Action == spec.ActionRead) && (unparsed == nil || healthCheck || rule.Action == spec.ActionPending)
 	if reading.Readable && (r.Status == 200 || rule.Action == spec.ActionRead) {
 		reading.Validators = r.Validators
 	}
@@ -122,7 +122,10 @@ func (reading *Reading) decide(w *spec.Wait, r *response.Reader, body any, unpar
 		return
 	}
 	state, err := readState(w.State, r, body, unparsed)
-	if err == nil {
+	// A rule that ends the wait against the state's own class shows the HTTP status in its place.
+	if overruled := (reading.Class == spec.ClassSuccess || reading.Class == spec.ClassFailure) && w.ClassOf(state) != reading.Class; overruled && err == nil {
+		reading.Why = fmt.Sprintf("a rule calls it a %s, though its state is %q", reading.Class, text.Clip(state, maxStateBytes))
+	} else if err == nil {
 		reading.State = text.Clip(state, maxStateBytes)
 	}
 	switch {
