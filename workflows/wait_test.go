@@ -125,8 +125,9 @@ func TestWaitChargesLostAttempts(t *testing.T) {
 		"a whole grant": {crash, crash, crash, crash, crash, done},
 	} {
 		receipt := newHarness(t, script(replies...)).run(spec.KindWait, jobSpec)
+		polls := 1 + (len(replies)-1)/5 // five lost tries fail a poll
 		assert.Equal(t, "satisfied state", ended(receipt), name)
-		assert.Equal(t, spec.Spent{Time: receipt.Spent.Time, Polls: 2, Requests: len(replies), Exact: false}, receipt.Spent, name)
+		assert.Equal(t, spec.Spent{Time: receipt.Spent.Time, Polls: polls, Requests: len(replies), Exact: false}, receipt.Spent, name)
 	}
 }
 

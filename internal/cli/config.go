@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -89,6 +90,6 @@ func requireCredential(config activities.Config, name string) error {
 	if len(config.Credentials) == 0 {
 		return usagef("credential: %q is not defined; give --config a file that lists it under credentials", name)
 	}
-	closest := nearest(name, slices.Collect(maps.Keys(config.Credentials)))
+	closest := document.Nearest(name, slices.Collect(maps.Keys(config.Credentials)))
 	return usagef("credential: %q is not in the worker's config; did you mean %q?", name, closest)
 }
