@@ -29,6 +29,11 @@ type Receipt struct {
 	Output json.RawMessage `json:"output"`
 	// OutputOmitted is true when the output failed or was too large. A warning says which.
 	OutputOmitted bool `json:"output_omitted,omitempty"`
+
+	// Feed is a watch's totals.
+	Feed *Feed `json:"feed,omitempty"`
+	// Checkpoint is where a watch's next run goes on from. It is opaque, and holds the events that are still pending.
+	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
 // Outcome is how a run ended.

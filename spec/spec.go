@@ -21,7 +21,8 @@ type Kind string
 
 // The kinds of spec.
 const (
-	KindWait Kind = "wait"
+	KindWait  Kind = "wait"
+	KindWatch Kind = "watch"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 	MaxDocumentBytes = 2 << 20
 )
 
-// Spec is a [Wait].
+// Spec is a [Wait] or a [Watch].
 type Spec interface {
 	// Kind says which of them it is.
 	Kind() Kind
@@ -101,10 +102,17 @@ func decode(kind Kind, doc *document.Document) (Spec, error) {
 		}
 		err := doc.Decode(&tagged)
 		return tagged.Wait, err
+	case KindWatch:
+		var tagged struct {
+			tag
+			Watch
+		}
+		err := doc.Decode(&tagged)
+		return tagged.Watch, err
 	case "":
 		return nil, document.Errorf("kind", "is required: wait, watch or group")
 	}
-	return nil, document.OneOf("kind", kind, KindWait)
+	return nil, document.OneOf("kind", kind, KindWait, KindWatch)
 }
 
 // Encode returns a spec as the JSON that [Parse] and the workflows read, kind included.

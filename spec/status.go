@@ -24,6 +24,8 @@ type Status struct {
 	// Failures has the latest failed attempts, oldest first.
 	Failures []FailedAttempt `json:"failures,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
+	// Feed is where a watch stands.
+	Feed *Feed `json:"feed,omitempty"`
 	// Receipt is set once the run has ended.
 	Receipt *Receipt `json:"receipt,omitempty"`
 }

@@ -1,0 +1,46 @@
+package spec
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Event is a new or changed item of a watch.
+type Event struct {
+	// ID is the same if the event is delivered again, and no other event has it.
+	ID    string `json:"id"`
+	Watch string `json:"watch"`
+	// Key is the item's key as text.
+	Key    string    `json:"key"`
+	Change Change    `json:"change"`
+	SeenAt time.Time `json:"seen_at"`
+	// Item is the item after select. Its numbers keep their digits.
+	Item json.RawMessage `json:"item"`
+}
+
+// Change is what happened to an item.
+type Change string
+
+// The changes.
+const (
+	ChangeNew     Change = "new"
+	ChangeUpdated Change = "updated"
+)
+
+// Feed is a watch's totals for this run, and where it stands.
+type Feed struct {
+	// Delivered counts the events that a target took or a reader of the inbox acknowledged.
+	Delivered int `json:"delivered"`
+	// Duplicates counts the items that were listed or pushed again unchanged.
+	Duplicates int `json:"duplicates"`
+	// EmptyPolls counts the complete polls that gave no event.
+	EmptyPolls int `json:"empty_polls"`
+	// NotModified counts the 304s.
+	NotModified int `json:"not_modified"`
+	// Pending counts the events that are not yet delivered or acknowledged.
+	Pending int `json:"pending"`
+	// Watermark is the time up to which the feed has been read and handed on.
+	Watermark time.Time `json:"watermark,omitzero"`
+	// LastCompletePoll is when the last walk that reached its end began.
+	LastCompletePoll time.Time `json:"last_complete_poll,omitzero"`
+}

@@ -1,0 +1,180 @@
+package spec
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+)
+
+// Watch follows a feed and hands on each new or changed item, in order and at least once.
+type Watch struct {
+	Meta
+	Endpoint
+
+	// Items is an expression for a page's array. Default: the whole body is one item, sent whenever it changes.
+	Items string `json:"items,omitempty"`
+	// Key is an expression for an item's stable identity. Default: .id
+	Key string `json:"key,omitempty"`
+	// Updated is an expression for an item's time: RFC 3339 or a common spelling of it, or epoch seconds or milliseconds.
+	Updated string `json:"updated,omitempty"`
+	// Version is an expression; a known key is sent again when its value changes. Default: updated, or . with page.resume.
+	Version string `json:"version,omitempty"`
+	// Created is an expression for when an item was made, which tells an old item that was edited from a new one.
+	Created string `json:"created,omitempty"`
+	// Changes lists the changes to send. Default: new and updated.
+	Changes []Change `json:"changes,omitzero"`
+	// Select is an expression that reshapes an item; giving nothing drops it. Default: .
+	Select string `json:"select,omitempty"`
+	// Since asks the server only for what changed after the watermark.
+	Since Since `json:"since,omitzero"`
+	// Page says how to reach the next page.
+	Page Page `json:"page,omitzero"`
+	// Order is newest_first if the feed lists that way, which lets a walk stop early.
+	Order Order `json:"order,omitempty"`
+	// Start is beginning, now (learn what is there and send nothing), or an RFC 3339 time. Default: beginning.
+	Start string `json:"start,omitempty"`
+	// Dedup bounds the memory of what was sent.
+	Dedup Dedup `json:"dedup,omitzero"`
+	// Deliver says where events go. Default: the watch's inbox.
+	Deliver Deliver `json:"deliver,omitzero"`
+	// Once ends the watch as satisfied after one complete, delivered poll.
+	Once bool `json:"once,omitempty"`
+	// Checkpoint, from an earlier receipt, is where to go on from.
+	Checkpoint string `json:"checkpoint,omitempty"`
+}
+
+// The words that [Watch.Start] takes besides a time.
+const (
+	StartBeginning = "beginning"
+	StartNow       = "now"
+)
+
+// Order is the order in which a feed lists its items.
+type Order string
+
+// NewestFirst is the one order that changes how a feed is walked.
+const NewestFirst Order = "newest_first"
+
+// Since sends the watermark, less the overlap, in a query parameter.
+type Since struct {
+	// Param is the query parameter.
+	Param string `json:"param,omitempty"`
+	// Format is rfc3339, unix, unix_ms or a Go time layout. Default: rfc3339.
+	Format string `json:"format,omitempty"`
+	// Zone is the IANA zone in which to write the time, and to read an item's time that names none. Default: UTC.
+	Zone string `json:"zone,omitempty"`
+	// Overlap is how late a record may become visible and still be caught. Default: 5m.
+	Overlap *Duration `json:"overlap,omitempty"`
+	// Template is a longer value that has the time at {since}.
+	Template string `json:"template,omitempty"`
+	// MaxAge limits how far back the time reaches. Default: no limit.
+	MaxAge Duration `json:"max_age,omitempty"`
+}
+
+// Page says how to walk a list that comes in pages.
+type Page struct {
+	// Style is link, cursor, url, offset or number. Default: link, which follows the Link header if there is one.
+	Style PageStyle `json:"style,omitempty"`
+	// Next is an expression for the next cursor or URL. Null or empty ends the walk.
+	Next string `json:"next,omitempty"`
+	// Param is the query parameter for the cursor, offset or page number.
+	Param string `json:"param,omitempty"`
+	// More is an expression that is false on the last page.
+	More string `json:"more,omitempty"`
+	// First is the first page number or offset. Default: 1 for number, 0 for offset.
+	First *int `json:"first,omitempty"`
+	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the one before.
+	Resume string `json:"resume,omitempty"`
+}
+
+// PageStyle is a way of paging.
+type PageStyle string
+
+// The ways of paging.
+const (
+	PageLink   PageStyle = "link"
+	PageCursor PageStyle = "cursor"
+	PageURL    PageStyle = "url"
+	PageOffset PageStyle = "offset"
+	PageNumber PageStyle = "number"
+)
+
+// Counts reports whether the style goes by position, under which rows can shift between pages.
+func (s PageStyle) Counts() bool { return s == PageOffset || s == PageNumber }
+
+// Dedup bounds the ledger of keys that were sent.
+type Dedup struct {
+	// Window is how long a key is kept after the feed stops listing it. Default: 24h.
+	Window Duration `json:"window,omitempty"`
+	// MaxKeys caps the ledger, at 30000 or less. Past it the oldest keys go, and may be sent again. Default: 20000.
+	MaxKeys int `json:"max_keys,omitempty"`
+}
+
+// Target is where events or pokes go. Set one of Webhook, Sink and Workflow.
+type Target struct {
+	// Webhook is a URL to POST to. Only a 2xx is a delivery.
+	Webhook string `json:"webhook,omitempty"`
+	// Credential names the worker's credential that signs or authorises the POST.
+	Credential string `json:"credential,omitempty"`
+	// Sink names a sink in the worker's config.
+	Sink string `json:"sink,omitempty"`
+	// Workflow is a workflow type to start for each event, under the event's ID and with the event as its input.
+	Workflow string `json:"workflow,omitempty"`
+	// TaskQueue is where to start it. Default: the watch's own.
+	TaskQueue string `json:"task_queue,omitempty"`
+}
+
+// Deliver pushes events to a target. While the target refuses them, polling is held.
+type Deliver struct {
+	Target
+	// Batch is the most events in one delivery. Default: 100.
+	Batch int `json:"batch,omitempty"`
+	// GiveUpAfter is how long the target may refuse before the watch is handed off as undeliverable. Default: 24h.
+	GiveUpAfter Duration `json:"give_up_after,omitempty"`
+}
+
+// Kind returns [KindWatch].
+func (Watch) Kind() Kind { return KindWatch }
+
+// WithDefaults returns the watch with every default filled in.
+func (w Watch) WithDefaults() Watch {
+	w.Poll.Every = cmp.Or(w.Poll.Every, Duration(time.Minute))
+	w.Endpoint = w.withDefaults()
+	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))
+	if w.Format == FormatFeed {
+		w.Items, w.Updated = cmp.Or(w.Items, ".items"), cmp.Or(w.Updated, ".updated // .published")
+	}
+	if w.Items != "" {
+		w.Key = cmp.Or(w.Key, ".id")
+	}
+	if w.Version = cmp.Or(w.Version, w.Updated); w.Version == "" && (w.Items == "" || w.Page.Resume != "") {
+		w.Version = "."
+	}
+	if w.Changes == nil {
+		w.Changes = []Change{ChangeNew, ChangeUpdated}
+	}
+	w.Select = cmp.Or(w.Select, ".")
+	w.Since.Format = cmp.Or(w.Since.Format, "rfc3339")
+	w.Since.Zone = cmp.Or(w.Since.Zone, "UTC")
+	w.Since.Overlap = cmp.Or(w.Since.Overlap, new(Duration(5*time.Minute)))
+	w.Page = w.Page.withDefaults()
+	w.Start = cmp.Or(w.Start, StartBeginning)
+	w.Dedup.Window = cmp.Or(w.Dedup.Window, Duration(day))
+	w.Dedup.MaxKeys = cmp.Or(w.Dedup.MaxKeys, 20000)
+	if w.Deliver.Target != (Target{}) {
+		w.Deliver.Batch = cmp.Or(w.Deliver.Batch, 100)
+		w.Deliver.GiveUpAfter = cmp.Or(w.Deliver.GiveUpAfter, Duration(day))
+	}
+	return w
+}
+
+func (p Page) withDefaults() Page {
+	switch p.Style = cmp.Or(p.Style, PageLink); p.Style {
+	case PageNumber:
+		p.First = cmp.Or(p.First, new(1))
+	case PageOffset:
+		p.First = cmp.Or(p.First, new(0))
+	}
+	return p
+}

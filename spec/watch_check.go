@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/timetext"
+)
+
+// With a full ledger, inbox and spec, a checkpoint must still fit one of Temporal's 2 MiB payloads.
+const maxKeys = 30000
+
+// Validate returns an error that names the first field at fault.
+func (w Watch) Validate() error {
+	w.Checkpoint = ""
+	return cmp.Or(w.check(), checkSize(w))
+}
+
+func (w Watch) check() error {
+	written := w
+	w = w.WithDefaults()
+	_, startIsTime := timetext.Parse(w.Start, time.UTC)
+	return cmp.Or(
+		w.checkEndpoint(KindWatch),
+		w.checkMeta(),
+		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatFeed),
+		expression("items", w.Items),
+		expression("key", w.Key),
+		expression("updated", w.Updated),
+		expression("version", w.Version),
+		expression("created", w.Created),
+		expression("select", w.Select),
+		w.checkChanges(),
+		written.Since.check(w.Updated),
+		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
+		w.Page.check(),
+		require(w.Since.Param == "" || w.Since.Param != w.Page.Param, "page.param", "is the same as since.param"),
+		document.OneOf("order", w.Order, NewestFirst),
+		require(w.Start == StartBeginning || w.Start == StartNow || startIsTime, "start", "%q is not beginning, now, or a time such as 2026-01-31T09:00:00Z", w.Start),
+		require(!startIsTime || w.Updated != "", "start", "as a time needs updated, the expression that gives an item's time"),
+		notNegative("dedup.window", w.Dedup.Window),
+		require(w.Dedup.MaxKeys > 0 && w.Dedup.MaxKeys <= maxKeys, "dedup.max_keys",
+			"must be from 1 to the limit of %d; for a longer feed set since, page.resume or order", maxKeys),
+		w.Deliver.check(),
+	)
+}
+
+func (w Watch) checkChanges() error {
+	for _, change := range w.Changes {
+		if err := document.OneOf("changes", cmp.Or(change, " "), ChangeNew, ChangeUpdated); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		require(len(w.Changes) > 0, "changes", "is empty, so nothing would be sent"),
+		require(slices.Contains(w.Changes, ChangeNew) || w.Version != "" || w.Created != "", "changes", "has only updated, which needs version, updated or created"),
+	)
+}
+
+func (s Since) check(updated string) error {
+	_, badZone := timetext.Zone(s.Zone)
+	sent := s.Format != "" || s.Template != "" || s.MaxAge != 0
+	return cmp.Or(
+		require(s.Param != "" || !sent, "since.param", "is required: name the query parameter"),
+		require(s.Param == "" || updated != "", "since", "needs updated, the expression that gives an item's time"),
+		require(s.Format == "" || timetext.IsFormat(s.Format), "since.format", "%q is not rfc3339, unix, unix_ms, or a Go layout such as 2006-01-02 15:04:05", s.Format),
+		require(badZone == nil, "since.zone", "%v", badZone),
+		require(s.Overlap == nil || *s.Overlap >= 0, "since.overlap", "must not be negative"),
+		require(s.Template == "" || strings.Contains(s.Template, "{since}"), "since.template", "must hold {since}"),
+		notNegative("since.max_age", s.MaxAge),
+	)
+}
+
+// check expects defaults to be filled.
+func (p Page) check() error {
+	takesNext, takesParam := p.Style == PageCursor || p.Style == PageURL, p.Style == PageCursor || p.Style.Counts()
+	return cmp.Or(
+		document.OneOf("page.style", p.Style, PageLink, PageCursor, PageURL, PageOffset, PageNumber),
+		expression("page.next", p.Next),
+		expression("page.more", p.More),
+		expression("page.resume", p.Resume),
+		require(takesNext || p.Next == "", "page.next", "needs page.style cursor or url"),
+		require(!takesNext || p.Next != "" || p.Resume != "", "page.next", "is required with page.style %s", p.Style),
+		require(takesParam || p.Param == "" || p.Resume != "", "page.param", "needs page.style cursor, offset or number, or page.resume"),
+		require(!takesParam || p.Param != "", "page.param", "is required with page.style %s", p.Style),
+		require(p.First == nil || p.Style.Counts(), "page.first", "needs page.style offset or number"),
+		require(p.First == nil || *p.First >= 0, "page.first", "must not be negative"),
+		require(p.Resume == "" || !p.Style.Counts(), "page.resume", "needs page.style link, cursor or url"),
+	)
+}
+
+func (d Deliver) check() error {
+	if d == (Deliver{}) {
+		return nil
+	}
+	return cmp.Or(d.checkTarget("deliver"), notNegative("deliver.batch", d.Batch), notNegative("deliver.give_up_after", d.GiveUpAfter))
+}
+
+func (t Target) checkTarget(path string) error {
+	set := slices.DeleteFunc([]string{t.Webhook, t.Sink, t.Workflow}, func(field string) bool { return field == "" })
+	err := cmp.Or(
+		require(len(set) == 1, path, "needs exactly one of webhook, sink and workflow"),
+		require(t.Credential == "" || t.Webhook != "", path+".credential", "goes with webhook"),
+		require(t.TaskQueue == "" || t.Workflow != "", path+".task_queue", "goes with workflow"),
+	)
+	if err == nil && t.Webhook != "" {
+		return checkURL(path+".webhook", t.Webhook)
+	}
+	return err
+}
