@@ -1,0 +1,145 @@
+// Package inbox holds a watch's events, compressed and in order, until they are delivered or acknowledged.
+package inbox
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	// MaxBytes is the compressed size at which an inbox is full. It always takes one more page below that.
+	MaxBytes = 256 << 10
+	// Small batches are merged up to this many raw bytes, so that they compress together.
+	mergeBytes = 32 << 10
+	// batchOverhead is about what a batch's other fields take.
+	batchOverhead = 48
+)
+
+// Inbox is a queue of events. It is stored in checkpoints, so its JSON names are fixed.
+type Inbox struct {
+	Batches  []Batch `json:"batches,omitempty"`
+	Held     []Batch `json:"held,omitempty"` // not yet numbered; the last is the oldest
+	Numbered int64   `json:"numbered,omitempty"`
+	Acked    int64   `json:"acked,omitempty"`
+
+	head []Record // Batches[0] unpacked, while it is being delivered in parts
+}
+
+// Pending returns how many events can be read.
+func (in *Inbox) Pending() int { return int(in.Numbered - in.Acked) }
+
+// Bytes returns the compressed size, held events included.
+func (in *Inbox) Bytes() (size int) {
+	for _, batches := range [][]Batch{in.Batches, in.Held} {
+		for _, batch := range batches {
+			size += len(batch.Records) + batchOverhead
+		}
+	}
+	return size
+}
+
+// Add numbers records and queues them. No other run may use the same epoch.
+func (in *Inbox) Add(epoch string, records []Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	if n := len(in.Batches); n > 0 && in.Batches[n-1].Epoch == epoch && in.Batches[n-1].Raw+rawSize(records) <= mergeBytes {
+		tail := in.Batches[n-1]
+		earlier, err := UnpackRecords(tail.Records)
+		if err != nil {
+			return err
+		}
+		in.Batches[n-1], in.head = newBatch(epoch, tail.First, append(earlier, records...)), nil
+	} else {
+		in.Batches = append(in.Batches, newBatch(epoch, in.Numbered+1, records))
+	}
+	in.Numbered += int64(len(records))
+	return nil
+}
+
+// Hold keeps back records, oldest first, that are all older than those held so far.
+func (in *Inbox) Hold(records []Record) {
+	if len(records) > 0 {
+		in.Held = append(in.Held, newBatch("", 0, records))
+	}
+}
+
+// Release numbers and queues what is held, oldest first.
+func (in *Inbox) Release(epoch string) {
+	for _, batch := range slices.Backward(in.Held) {
+		batch.Epoch, batch.First = epoch, in.Numbered+1
+		in.Batches, in.Numbered = append(in.Batches, batch), batch.Last()
+	}
+	in.Held = nil
+}
+
+// Next returns the oldest pending events, up to limit. There must be some.
+func (in *Inbox) Next(limit int) (Batch, error) {
+	head := in.Batches[0]
+	skip := int(in.Acked + 1 - head.First)
+	if skip == 0 && head.Count <= limit {
+		return head, nil
+	}
+	if in.head == nil {
+		var err error
+		if in.head, err = UnpackRecords(head.Records); err != nil {
+			return Batch{}, err
+		}
+	}
+	return newBatch(head.Epoch, in.Acked+1, in.head[skip:][:min(limit, head.Count-skip)]), nil
+}
+
+// Find returns the number of an event that is pending or already acknowledged.
+func (in *Inbox) Find(id string) (int64, error) {
+	epoch, number, ok := ParseID(id)
+	holds := func(b Batch) bool { return b.Epoch == epoch && b.First <= number && number <= b.Last() }
+	if ok && (number <= in.Acked || slices.ContainsFunc(in.Batches, holds)) {
+		return number, nil
+	}
+	return 0, fmt.Errorf("this watch has no event %q", id)
+}
+
+// Ack drops the events up to a number, and returns how many were pending.
+func (in *Inbox) Ack(number int64) int {
+	before := in.Acked
+	in.Acked = max(in.Acked, number)
+	for len(in.Batches) > 0 && in.Batches[0].Last() <= in.Acked {
+		in.Batches, in.head = slices.Delete(in.Batches, 0, 1), nil
+	}
+	return int(in.Acked - before)
+}
+
+// Events yields the pending events that are numbered above after, a batch at a time.
+func (in *Inbox) Events(watch string, after int64) iter.Seq2[[]spec.Event, error] {
+	after = max(after, in.Acked)
+	return func(yield func([]spec.Event, error) bool) {
+		for _, batch := range in.Batches {
+			if batch.Last() > after && !yield(batch.Events(watch, after)) {
+				return
+			}
+		}
+	}
+}
+
+// Check reports whether an inbox that was read from outside is whole.
+func (in *Inbox) Check() error {
+	for _, batch := range slices.Concat(in.Batches, in.Held) {
+		if records, err := UnpackRecords(batch.Records); err != nil || len(records) != batch.Count {
+			return fmt.Errorf("the inbox does not hold the %d events that it lists", batch.Count)
+		}
+	}
+	reached := in.Acked
+	for i, batch := range in.Batches {
+		if batch.First > reached+1 || i > 0 && batch.First <= reached || batch.Last() <= reached {
+			return fmt.Errorf("the inbox has a gap after event %d", reached)
+		}
+		reached = batch.Last()
+	}
+	if reached != in.Numbered {
+		return fmt.Errorf("the inbox has a gap after event %d", reached)
+	}
+	return nil
+}
