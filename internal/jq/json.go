@@ -10,12 +10,13 @@ import (
 	"github.com/itchyny/gojq"
 )
 
-const maxNesting = 500
+// MaxNesting bounds the depth of a body.
+const MaxNesting = 500
 
 // Decode parses one JSON value.
 func Decode(data []byte) (any, error) {
 	if tooDeep(data) {
-		return nil, fmt.Errorf("JSON nested more than %d deep is %w", maxNesting, ErrLimit)
+		return nil, fmt.Errorf("JSON nested more than %d deep is %w", MaxNesting, ErrLimit)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -32,7 +33,7 @@ func Decode(data []byte) (any, error) {
 }
 
 func tooDeep(data []byte) bool {
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxNesting {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxNesting {
 		return false
 	}
 	depth, inString := 0, false
@@ -44,7 +45,7 @@ func tooDeep(data []byte) bool {
 			i++
 		case inString:
 		case c == '[' || c == '{':
-			if depth++; depth > maxNesting {
+			if depth++; depth > MaxNesting {
 				return true
 			}
 		case c == ']' || c == '}':

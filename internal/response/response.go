@@ -51,8 +51,11 @@ func (r *Reader) Parsed() (any, error) {
 }
 
 func decode(body []byte, format spec.Format) (any, error) {
-	if format == spec.FormatText {
+	switch format {
+	case spec.FormatText:
 		return string(body), nil
+	case spec.FormatFeed:
+		return decodeFeed(body)
 	}
 	return jq.Decode(body)
 }

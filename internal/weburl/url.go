@@ -66,3 +66,10 @@ func Display(raw string) string {
 	}
 	return u.Host + u.EscapedPath()
 }
+
+// SameOrigin reports whether two URLs have one valid origin.
+func SameOrigin(a, b string) bool {
+	originA, err := Origin(a)
+	originB, _ := Origin(b)
+	return err == nil && originA == originB
+}

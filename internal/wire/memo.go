@@ -20,9 +20,13 @@ type Memo struct {
 
 // Fingerprint tells specs apart as they were written, so that a later default or preset changes nothing.
 func Fingerprint(s spec.Spec) string {
-	if wait, ok := s.(spec.Wait); ok {
-		wait.ID = ""
-		s = wait
+	switch typed := s.(type) {
+	case spec.Wait:
+		typed.ID = ""
+		s = typed
+	case spec.Watch:
+		typed.ID, typed.Checkpoint = "", ""
+		s = typed
 	}
 	encoded, _ := json.Marshal(s) // a valid spec always encodes
 	return Hash(string(s.Kind()) + string(encoded))
@@ -36,8 +40,11 @@ func Hash(s string) string {
 
 // Describe returns a spec's description, or its default.
 func Describe(s spec.Spec) string {
-	if wait, ok := s.(spec.Wait); ok {
-		return wait.WithDefaults().Description
+	switch typed := s.(type) {
+	case spec.Wait:
+		return typed.WithDefaults().Description
+	case spec.Watch:
+		return typed.WithDefaults().Description
 	}
 	return s.Metadata().Description
 }

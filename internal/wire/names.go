@@ -12,23 +12,36 @@ import (
 
 // Workflow types.
 const (
-	WaitWorkflow = "pollkeeper.Wait"
+	WaitWorkflow  = "pollkeeper.Wait"
+	WatchWorkflow = "pollkeeper.Watch"
 )
 
 // Activity types.
 const (
-	PollActivity = "pollkeeper.Poll"
+	PollActivity    = "pollkeeper.Poll"
+	DeliverActivity = "pollkeeper.Deliver"
 )
 
 // Queries.
 const (
-	StatusQuery = "status"
+	StatusQuery      = "status"
+	InboxQuery       = "inbox"
+	PackedInboxQuery = "inbox-packed"
+	CheckpointQuery  = "checkpoint"
+)
+
+// Updates.
+const (
+	AckUpdate    = "ack"
+	AttendUpdate = "attend"
 )
 
 // Types of application error.
 const (
 	// InvalidError refuses a spec or a message.
 	InvalidError = "pollkeeper.Invalid"
+	// BusyError refuses a message that may be sent again.
+	BusyError = "pollkeeper.Busy"
 	// OutcomeError ends a workflow under fail_workflow. Its details are the receipt.
 	OutcomeError = "pollkeeper.Outcome"
 	// RetryError is a failed attempt that Temporal is to try again.
@@ -41,7 +54,7 @@ const HeartbeatTimeout = 10 * time.Second
 const workflowPrefix = "pollkeeper."
 
 // WorkflowTypes returns the names of all the workflows.
-func WorkflowTypes() []string { return []string{WaitWorkflow} }
+func WorkflowTypes() []string { return []string{WaitWorkflow, WatchWorkflow} }
 
 // WorkflowOf returns the workflow type that runs a kind of spec.
 func WorkflowOf(kind spec.Kind) string {

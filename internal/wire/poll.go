@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -10,7 +11,8 @@ import (
 
 // Task is one request and the rules to read its response by. Exactly one field is set.
 type Task struct {
-	Wait *WaitTask `json:"wait,omitempty"`
+	Wait  *WaitTask  `json:"wait,omitempty"`
+	Watch *WatchTask `json:"watch,omitempty"`
 }
 
 // WaitTask is a wait's request. Spec is as written, which is shorter than with its defaults.
@@ -19,10 +21,17 @@ type WaitTask struct {
 	Request wait.Request `json:"request"`
 }
 
+// WatchTask is a watch's request. Spec is as written.
+type WatchTask struct {
+	Spec    spec.Watch   `json:"spec"`
+	Request feed.Request `json:"request"`
+}
+
 // Reply is how one try of a task ended, and what it read if it was answered.
 type Reply struct {
 	meter.Attempt
 	Reading *wait.Reading `json:"reading,omitempty"`
+	Page    *feed.Page    `json:"page,omitempty"`
 }
 
 // PollInput is the input of the Poll activity.

@@ -1,0 +1,117 @@
+package feed
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/ledger"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// admit marks a page's items in the ledger, and queues those that are to be sent.
+func (f *Feed) admit(w *spec.Watch, runStart time.Time, x Exchange, now time.Time) (Yield, error) {
+	entries, err := x.Page.entries()
+	if err != nil || len(entries) == 0 {
+		return Yield{}, err
+	}
+	f.expire(w)
+	newestFirst := w.Order == spec.NewestFirst
+	filter, superseded := f.filter(w, runStart), f.superseded(w, entries)
+
+	yield := Yield{Read: len(entries)}
+	var records []inbox.Record
+	for i, e := range entries {
+		verdict := ledger.Duplicate
+		if !superseded(i) {
+			verdict = f.ledger.Mark(e.Sighting, x.Request.Index, newestFirst)
+		}
+		if verdict != ledger.Duplicate {
+			yield.Fresh++
+		}
+		if verdict == ledger.Duplicate || verdict == ledger.Confirmed {
+			yield.Duplicates++
+		}
+		if record, send := filter.record(e, verdict, now); send {
+			records = append(records, record)
+		}
+	}
+	yield.Events = len(records)
+	if newestFirst {
+		slices.Reverse(records)
+		f.Inbox.Hold(records)
+		return yield, nil
+	}
+	return yield, f.Inbox.Add(f.Epoch, records)
+}
+
+// expire goes by the last complete walk, not by the clock: a key that one walk skipped is still known to the next.
+// A feed that resumes lists everything again when it restarts, so only the cap bounds its ledger.
+func (f *Feed) expire(w *spec.Watch) {
+	if w.Page.Resume == "" && !f.Cursor.Walking() {
+		f.ledger.Expire(f.Cursor.CompletedAt.Add(-w.Dedup.Window.Std()))
+	}
+}
+
+// superseded tells which of a page's entries are older than another version of their key that has been
+// taken. Without it, a page that lists a key's history would send all of it again on each read.
+func (f *Feed) superseded(w *spec.Watch, entries []entry) func(i int) bool {
+	age := func(i int) int64 { return entries[i].updated }
+	switch {
+	case w.Updated != "":
+	case w.Order == spec.NewestFirst:
+		age = func(i int) int64 { return int64(-i) }
+	case w.Page.Resume != "":
+		age = func(i int) int64 { return int64(i) }
+	default:
+		return func(int) bool { return false }
+	}
+	taken := map[uint64]int64{}
+	for i, e := range entries {
+		if f.ledger.Holds(e.Sighting) {
+			taken[e.Key] = age(i)
+		}
+	}
+	return func(i int) bool {
+		key := entries[i].Key
+		if latest, ok := taken[key]; ok && age(i) < latest {
+			return true
+		}
+		taken[key] = age(i)
+		return false
+	}
+}
+
+// filter decides which fresh items become events, and with which change.
+type filter struct {
+	changes       []spec.Change
+	start         int64 // items updated before it are only learnt
+	learning      bool  // and so are items with no time
+	createdBefore int64 // an unknown key created before it is an old item that was edited
+}
+
+func (f *Feed) filter(w *spec.Watch, runStart time.Time) filter {
+	c := &f.Cursor
+	result := filter{changes: w.Changes, start: unixMilli(startTime(w))}
+	switch {
+	case !c.CompletedAt.IsZero():
+		result.createdBefore = c.CompletedAt.Add(-w.Since.Overlap.Std()).UnixMilli()
+	case w.Start == spec.StartNow && c.Interrupted: // what came during the outage was not there at the start
+		result.learning, result.start = true, runStart.UnixMilli()
+	case w.Start == spec.StartNow:
+		result.learning, result.start = true, math.MaxInt64
+	}
+	return result
+}
+
+func (f filter) record(e entry, verdict ledger.Verdict, now time.Time) (inbox.Record, bool) {
+	if verdict != ledger.New && verdict != ledger.Changed || (e.updated != 0 || f.learning) && f.start != 0 && e.updated < f.start {
+		return inbox.Record{}, false
+	}
+	record, change := e.record, spec.ChangeNew
+	if record.SeenAt = now.UnixMilli(); verdict == ledger.Changed || e.created != 0 && e.created < f.createdBefore {
+		record.Updated, change = true, spec.ChangeUpdated
+	}
+	return record, slices.Contains(f.changes, change)
+}

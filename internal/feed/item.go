@@ -1,0 +1,148 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/ledger"
+	"github.com/pollkeeper/pollkeeper/internal/timetext"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// itemReader applies a watch's expressions to items. What it hashes, and how, is a stored format:
+// a change would send every known item again.
+type itemReader struct {
+	spec     *spec.Watch
+	scope    *jq.Scope
+	zone     *time.Location
+	warnings []string
+}
+
+func newItemReader(w *spec.Watch, scope *jq.Scope) *itemReader {
+	zone, _ := timetext.Zone(w.Since.Zone) // the spec is valid
+	return &itemReader{spec: w, scope: scope, zone: zone}
+}
+
+func (r *itemReader) warn(warning string) {
+	if !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+// readAll returns each item's entry, and what select made of it. The records have no item yet.
+func (r *itemReader) readAll(items []any) ([]entry, []any, error) {
+	entries, selected := make([]entry, len(items)), make([]any, len(items))
+	for i, item := range items {
+		var err error
+		if entries[i], selected[i], err = r.read(item); err != nil {
+			return nil, nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+	}
+	return entries, selected, nil
+}
+
+func (r *itemReader) read(item any) (e entry, selected any, err error) {
+	key, err := r.key(item)
+	if err != nil {
+		return e, nil, err
+	}
+	updated, err := r.time("updated", r.spec.Updated, item)
+	if err != nil {
+		return e, nil, err
+	}
+	created, err := r.time("created", r.spec.Created, item)
+	if err != nil {
+		return e, nil, err
+	}
+	version, err := r.version(item, updated)
+	if err != nil {
+		return e, nil, err
+	}
+	selected, kept, err := r.scope.Optional(r.spec.Select, item)
+	if err != nil {
+		return e, nil, fmt.Errorf("select failed: %w", err)
+	}
+	return entry{
+		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Version: version, Dropped: !kept},
+		updated:  unixMilli(updated),
+		created:  unixMilli(created),
+		record:   inbox.Record{Key: []byte(key)},
+	}, selected, nil
+}
+
+// value treats an expression that fails on one odd item as null, so that the item is still sent.
+func (r *itemReader) value(name, source string, item any) (any, error) {
+	value, err := r.scope.Value(source, item)
+	if errors.Is(err, jq.ErrSeveral) || errors.Is(err, jq.ErrLimit) {
+		return nil, fmt.Errorf("%s failed: %w", name, err)
+	}
+	return value, nil
+}
+
+func (r *itemReader) key(item any) (string, error) {
+	if r.spec.Key == "" {
+		return weburl.Display(r.spec.URL), nil
+	}
+	value, err := r.value("key", r.spec.Key, item)
+	if key := jq.Text(value); key != "" || err != nil {
+		return key, err
+	}
+	r.warn("an item has no key, so it is keyed by its content and an edit reads as a new item; set key")
+	return fmt.Sprintf("%016x", xxhash.Sum64(jq.Encode(item))), nil
+}
+
+func (r *itemReader) time(name, source string, item any) (time.Time, error) {
+	if source == "" {
+		return time.Time{}, nil
+	}
+	value, err := r.value(name, source, item)
+	at, ok := timetext.Parse(jq.Text(value), r.zone)
+	if !ok && value != nil {
+		at, _ = time.ParseInLocation(r.spec.Since.Format, jq.Text(value), r.zone)
+	}
+	if at.IsZero() {
+		r.warn("an item has no readable time in " + name + "; it is sent all the same")
+	}
+	return at, err
+}
+
+func (r *itemReader) version(item any, updated time.Time) (uint64, error) {
+	var text []byte
+	switch source := r.spec.Version; {
+	case source == "":
+		return 0, nil
+	case source == r.spec.Updated && !updated.IsZero():
+		text = updated.UTC().AppendFormat(nil, time.RFC3339Nano) // another spelling of the time is no change
+	default:
+		value, err := r.scope.Value(source, item)
+		if errors.Is(err, jq.ErrSeveral) || errors.Is(err, jq.ErrLimit) {
+			return 0, fmt.Errorf("version failed: %w", err)
+		} else if err != nil {
+			r.warn("version failed on an item, so any change to that item counts")
+			value = item
+		}
+		text = jq.Encode(value)
+	}
+	return xxhash.Sum64(text) & (1<<(8*ledger.VersionBytes) - 1), nil
+}
+
+func unixMilli(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func fromMilli(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}

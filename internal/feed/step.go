@@ -1,0 +1,151 @@
+package feed
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Exchange is one try of a watch's request.
+type Exchange struct {
+	Request Request
+	Attempt meter.Attempt
+	Page    *Page // if it was answered
+}
+
+// Yield is what the ledger made of a page's changed items. The zero value is right for a page with none.
+type Yield struct {
+	Read       int // items that the page carried
+	Fresh      int // that no page had shown at that version
+	Events     int
+	Duplicates int
+}
+
+// Step is what one exchange changed.
+type Step struct {
+	meter.Entry
+	Warnings  []string
+	Completed *Walk // the walk that this page ended
+	Whole     bool  // and that walk saw the feed to its end
+}
+
+// Tally is a run's totals. It is stored in history, so its JSON names are fixed.
+type Tally struct {
+	spec.Feed
+	LastAt     time.Time `json:"last_at,omitzero"`
+	LastStatus int       `json:"last_status,omitempty"`
+}
+
+// Step moves the cursor past an exchange whose items the ledger has already taken.
+func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, yield Yield, now time.Time) Step {
+	step := Step{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
+	if step.PollFailed { // a position may expire in each new outage
+		c.Restarted, c.Interrupted = false, true
+	}
+	if x.Attempt.Result != meter.Answered {
+		return step
+	}
+	tally.LastAt, tally.LastStatus = now, x.Attempt.Status
+	if x.Page.Restart != "" {
+		c.restart(x.Page.Restart)
+		return step
+	}
+	if x.Page.NotModified {
+		tally.NotModified++
+	} else {
+		tally.Duplicates += x.Page.Count - yield.Read + yield.Duplicates
+	}
+	c.Events += yield.Events
+	step.Warnings = slices.Concat(x.Page.Warnings, c.gapWarnings(w, x.Request))
+
+	outline := c.pass(w, x)
+	stuck := c.Walk.Trail.Pass(w.Page.Style, x.Request.Position, xxhash.Sum64(outline.Digest), outline.Next)
+	switch {
+	case x.Page.Ending != nil || stuck != nil:
+		step.Ending = cmp.Or(x.Page.Ending, stuck)
+		c.rewind()
+	case outline.Next != nil && !c.mayStop(w, x, outline, yield):
+		c.Walk.Next = *outline.Next
+	default:
+		step.Completed, step.Whole = new(c.Walk), outline.Next == nil
+		c.complete(w, spend, tally, step.Whole, now)
+	}
+	return step
+}
+
+func (c *Cursor) restart(how Restart) {
+	c.rewind()
+	c.Thorough = true
+	if how == RestartFeed {
+		c.Resume = ""
+	} else {
+		c.Restarted = true
+	}
+}
+
+// gapWarnings warns when since.max_age leaves out a stretch that no walk has covered.
+func (c *Cursor) gapWarnings(w *spec.Watch, request Request) []string {
+	covered := meter.Latest(c.CompletedAt, startTime(w))
+	if request.Index == 0 && !covered.IsZero() && covered.Before(farthestBack(w, request.At)) {
+		return []string{"since.max_age did not reach back to where the feed was last read, so items may have been missed"}
+	}
+	return nil
+}
+
+// pass adds a page to the walk and returns its outline, which for a 304 is the one from before.
+func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
+	index, outline := x.Request.Index, x.Page.Outline
+	outline.ReadAt = x.Request.At
+	if x.Page.NotModified && index < len(c.Outlines) {
+		outline = c.Outlines[index]
+		outline.Next = cmp.Or(x.Page.Next, outline.Next)
+	}
+	if index == 0 {
+		c.Walk = Walk{StartedAt: x.Request.At}
+	}
+	if c.keep(index, outline) {
+		c.Walk.Changed = append(slices.Clip(c.Walk.Changed), x.Page.Changed)
+	}
+	c.Walk.Items += outline.Count
+	c.Walk.Newest = max(c.Walk.Newest, outline.Newest)
+	if w.Order == spec.NewestFirst {
+		c.Walk.Resume = cmp.Or(c.Walk.Resume, outline.Resume)
+	} else {
+		c.Walk.Resume = cmp.Or(outline.Resume, c.Walk.Resume)
+	}
+	return outline
+}
+
+// mayStop reports whether the pages after this one can hold nothing new.
+func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield) bool {
+	if w.Order != spec.NewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 {
+		return false
+	}
+	pastOverlap := outline.Oldest == 0 || fromMilli(outline.Oldest).Before(c.since(w))
+	return x.Page.NotModified && x.Request.Index == 0 || outline.Count > 0 && pastOverlap
+}
+
+func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, tally *Tally, whole bool, now time.Time) {
+	walk := c.Walk
+	reached := fromMilli(min(walk.Newest, walk.StartedAt.UnixMilli()))
+	if w.Page.Style.Counts() && walk.Trail.Pages > 1 {
+		reached, c.Lagging = c.Lagging, reached
+	}
+	c.Reached = meter.Latest(c.Reached, reached)
+	c.Resume = cmp.Or(walk.Resume, c.Resume)
+	c.CompletedAt = walk.StartedAt
+	if whole {
+		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Trail.Pages)]
+	}
+	if c.Events == 0 {
+		tally.EmptyPolls++
+	}
+	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
+	c.Walk, c.Events = Walk{}, 0
+	c.Thorough, c.Restarted, c.Interrupted = false, false, false
+}

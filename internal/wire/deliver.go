@@ -1,0 +1,35 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// DeliverInput is the input of the Deliver activity.
+type DeliverInput struct {
+	Target spec.Target `json:"target"`
+	Events inbox.Batch `json:"events"`
+	// Batch is how many of the events to deliver, unless the target ignores repeats.
+	Batch   int           `json:"batch"`
+	Timeout time.Duration `json:"timeout"` // for a webhook
+}
+
+// Delivery is the result of the Deliver activity. A refusal is a result, and the workflow tries again.
+type Delivery struct {
+	Delivered int `json:"delivered,omitempty"`
+	// Idempotent says that the target ignores repeats, so it can be given more than a batch at a time.
+	Idempotent bool          `json:"idempotent,omitempty"`
+	Refusal    string        `json:"refusal,omitempty"`
+	RetryAfter time.Duration `json:"retry_after,omitempty"`
+}
+
+// WatchOptions is the second argument of a watch's first run, where later runs have their state.
+type WatchOptions struct {
+	// Attended says that a reader is following the inbox, so an ending watch waits briefly for it to finish.
+	Attended bool `json:"attended,omitempty"`
+}
+
+// AttendEvery is how often a busy reader of the inbox says that it is still there.
+const AttendEvery = 3 * time.Second
