@@ -3,14 +3,11 @@ package pollkeeper
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
@@ -40,60 +37,6 @@ func NewClient(temporal client.Client, options ClientOptions) *Client {
 		c.converter = converter.GetDefaultDataConverter()
 	}
 	return c
-}
-
-// StartOptions adjust [Client.Start].
-type StartOptions struct {
-	// IDFromSpec derives a missing ID from the spec instead of drawing one, so the same call finds the same run.
-	IDFromSpec bool
-}
-
-// Started is a run that [Client.Start] began or found.
-type Started struct {
-	ID string
-	// Attached is true if the ID was already running with the same spec.
-	Attached bool
-}
-
-// Start begins a run and returns at once. An ID that is running is attached to if its spec is the
-// same, and is [ErrConflict] if not.
-func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (Started, error) {
-	if err := s.Validate(); err != nil {
-		return Started{}, mark(ErrInvalid, "%v", err)
-	}
-	id, fingerprint := idOf(s, options), wire.Fingerprint(s)
-	summary := spec.Summary{Kind: s.Kind(), ID: id, Description: wire.Describe(s), Labels: s.Metadata().Labels}
-	_, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID:                                       id,
-		TaskQueue:                                c.taskQueue,
-		StaticSummary:                            wire.StaticSummary(s),
-		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: fingerprint}},
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-	}, wire.WorkflowOf(s.Kind()), s)
-	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !running {
-		return Started{ID: id}, err
-	}
-
-	found, err := c.describe(ctx, id)
-	switch {
-	case errors.Is(err, ErrNotFound):
-		return Started{}, mark(ErrConflict, "the ID %q belongs to another workflow; choose another id", id)
-	case err != nil:
-		return Started{}, err
-	case found.memo.Fingerprint != fingerprint:
-		return Started{}, mark(ErrConflict, "%q is running with a different spec; change it with update, cancel it, or choose another id", id)
-	}
-	return Started{ID: id, Attached: true}, nil
-}
-
-func idOf(s spec.Spec, options StartOptions) string {
-	switch {
-	case s.Metadata().ID != "":
-		return s.Metadata().ID
-	case options.IDFromSpec:
-		return fmt.Sprintf("%s-%.12s", s.Kind(), wire.Fingerprint(s))
-	}
-	return fmt.Sprintf("%s-%.12s", s.Kind(), strings.ToLower(rand.Text()))
 }
 
 // Result waits for a run to end and returns its receipt, whatever the outcome.

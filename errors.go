@@ -21,6 +21,8 @@ var (
 	ErrConflict = errors.New("running with a different spec")
 	// ErrRunning is a run that has no receipt yet.
 	ErrRunning = errors.New("still running")
+	// ErrEnded is a run that can no longer be changed.
+	ErrEnded = errors.New("ended")
 )
 
 // OutcomeError is an outcome other than satisfied.

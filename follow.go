@@ -51,7 +51,7 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	if err != nil {
 		return spec.Status{}, err
 	}
-	if found.runID != f.queried.runID || found.events != f.queried.events {
+	if !found.sameAs(f.queried) {
 		queryCtx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
 		if status, err := query[spec.Status](queryCtx, f.client, f.id, wire.StatusQuery); err == nil {

@@ -17,6 +17,11 @@ type execution struct {
 	progress []wire.Progress // of its running activities
 }
 
+// sameAs reports whether no workflow task can have run between two descriptions.
+func (e execution) sameAs(other execution) bool {
+	return e.runID == other.runID && e.events == other.events
+}
+
 func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
 	if err != nil {
@@ -89,6 +94,7 @@ func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
 	status.Kind, status.ID, status.Description, status.Labels = receipt.Kind, receipt.ID, receipt.Description, receipt.Labels
 	status.StartedAt, status.Spent, status.Last = receipt.StartedAt, receipt.Spent, receipt.Last
 	status.Transitions, status.Warnings = receipt.Transitions, receipt.Warnings
+	status.Feed = receipt.Feed
 	status.NextPollAt, status.Held, status.Receipt = time.Time{}, "", receipt
 	return status
 }

@@ -2,12 +2,15 @@ package activities
 
 import (
 	"context"
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -17,12 +20,16 @@ type reader interface {
 	endpoint() *spec.Endpoint
 	// request returns the GET, less what the endpoint gives.
 	request() fetch.Request
-	read(r response.Response, now time.Time) wire.Reply
+	// read applies the rules. Listed reports whether the credential lists an origin.
+	read(r response.Response, listed func(string) bool, now time.Time) wire.Reply
 	// unreachable may turn a network error into an answer.
 	unreachable(failed meter.Attempt) wire.Reply
 }
 
 func readerOf(task wire.Task) reader {
+	if task.Watch != nil {
+		return watchReader{spec: new(task.Watch.Spec.WithDefaults()), next: task.Watch.Request}
+	}
 	return waitReader{spec: new(task.Wait.Spec.WithDefaults()), next: task.Wait.Request}
 }
 
@@ -39,6 +46,10 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 	}
 	request := r.request()
 	request.Headers, request.Credential, request.Timeout = e.Headers, e.Credential, e.Poll.Timeout.Std()
+	if request.Foreign = request.URL != e.URL && !weburl.SameOrigin(request.URL, e.URL); request.Foreign {
+		request.Headers = maps.Clone(e.Headers)
+		maps.DeleteFunc(request.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Host") })
+	}
 
 	got, err := a.client.Get(ctx, request)
 	switch {
@@ -50,7 +61,7 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 		return wire.Reply{Attempt: attemptOf(err)}
 	}
 	received := response.Response(got)
-	reply := r.read(received, clock.now())
+	reply := r.read(received, func(origin string) bool { return a.client.Lists(e.Credential, origin) }, clock.now())
 	pause := received.Pause(time.Now())
 	reply.Pause, reply.PauseBy = pause.For, pause.Source
 	return reply

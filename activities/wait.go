@@ -22,7 +22,7 @@ func (w waitReader) request() fetch.Request {
 	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators, Peek: !wait.NeedsBody(w.spec)}
 }
 
-func (w waitReader) read(r response.Response, now time.Time) (reply wire.Reply) {
+func (w waitReader) read(r response.Response, _ func(string) bool, now time.Time) (reply wire.Reply) {
 	reply.Attempt, reply.Reading = wait.Read(w.spec, r, now)
 	return reply
 }

@@ -25,6 +25,8 @@ type subject interface {
 	task(now time.Time) wire.Task
 	// step records how that request went.
 	step(ctx workflow.Context, reply wire.Reply) meter.Entry
+	// hold says why no request may be made for now, or "".
+	hold() string
 	status(now time.Time) spec.Status
 }
 
@@ -36,24 +38,24 @@ type poller struct {
 	state    *pollState
 	subject  subject
 	board    board
-
-	ending *meter.Ending
+	updates  int // handled in this run
 }
 
 // drive polls until the run has an ending, or until it is time to continue as new.
 func (p *poller) drive(ctx workflow.Context) {
-	for p.ending == nil {
+	for p.state.Ending == nil {
 		due, ending := p.state.Meter.Next(p.kind, p.endpoint, now(ctx))
 		switch {
 		case ctx.Err() != nil:
 			p.end(cancelled())
 		case ending != nil:
 			p.end(ending)
-		case workflow.GetInfo(ctx).GetContinueAsNewSuggested():
+		case p.shouldContinue(ctx):
 			return
+		case p.subject.hold() != "":
+			p.sleep(ctx, time.Time{}, "deadline", func() bool { return p.subject.hold() == "" })
 		case due.After(now(ctx)):
-			p.show(ctx)
-			awaitUntil(ctx, meter.Earliest(due, p.state.Meter.Deadline(p.endpoint)), "next poll", func() bool { return false })
+			p.sleep(ctx, due, "next poll", func() bool { return false })
 		default:
 			p.show(ctx)
 			p.poll(ctx)
@@ -61,10 +63,18 @@ func (p *poller) drive(ctx workflow.Context) {
 	}
 }
 
+// sleep blocks until the time, the deadline, or anything else that drive must look at.
+func (p *poller) sleep(ctx workflow.Context, until time.Time, summary string, done func() bool) {
+	p.show(ctx)
+	awaitUntil(ctx, meter.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool {
+		return done() || p.state.Ending != nil || p.shouldContinue(ctx)
+	})
+}
+
 // end keeps the first ending.
 func (p *poller) end(ending *meter.Ending) {
-	if p.ending == nil {
-		p.ending = ending
+	if p.state.Ending == nil {
+		p.state.Ending = ending
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"hash/fnv"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/meter"
@@ -23,6 +22,8 @@ type pollState struct {
 	Fingerprint string               `json:"fingerprint"`
 	Meter       meter.Meter          `json:"meter"`
 	Failures    []spec.FailedAttempt `json:"failures,omitempty"`
+	// Ending is set once polling is over. A watch may outlast it by several runs, handing on its events.
+	Ending *meter.Ending `json:"ending,omitempty"`
 }
 
 // load returns a run's spec. A user's is read strictly, and one that an earlier run carried over
@@ -55,10 +56,6 @@ func parse[S spec.Spec](input json.RawMessage) (S, error) {
 		return none, invalid(err)
 	}
 	return parsed.(S), nil
-}
-
-func invalid(err error) error {
-	return temporal.NewNonRetryableApplicationError(err.Error(), wire.InvalidError, nil)
 }
 
 func now(ctx workflow.Context) time.Time { return workflow.Now(ctx).UTC() }

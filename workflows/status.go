@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -38,9 +39,9 @@ func (p *poller) baseStatus(now time.Time) spec.Status {
 		Spent:       spend.Spent(now),
 		Failures:    p.state.Failures,
 	}
-	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.ending == nil {
-		status.Held = spend.Held(now)
-		if spend.Overdue(p.endpoint, due) == nil {
+	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.state.Ending == nil {
+		status.Held = cmp.Or(p.subject.hold(), spend.Held(now))
+		if spend.Overdue(p.endpoint, due) == nil && p.subject.hold() == "" {
 			status.NextPollAt = meter.Latest(due, spend.LastAt, spend.StartedAt)
 		}
 	}

@@ -47,7 +47,7 @@ func runWait(ctx workflow.Context, input json.RawMessage, state waitState) (*spe
 	}
 
 	w.drive(ctx)
-	if w.ending == nil {
+	if w.Ending == nil {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WaitWorkflow, w.written, w.waitState)
 	}
 	w.show(ctx)
@@ -72,6 +72,8 @@ func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	return step.Entry
 }
 
+func (*waiter) hold() string { return "" }
+
 func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Last = w.Machine.Observation()
@@ -83,8 +85,8 @@ func (w *waiter) status(now time.Time) spec.Status {
 }
 
 func (w *waiter) receipt(ctx workflow.Context) *spec.Receipt {
-	receipt := newReceipt(ctx, w.status(now(ctx)), w.ending)
-	receipt.Message = w.withLastFailure(w.Machine.Message(&w.spec, w.ending))
+	receipt := newReceipt(ctx, w.status(now(ctx)), w.Ending)
+	receipt.Message = w.withLastFailure(w.Machine.Message(&w.spec, w.Ending))
 	receipt.Transitions = append(receipt.Transitions, w.Transitions...)
 	if w.Omitted > 0 {
 		receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("%d transitions after the first are left out", w.Omitted))

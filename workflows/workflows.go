@@ -21,4 +21,5 @@ func Register(registry Registry) {
 		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
 	}
 	register(wire.WaitWorkflow, runWait)
+	register(wire.WatchWorkflow, runWatch)
 }

@@ -4,9 +4,16 @@ package roots
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
+
+// Watch is checked because it takes a workflow's context. It never runs.
+func Watch(ctx workflow.Context, w spec.Watch, f *feed.Feed) {
+	_ = w.Validate()
+	_, _ = f.Step(&w, nil, nil, feed.Exchange{Request: f.Cursor.Request(&w, workflow.Now(ctx))}, workflow.Now(ctx))
+}
 
 // Wait is checked because it takes a workflow's context. It never runs.
 func Wait(ctx workflow.Context, w spec.Wait, machine wait.Machine, d spec.Duration) {

@@ -1,0 +1,172 @@
+package pollkeeper
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Inbox returns a watch's pending events, oldest first. Those of a watch that has ended come from its checkpoint.
+func (c *Client) Inbox(ctx context.Context, id string) ([]spec.Event, error) {
+	found, err := c.describeWatch(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	box, err := c.inboxOf(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	var pending []spec.Event
+	for events, err := range box.Events(id, 0) {
+		if err != nil {
+			return nil, err
+		}
+		pending = append(pending, events...)
+	}
+	return pending, nil
+}
+
+// Ack acknowledges a watch's events up to the one with that ID. Doing so twice is harmless.
+// A watch that has ended gives [ErrEnded], and its next run offers the events again.
+func (c *Client) Ack(ctx context.Context, id, event string) error {
+	if _, err := c.describeWatch(ctx, id); err != nil {
+		return err
+	}
+	_, err := update[int](ctx, c, id, wire.AckUpdate, event)
+	return err
+}
+
+func (c *Client) describeWatch(ctx context.Context, id string) (execution, error) {
+	found, err := c.describe(ctx, id)
+	if err == nil && found.memo.Kind != spec.KindWatch {
+		err = mark(ErrInvalid, "%q is a %s, and only a watch has events", id, found.memo.Kind)
+	}
+	return found, err
+}
+
+func (c *Client) inboxOf(ctx context.Context, found execution) (inbox.Inbox, error) {
+	if found.memo.Running {
+		return query[inbox.Inbox](ctx, c, found.memo.ID, wire.PackedInboxQuery)
+	}
+	checkpoint, err := c.checkpointOf(ctx, found)
+	if err != nil {
+		return inbox.Inbox{}, err
+	}
+	return feed.InboxOf(checkpoint)
+}
+
+// checkpointOf returns the checkpoint of a watch that has ended. One that was terminated has no receipt, and a worker replays it.
+func (c *Client) checkpointOf(ctx context.Context, found execution) (string, error) {
+	receipt, err := c.receiptOf(ctx, found)
+	if err == nil {
+		return receipt.Checkpoint, nil
+	}
+	if checkpoint, unanswered := query[string](ctx, c, found.memo.ID, wire.CheckpointQuery); unanswered == nil {
+		return checkpoint, nil
+	}
+	return "", err
+}
+
+// Consume passes a watch's events to handle, in order and up to batch at a time, and acknowledges
+// them when it returns nil. It returns handle's first error, or nil once the watch has ended and every
+// event is handled. Start the watch with [StartOptions.Consumed], or one that ends at once may offer its events again.
+func (c *Client) Consume(ctx context.Context, id string, batch int, handle func(context.Context, []spec.Event) error) error {
+	if _, err := c.describeWatch(ctx, id); err != nil {
+		return err
+	}
+	reader := consumer{client: c, id: id, batch: max(batch, 1), handle: handle}
+	for range c.changes(ctx, id) {
+		if ended, err := reader.catchUp(ctx); ended || err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+type consumer struct {
+	client *Client
+	id     string
+	batch  int
+	handle func(context.Context, []spec.Event) error
+
+	attending      bool
+	read           execution // the last whose inbox was read
+	handled        int64
+	unacknowledged string // the last handled event, until the watch knows
+}
+
+// catchUp handles what is pending now. It passes over faults that the next call may not meet.
+func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
+	found, err := r.client.describe(ctx, r.id)
+	if err != nil {
+		return false, unlessPassing(err)
+	}
+	if found.memo.Running {
+		r.attending = r.attending || r.attend(ctx) == nil
+		if err := r.acknowledge(ctx); err != nil || found.sameAs(r.read) {
+			return false, unlessPassing(err)
+		}
+	}
+	box, err := r.client.inboxOf(ctx, found)
+	if err != nil && found.memo.Running {
+		return false, nil // no worker has answered yet
+	} else if err != nil {
+		return false, unlessPassing(err)
+	}
+	r.read = found
+	for events, err := range box.Events(r.id, r.handled) {
+		for ; err == nil && len(events) > 0; events = events[min(r.batch, len(events)):] {
+			err = r.take(ctx, events[:min(r.batch, len(events))])
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return !found.memo.Running, nil
+}
+
+func (r *consumer) take(ctx context.Context, events []spec.Event) error {
+	busy, done := context.WithCancel(ctx)
+	go func() {
+		for sleep(busy, wire.AttendEvery); busy.Err() == nil; sleep(busy, wire.AttendEvery) {
+			_ = r.attend(busy) // at worst the watch ends first, and offers these events again
+		}
+	}()
+	err := r.handle(ctx, events)
+	if done(); err != nil {
+		return err
+	}
+	r.unacknowledged = events[len(events)-1].ID
+	_, r.handled, _ = inbox.ParseID(r.unacknowledged)
+	return unlessPassing(r.acknowledge(ctx))
+}
+
+func (r *consumer) acknowledge(ctx context.Context) error {
+	if r.unacknowledged == "" {
+		return nil
+	}
+	_, err := update[int](ctx, r.client, r.id, wire.AckUpdate, r.unacknowledged)
+	if err == nil || errors.Is(err, ErrEnded) {
+		r.unacknowledged, err = "", nil
+	}
+	return err
+}
+
+func (r *consumer) attend(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate)
+	return err
+}
+
+func unlessPassing(err error) error {
+	if isPassing(err) {
+		return nil
+	}
+	return err
+}

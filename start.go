@@ -1,0 +1,127 @@
+package pollkeeper
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// StartOptions adjust [Client.Start].
+type StartOptions struct {
+	// IDFromSpec derives a missing ID from the spec instead of drawing one, so the same call finds the same run.
+	IDFromSpec bool
+	// Fresh starts a watch from nothing, not from the checkpoint of its ID's last run.
+	Fresh bool
+	// Consumed says that [Client.Consume] will read the watch, which then waits for it before it ends.
+	Consumed bool
+}
+
+// Started is a run that [Client.Start] began or found.
+type Started struct {
+	ID string
+	// Attached is true if the ID was already running with the same spec.
+	Attached bool
+}
+
+// Start begins a run and returns at once. An ID that is running is attached to if its spec is the
+// same, and is [ErrConflict] if not. A watch goes on from the checkpoint of its ID's last run.
+func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (Started, error) {
+	s, err := checked(s)
+	if err != nil {
+		return Started{}, err
+	}
+	id := cmp.Or(options.ID(s), fmt.Sprintf("%s-%.12s", s.Kind(), strings.ToLower(rand.Text())))
+	fingerprint := wire.Fingerprint(s)
+	args := []any{s}
+	if watch, ok := s.(spec.Watch); ok {
+		last, err := c.describe(ctx, id)
+		switch {
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return Started{}, err
+		case last.memo.Running && options.Fresh:
+			return Started{}, mark(ErrConflict, "%q is running; cancel it before starting it afresh", id)
+		case last.memo.Running:
+			return attach(last, fingerprint)
+		case options.Fresh:
+			watch.Checkpoint = ""
+		default:
+			if watch.Checkpoint, err = c.startingPoint(ctx, watch, last); err != nil {
+				return Started{}, err
+			}
+		}
+		if args[0] = watch; options.Consumed {
+			args = append(args, wire.WatchOptions{Attended: true})
+		}
+	}
+
+	summary := spec.Summary{Kind: s.Kind(), ID: id, Description: wire.Describe(s), Labels: s.Metadata().Labels}
+	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID:                                       id,
+		TaskQueue:                                c.taskQueue,
+		StaticSummary:                            wire.StaticSummary(s),
+		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: fingerprint}},
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}, wire.WorkflowOf(s.Kind()), args...)
+	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !running {
+		return Started{ID: id}, err
+	}
+	found, err := c.describe(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return Started{}, mark(ErrConflict, "the ID %q belongs to another workflow; choose another id", id)
+	} else if err != nil {
+		return Started{}, err
+	}
+	return attach(found, fingerprint)
+}
+
+func attach(found execution, fingerprint string) (Started, error) {
+	if found.memo.Fingerprint != fingerprint {
+		return Started{}, mark(ErrConflict, "%q is running with a different spec; change it with update, cancel it, or choose another id", found.memo.ID)
+	}
+	return Started{ID: found.memo.ID, Attached: true}, nil
+}
+
+// checked returns a valid spec as a value, though a pointer to one is a Spec too.
+func checked(s spec.Spec) (spec.Spec, error) {
+	if err := s.Validate(); err != nil {
+		return nil, mark(ErrInvalid, "%v", err)
+	}
+	return reflect.Indirect(reflect.ValueOf(s)).Interface().(spec.Spec), nil
+}
+
+// startingPoint returns the checkpoint that a watch goes on from: its spec's, or else its last run's.
+func (c *Client) startingPoint(ctx context.Context, watch spec.Watch, last execution) (checkpoint string, err error) {
+	if checkpoint = watch.Checkpoint; checkpoint == "" && last.memo.Kind == spec.KindWatch {
+		if checkpoint, err = c.checkpointOf(ctx, last); err != nil {
+			return "", fmt.Errorf("the last run's checkpoint cannot be read (--fresh starts without it): %w", err)
+		}
+	}
+	if _, err := feed.Restore(checkpoint, new(watch.WithDefaults()), ""); err != nil {
+		return "", mark(ErrInvalid, "%v", err)
+	}
+	return checkpoint, nil
+}
+
+// ID returns the ID under which [Client.Start] runs a spec, or "" if it draws one at random.
+func (o StartOptions) ID(s spec.Spec) string {
+	switch watch, isWatch := s.(spec.Watch); {
+	case s.Metadata().ID != "":
+		return s.Metadata().ID
+	case isWatch:
+		return fmt.Sprintf("watch-%.12s", wire.Hash(watch.URL))
+	case o.IDFromSpec:
+		return fmt.Sprintf("%s-%.12s", s.Kind(), wire.Fingerprint(s))
+	}
+	return ""
+}

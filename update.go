@@ -1,0 +1,46 @@
+package pollkeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// update sends an update to an ID that exists, and tries again while the run is too busy for it.
+// Every update of ours may be applied twice.
+func update[T any](ctx context.Context, c *Client, id, name string, args ...any) (result T, err error) {
+	for delay := 10 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+		handle, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+			WorkflowID: id, UpdateName: name, Args: args, WaitForStage: client.WorkflowUpdateStageCompleted,
+		})
+		if err == nil {
+			err = handle.Get(ctx, &result)
+		}
+		if _, closed := errors.AsType[*serviceerror.NotFound](err); closed {
+			if found, err := c.describe(ctx, id); err != nil {
+				return result, err
+			} else if !found.memo.Running {
+				return result, mark(ErrEnded, "%q has ended", id)
+			}
+		} else if !isBusy(err) {
+			return result, translate(id, err)
+		}
+		if sleep(ctx, delay); ctx.Err() != nil {
+			return result, fmt.Errorf("%w: %w", err, ctx.Err())
+		}
+	}
+}
+
+func isBusy(err error) bool {
+	failure, refused := errors.AsType[*temporal.ApplicationError](err)
+	_, throttled := errors.AsType[*serviceerror.ResourceExhausted](err)
+	_, notReady := errors.AsType[*serviceerror.WorkflowNotReady](err)
+	return refused && failure.Type() == wire.BusyError || throttled || notReady
+}

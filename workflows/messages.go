@@ -1,0 +1,62 @@
+package workflows
+
+import (
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// A run takes 2,000 updates and 50 MiB of history. It continues as new well before either, and if
+// an activity holds that up, it asks senders to try again.
+const (
+	updatesToContinue = 1000
+	updatesToRefuse   = 1900
+	historyToRefuse   = 30 << 20
+)
+
+// message describes an update. Check runs as its validator, so a refusal leaves nothing in history.
+type message[In, Out any] struct {
+	name, description string
+	check             func(In) error
+	handle            func(workflow.Context, In) (Out, error)
+}
+
+func (m message[In, Out]) serve(ctx workflow.Context, p *poller) error {
+	handle := func(ctx workflow.Context, in In) (Out, error) {
+		p.updates++
+		return m.handle(ctx, in)
+	}
+	check := func(ctx workflow.Context, in In) error {
+		if p.updates >= updatesToRefuse || workflow.GetInfo(ctx).GetCurrentHistorySize() >= historyToRefuse {
+			return busy("the workflow is about to continue as new")
+		}
+		if m.check == nil {
+			return nil
+		}
+		return m.check(in)
+	}
+	return workflow.SetUpdateHandlerWithOptions(ctx, m.name, handle, workflow.UpdateHandlerOptions{Description: m.description, Validator: check})
+}
+
+// shouldContinue reports whether it is time to continue as new.
+func (p *poller) shouldContinue(ctx workflow.Context) bool {
+	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() || p.updates >= updatesToContinue
+}
+
+func awaitHandlers(ctx workflow.Context) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) // fails only on a cancel
+}
+
+func invalid(err error) error {
+	return temporal.NewNonRetryableApplicationError(err.Error(), wire.InvalidError, nil)
+}
+
+func invalidf(format string, args ...any) error { return invalid(fmt.Errorf(format, args...)) }
+
+func busy(why string) error {
+	return temporal.NewApplicationError(why+"; try again", wire.BusyError)
+}

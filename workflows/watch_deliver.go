@@ -1,0 +1,132 @@
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	// sendTimeout bounds one activity that delivers or pokes, beyond poll.timeout.
+	sendTimeout = 10 * time.Minute
+	// partingGrace is how long delivery goes on once a watch has been told to stop.
+	partingGrace = 10 * time.Second
+	// Temporal caps a workflow's timers and history, not a target's patience.
+	maxRetryAfter = time.Hour
+)
+
+// refusals is a target's failures in a row.
+type refusals struct {
+	Count   int       `json:"count,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Cause   string    `json:"cause,omitempty"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+func (w *watcher) delivers() bool { return w.spec.Deliver.Target != spec.Target{} }
+
+// deliver hands events to the spec's target, one batch at a time and in order, until the run closes.
+func (w *watcher) deliver(ctx workflow.Context) {
+	var idempotent spec.Target // the target that last said it ignores repeats
+	for !w.closing {
+		due := func() bool { return w.delivers() && w.feed.Inbox.Pending() > 0 && !w.gaveUp() }
+		switch retryAt := w.Delivery.RetryAt; {
+		case !due():
+			awaitUntil(ctx, time.Time{}, "", func() bool { return w.closing || due() })
+		case retryAt.After(now(ctx)):
+			awaitUntil(ctx, retryAt, "retry delivery", func() bool { return w.closing || w.Delivery.RetryAt != retryAt })
+		default:
+			target := w.spec.Deliver.Target
+			if w.deliverNext(ctx, target == idempotent).Idempotent {
+				idempotent = target
+			}
+		}
+	}
+}
+
+func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
+	deliver, limit := w.spec.Deliver, w.spec.Deliver.Batch
+	if bulk {
+		limit = w.feed.Inbox.Pending()
+	}
+	events, err := w.feed.Inbox.Next(limit)
+	must(err)
+	input := wire.DeliverInput{Target: deliver.Target, Events: events, Batch: deliver.Batch, Timeout: w.spec.Poll.Timeout.Std()}
+	result := w.send(ctx, wire.DeliverActivity, fmt.Sprintf("deliver events %d to %d", events.First, events.Last()), input)
+
+	if result.Delivered > 0 {
+		w.Delivery = refusals{}
+		w.handedOn(ctx, events.First+int64(result.Delivered)-1)
+	}
+	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.spec.Deliver.Target {
+		w.refused(ctx, &w.Delivery, "delivery", result)
+		giveUpAt := w.Delivery.Since.Add(deliver.GiveUpAfter.Std())
+		w.Delivery.RetryAt = meter.Earliest(w.Delivery.RetryAt, giveUpAt)
+		if !now(ctx).Before(giveUpAt) && ctx.Err() == nil && !w.parting() {
+			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal)
+		}
+	}
+	return result
+}
+
+// send runs one try of a delivery or a poke. A lost activity is a refusal.
+func (w *watcher) send(ctx workflow.Context, activity, summary string, input any) (result wire.Delivery) {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: w.spec.Poll.Timeout.Std() + sendTimeout,
+		HeartbeatTimeout:    wire.HeartbeatTimeout,
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	if err := workflow.ExecuteActivity(ctx, activity, input).Get(ctx, &result); err != nil {
+		return wire.Delivery{Refusal: "the worker did not report back: " + causeOf(err)}
+	}
+	return result
+}
+
+func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result wire.Delivery) {
+	r.Count, r.Since, r.Cause = r.Count+1, meter.Earliest(r.Since, now(ctx)), result.Refusal
+	delay := max(w.Meter.Backoff(w.spec.Retry, r.Count), min(result.RetryAfter, maxRetryAfter)).Round(time.Millisecond)
+	r.RetryAt = now(ctx).Add(delay)
+	workflow.GetLogger(ctx).Warn(what+" refused", "try", r.Count, "cause", r.Cause, "next_in", spec.Duration(delay).String())
+	w.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: r.Count, Cause: what + ": " + r.Cause, Delay: spec.Duration(delay)})
+}
+
+func (w *watcher) gaveUp() bool {
+	return w.Ending != nil && w.Ending.Reason == spec.ReasonUndeliverable
+}
+
+// parting reports whether the watch was told to stop, and so should not linger over its events.
+func (w *watcher) parting() bool {
+	return w.Ending != nil && (w.Ending.Reason == spec.ReasonRequested || w.Ending.Reason == spec.ReasonDeadline)
+}
+
+// drain hands on what an ending watch still holds. It returns false if that must go on in a new run.
+func (w *watcher) drain(ctx, lasting workflow.Context) bool {
+	w.release()
+	if !w.delivers() {
+		return w.awaitReader(lasting)
+	}
+	done := func() bool { return w.feed.Inbox.Pending() == 0 || w.gaveUp() }
+	if !w.parting() {
+		w.show(ctx)
+		awaitUntil(ctx, w.Meter.Deadline(w.endpoint), "deadline", func() bool { return done() || w.parting() || w.shouldContinue(ctx) })
+		switch overdue := w.Meter.Overdue(w.endpoint, now(ctx)); {
+		case done() || w.parting():
+		case ctx.Err() != nil:
+			w.Ending = cancelled()
+		case overdue == nil:
+			return false
+		case w.Ending.Outcome == spec.Satisfied: // not with events undelivered
+			w.Ending = overdue
+		}
+	}
+	awaitUntil(lasting, now(ctx).Add(partingGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 })
+	return true
+}

@@ -1,0 +1,125 @@
+package workflows
+
+import (
+	"cmp"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	// readerPatience is how long an ending watch waits for a sign of life from the reader of its inbox.
+	readerPatience = 10 * time.Second
+	// The plain inbox query gives about this much at a time.
+	inboxQueryBytes = 512 << 10
+)
+
+func (w *watcher) serveInbox(ctx workflow.Context) error {
+	id := workflow.GetInfo(ctx).WorkflowExecution.ID
+	return cmp.Or(
+		workflow.SetQueryHandlerWithOptions(ctx, wire.InboxQuery, func() ([]spec.Event, error) { return w.oldestEvents(id) },
+			workflow.QueryHandlerOptions{Description: "The oldest pending events"}),
+		workflow.SetQueryHandlerWithOptions(ctx, wire.PackedInboxQuery, func() (inbox.Inbox, error) { return w.readableInbox(), nil },
+			workflow.QueryHandlerOptions{Description: "All pending events, compressed, for Pollkeeper's own client"}),
+		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.feed.Checkpoint(&w.spec), nil },
+			workflow.QueryHandlerOptions{Description: "Where a new run would go on from, as after a termination"}),
+		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.poller),
+		message[struct{}, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox", nil, w.attend}.serve(ctx, &w.poller),
+	)
+}
+
+func (w *watcher) readableInbox() inbox.Inbox {
+	readable := w.feed.Inbox
+	readable.Held = nil
+	return readable
+}
+
+func (w *watcher) oldestEvents(id string) ([]spec.Event, error) {
+	oldest, size := []spec.Event{}, 0
+	for events, err := range w.feed.Inbox.Events(id, 0) {
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range events {
+			const envelope = 150
+			if oldest, size = append(oldest, event), size+len(event.Item)+envelope; size > inboxQueryBytes {
+				return oldest, nil
+			}
+		}
+	}
+	return oldest, nil
+}
+
+func (w *watcher) checkAck(event string) error {
+	if w.delivers() {
+		return invalidf("this watch delivers its events itself, so an acknowledgement would lose them")
+	}
+	if _, err := w.feed.Inbox.Find(event); err != nil {
+		return invalid(err)
+	}
+	return nil
+}
+
+// ack returns how many events are still pending.
+func (w *watcher) ack(ctx workflow.Context, event string) (int, error) {
+	number, err := w.feed.Inbox.Find(event)
+	if err != nil {
+		return 0, invalid(err)
+	}
+	w.attendedAt = now(ctx)
+	w.handedOn(ctx, number)
+	return w.feed.Inbox.Pending(), nil
+}
+
+func (w *watcher) attend(ctx workflow.Context, none struct{}) (struct{}, error) {
+	w.Attended, w.attendedAt = true, now(ctx)
+	return none, nil
+}
+
+func (w *watcher) handedOn(ctx workflow.Context, number int64) {
+	w.Tally.Delivered += w.feed.Inbox.Ack(number)
+	w.settle(ctx)
+}
+
+// settle draws the consequences of a change to the inbox.
+func (w *watcher) settle(ctx workflow.Context) {
+	w.full = decide(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
+	if w.full {
+		w.release()
+	}
+	if !w.delivers() || w.feed.Inbox.Acked >= w.Polled {
+		w.feed.Cursor.Commit()
+	}
+}
+
+// release lets out the events that were held for their order's sake.
+func (w *watcher) release() {
+	if len(w.feed.Inbox.Held) > 0 {
+		w.feed.Inbox.Release(w.feed.Epoch)
+		w.Polled = w.feed.Inbox.Numbered
+	}
+}
+
+// awaitReader lets the reader of the inbox finish, as it cannot acknowledge once the watch has ended.
+// It returns false if that must go on in a new run.
+func (w *watcher) awaitReader(ctx workflow.Context) bool {
+	w.attendedAt = now(ctx)
+	reading := func() bool {
+		return w.Attended && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
+	}
+	for reading() && !w.shouldContinue(ctx) {
+		awaitUntil(ctx, w.attendedAt.Add(readerPatience), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })
+	}
+	return !reading()
+}
+
+// decide returns a decision that rests on a compressed size, as it was first made. A later release may compress differently.
+func decide(ctx workflow.Context, name string, decision bool) bool {
+	recorded := workflow.MutableSideEffect(ctx, name, func(workflow.Context) any { return decision }, func(a, b any) bool { return a == b })
+	must(recorded.Get(&decision))
+	return decision
+}
