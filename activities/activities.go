@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -19,6 +20,7 @@ type Registry interface {
 // activities holds what one worker's activities share.
 type activities struct {
 	client *fetch.Client
+	sinks  map[string]sink.Sink
 }
 
 // Register adds Pollkeeper's activities to a worker. It fails if the config is not valid.
@@ -27,7 +29,12 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	a := &activities{client: client}
+	sinks, err := config.sinks()
+	if err != nil {
+		return err
+	}
+	a := &activities{client: client, sinks: sinks}
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
+	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	return nil
 }

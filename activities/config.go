@@ -15,6 +15,8 @@ import (
 type Config struct {
 	// Credentials are the names that a spec's credential field may use.
 	Credentials map[string]Credential `json:"credentials,omitempty"`
+	// Sinks are the names that a spec's sink fields may use.
+	Sinks map[string]Sink `json:"sinks,omitempty"`
 	// Network limits where the worker connects.
 	Network Network `json:"network,omitzero"`
 	// Transport, if set, sends every request in place of the worker's own
@@ -23,7 +25,7 @@ type Config struct {
 }
 
 // Credential is a secret and where it may go. Set exactly one of Bearer, Header,
-// Query and Basic.
+// Query, Basic and Signing.
 type Credential struct {
 	// Origins are the only places it is sent, across redirects too. Each is a
 	// scheme, a host and an optional port, such as "https://ci.example.com".
@@ -36,6 +38,9 @@ type Credential struct {
 	Query *QueryCredential `json:"query,omitempty"`
 	// Basic sends the secret as the password of HTTP basic authentication.
 	Basic *BasicCredential `json:"basic,omitempty"`
+	// Signing signs webhooks as Standard Webhooks, and cannot be used for polling.
+	// The secret is "whsec_" and then base64; the prefix may be left out.
+	Signing *Secret `json:"signing,omitempty"`
 }
 
 // HeaderCredential is a secret sent in a header.
@@ -104,8 +109,14 @@ func LoadConfig(path string) (Config, error) {
 	}
 	for _, c := range config.Credentials {
 		for _, kind := range c.kinds() {
-			kind.secret.resolvePaths(folder)
+			kind.secret.File = resolveFile(folder, kind.secret.File)
+			resolveProgram(folder, kind.secret.Command)
 		}
+	}
+	for name, s := range config.Sinks {
+		s.File = resolveFile(folder, s.File)
+		resolveProgram(folder, s.Command)
+		config.Sinks[name] = s
 	}
 	return config, nil
 }
@@ -125,18 +136,25 @@ func parseConfig(data []byte) (Config, error) {
 	return config, nil
 }
 
-func (s *Secret) resolvePaths(folder string) {
-	if s.File != "" && !filepath.IsAbs(s.File) {
-		s.File = filepath.Join(folder, s.File)
+func resolveFile(folder, file string) string {
+	if file == "" || filepath.IsAbs(file) {
+		return file
 	}
-	// A bare program name is left to PATH.
-	if len(s.Command) > 0 && !filepath.IsAbs(s.Command[0]) && filepath.Base(s.Command[0]) != s.Command[0] {
-		s.Command[0] = filepath.Join(folder, s.Command[0])
+	return filepath.Join(folder, file)
+}
+
+// resolveProgram leaves a bare name to PATH.
+func resolveProgram(folder string, command []string) {
+	if len(command) > 0 && filepath.Base(command[0]) != command[0] {
+		command[0] = resolveFile(folder, command[0])
 	}
 }
 
 // Validate returns the config's first fault, naming its field. It reads no secret.
 func (c Config) Validate() error {
-	_, err := c.fetchOptions()
+	if _, err := c.fetchOptions(); err != nil {
+		return err
+	}
+	_, err := c.sinks()
 	return err
 }

@@ -54,11 +54,11 @@ func networkRules(path string, texts []string) ([]netguard.Rule, error) {
 	return rules, nil
 }
 
-// credentialKind is one of a credential's bearer, header, query and basic.
+// credentialKind is one of a credential's bearer, header, query, basic and signing.
 type credentialKind struct {
 	field  string
 	secret *Secret
-	scheme func(path string) (credential.Scheme, error)
+	scheme func(path string) (credential.Scheme, error) // nil for signing, which sends no secret
 }
 
 // kinds returns those that are set.
@@ -77,6 +77,9 @@ func (c Credential) kinds() []credentialKind {
 	if c.Basic != nil {
 		kinds = append(kinds, credentialKind{"basic", &c.Basic.Secret, c.Basic.scheme})
 	}
+	if c.Signing != nil {
+		kinds = append(kinds, credentialKind{"signing", c.Signing, nil})
+	}
 	return kinds
 }
 
@@ -87,14 +90,17 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	}
 	kinds := c.kinds()
 	if len(kinds) != 1 {
-		return nil, document.Errorf(path, "set exactly one of bearer, header, query and basic")
+		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic and signing")
 	}
 	path += "." + kinds[0].field
-	scheme, err := kinds[0].scheme(path)
+	secret, err := kinds[0].secret.source(path)
 	if err != nil {
 		return nil, err
 	}
-	secret, err := kinds[0].secret.source(path)
+	if c.Signing != nil {
+		return credential.NewSigning(origins, secret), nil
+	}
+	scheme, err := kinds[0].scheme(path)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ type Credential struct {
 	origins []string
 	secret  Secret
 	scheme  Scheme
+	signs   bool
 	last    atomic.Pointer[Token] // saves preparing a token for each request
 }
 
@@ -52,7 +53,7 @@ func (c *Credential) read(ctx context.Context, rejected string) (*Token, error) 
 
 // Token is one reading of a credential, ready to send. It must not be changed.
 type Token struct {
-	// Either Header or Param names where Value goes.
+	// Either Header or Param names where Value goes. A signing token has neither.
 	Header, Param, Value string
 
 	secret string

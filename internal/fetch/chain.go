@@ -14,7 +14,7 @@ import (
 
 const maxRedirects = 5
 
-// chain is the state of one Get.
+// chain is the state of one Get or Post.
 type chain struct {
 	client      *Client
 	request     Request
@@ -32,6 +32,9 @@ type hop struct {
 }
 
 func (c *chain) follow(ctx context.Context) (Response, *Error) {
+	if c.credential != nil && c.credential.Signs() {
+		return Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
+	}
 	target := c.request.URL
 	for {
 		h, failure := c.plan(ctx, target)
@@ -115,7 +118,7 @@ func (c *chain) credentialError(err error) *Error {
 }
 
 func (c *chain) send(ctx context.Context, h hop) (*http.Response, *Error) {
-	request, err := c.newRequest(ctx, h)
+	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
 	if err != nil {
 		return nil, &Error{Kind: Refused, Message: err.Error()}
 	}
@@ -134,18 +137,28 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Respon
 	response := Response{
 		URL:         c.token.RedactString(withoutUser(h.url)),
 		Status:      reply.StatusCode,
-		Headers:     make(map[string]string, len(reply.Header)),
+		Headers:     c.headersOf(reply),
 		Body:        c.token.Redact(body),
 		Validators:  weburl.NewValidators(h.url, c.validator(reply, "Etag"), c.validator(reply, "Last-Modified")),
 		Conditional: c.request.Validators.AppliesTo(h.url),
 	}
-	for name, values := range reply.Header {
-		response.Headers[strings.ToLower(name)] = c.token.RedactString(strings.Join(values, ", "))
-	}
 	if reply.StatusCode == http.StatusNotModified && response.Conditional {
 		response.Validators = c.request.Validators
 	}
-	if reply.StatusCode == http.StatusUnauthorized && h.authorized {
+	return c.renewOn401(ctx, h, response)
+}
+
+func (c *chain) headersOf(reply *http.Response) map[string]string {
+	headers := make(map[string]string, len(reply.Header))
+	for name, values := range reply.Header {
+		headers[strings.ToLower(name)] = c.token.RedactString(strings.Join(values, ", "))
+	}
+	return headers
+}
+
+func (c *chain) renewOn401(ctx context.Context, h hop, response Response) (Response, *Error) {
+	if response.Status == http.StatusUnauthorized && h.authorized {
+		var err error
 		if response.Renewed, err = c.credential.Renew(ctx, c.token); err != nil {
 			// Without a fresh read, the 401 does not show that the credential is bad.
 			return Response{}, c.credentialError(err)

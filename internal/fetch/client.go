@@ -1,17 +1,20 @@
-// Package fetch makes one GET, with its redirects, and never repeats it: a
+// Package fetch makes one GET, with its redirects, or one POST, and never repeats it: a
 // budget counts every request that a server saw.
 package fetch
 
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/pollkeeper/pollkeeper/internal/credential"
+	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/netguard"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 )
@@ -92,6 +95,10 @@ func (c *Client) Lists(credential, origin string) bool {
 
 // Get makes exactly one request chain. Any HTTP status is a response, not an error.
 func (c *Client) Get(ctx context.Context, r Request) (Response, *Error) {
+	return c.run(ctx, r, func(ctx context.Context, ch *chain) (Response, *Error) { return ch.follow(ctx) })
+}
+
+func (c *Client) run(ctx context.Context, r Request, send func(context.Context, *chain) (Response, *Error)) (Response, *Error) {
 	if r.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
@@ -99,9 +106,13 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, *Error) {
 	}
 	ch := chain{client: c, request: r, credential: c.options.Credentials[r.Credential]}
 	if r.Credential != "" && ch.credential == nil {
-		return Response{}, &Error{Kind: Credential, Message: fmt.Sprintf("the worker's config has no credential %q", r.Credential)}
+		message := fmt.Sprintf("the worker's config has no credential %q", r.Credential)
+		if nearest := document.Nearest(r.Credential, slices.Collect(maps.Keys(c.options.Credentials))); nearest != "" {
+			message += fmt.Sprintf("; did you mean %q?", nearest)
+		}
+		return Response{}, &Error{Kind: Credential, Message: message}
 	}
-	response, failure := ch.follow(ctx)
+	response, failure := send(ctx, &ch)
 	if failure != nil {
 		failure.Sent = failure.Sent || ch.replies > 0
 		failure.Message = ch.token.RedactString(failure.Message)

@@ -68,7 +68,7 @@ func TestCredentialStaysOnItsOrigin(t *testing.T) {
 		assert.Equal(t, 418, get(t, c, Request{URL: home, Credential: "ci", Headers: map[string]string{"host": "front.test"}}).Status)
 		assert.Equal(t, 418, get(t, c, Request{URL: other, Credential: "ci", Foreign: true}).Status)
 		assert.Equal(t, Error{Refused, false, `credential "ci" does not list ` + other + " in its origins"}, fail(t, c, Request{URL: other, Credential: "ci"}))
-		assert.Equal(t, Error{Credential, false, `the worker's config has no credential "cd"`}, fail(t, c, Request{URL: home, Credential: "cd"}))
+		assert.Equal(t, Error{Credential, false, `the worker's config has no credential "cd"; did you mean "ci"?`}, fail(t, c, Request{URL: home, Credential: "cd"}))
 		assert.True(t, c.Lists("ci", home))
 		assert.False(t, c.Lists("ci", other))
 	}

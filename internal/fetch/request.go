@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 )
 
-func (c *chain) newRequest(ctx context.Context, h hop) (*http.Request, error) {
+func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byte) (*http.Request, error) {
 	target := h.url
 	if h.authorized && c.token.Param != "" {
 		target = weburl.SetParam(target, c.token.Param, c.token.Value)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("not a valid URL")
 	}

@@ -1,0 +1,67 @@
+package activities
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Sink is a place on the worker that takes events. Set exactly one field.
+type Sink struct {
+	// File gets an event a line, and never one twice. Watches and workers may share
+	// it. It is created with its folders when missing, so it can be rotated.
+	File string `json:"file,omitempty"`
+	// Command is a program and its arguments, run without a shell for 5 minutes at
+	// most. Its standard input is a webhook's JSON on one line. Exit 0 is a delivery.
+	Command []string `json:"command,omitempty"`
+	// Func is called for each batch: in order for one watch, concurrently for
+	// several. It must return when its context ends, after 5 minutes at most. After an
+	// error or a panic, whose text is shown and stored, the events are offered again.
+	Func func(context.Context, Delivery) error `json:"-"`
+}
+
+// Delivery is what a [Sink]'s Func is given.
+type Delivery struct {
+	// Watch is the watch's ID.
+	Watch string
+	// Events are in order. One that is delivered again has the same ID.
+	Events []spec.Event
+}
+
+func (c Config) sinks() (map[string]sink.Sink, error) {
+	sinks := make(map[string]sink.Sink, len(c.Sinks))
+	for _, name := range slices.Sorted(maps.Keys(c.Sinks)) {
+		if name == "" {
+			return nil, document.Errorf("sinks", "a sink needs a name")
+		}
+		var err error
+		if sinks[name], err = c.Sinks[name].build("sinks." + name); err != nil {
+			return nil, err
+		}
+	}
+	return sinks, nil
+}
+
+func (s Sink) build(path string) (sink.Sink, error) {
+	var kinds []sink.Sink
+	if s.File != "" {
+		kinds = append(kinds, sink.File(s.File))
+	}
+	if len(s.Command) > 0 {
+		if s.Command[0] == "" {
+			return nil, document.Errorf(path+".command", "must start with a program, such as [./import, --quiet]")
+		}
+		kinds = append(kinds, sink.Command(s.Command))
+	}
+	if s.Func != nil {
+		kinds = append(kinds, sink.Func(func(ctx context.Context, d sink.Delivery) error { return s.Func(ctx, Delivery(d)) }))
+	}
+	if len(kinds) != 1 {
+		return nil, document.Errorf(path, "set exactly one of file and command (or, in Go, Func)")
+	}
+	return kinds[0], nil
+}

@@ -1,0 +1,71 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const maxRefusalBytes = 500
+
+// deliver offers events to a target once. Every end is a result: the workflow decides when to try again.
+func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Delivery, error) {
+	ctx, pulse := keepAlive(ctx, wire.Progress{})
+	defer pulse.stop()
+
+	watch := activity.GetInfo(ctx).WorkflowExecution.ID
+	events, err := in.Events.Events(watch, 0)
+	switch {
+	case err != nil:
+		return refusal("the events cannot be unpacked: %v", err), nil
+	case len(events) == 0:
+		return wire.Delivery{}, nil
+	case in.Target.Workflow != "":
+		return startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events), nil
+	case in.Target.Webhook != "":
+		return a.postEvents(ctx, in, firstBatch(events, in.Batch)), nil
+	default:
+		return a.sinkEvents(ctx, in, watch, events), nil
+	}
+}
+
+func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch string, events []spec.Event) wire.Delivery {
+	target, err := a.sink(in.Target.Sink)
+	if err != nil {
+		return refusal("%v", err)
+	}
+	if !target.IgnoresRepeats() {
+		events = firstBatch(events, in.Batch)
+	}
+	if err := target.Deliver(ctx, watch, events); err != nil {
+		return refusal("sink %q: %v", in.Target.Sink, err)
+	}
+	return wire.Delivery{Delivered: len(events), Idempotent: target.IgnoresRepeats()}
+}
+
+func (a *activities) sink(name string) (sink.Sink, error) {
+	if found, ok := a.sinks[name]; ok {
+		return found, nil
+	}
+	if nearest := document.Nearest(name, slices.Collect(maps.Keys(a.sinks))); nearest != "" {
+		return nil, fmt.Errorf("the worker's config has no sink %q; did you mean %q?", name, nearest)
+	}
+	return nil, fmt.Errorf("the worker's config has no sink %q", name)
+}
+
+func firstBatch(events []spec.Event, size int) []spec.Event {
+	return slices.Clip(events[:min(len(events), max(size, 1))])
+}
+
+func refusal(format string, args ...any) wire.Delivery {
+	return wire.Delivery{Refusal: text.Clip(sink.Scrub(fmt.Sprintf(format, args...)), maxRefusalBytes)}
+}

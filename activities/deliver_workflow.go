@@ -1,0 +1,46 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// startFor is how long one activity starts workflows before it reports how far it got.
+const startFor = 30 * time.Second
+
+type workflowStarter interface {
+	ExecuteWorkflow(ctx context.Context, options client.StartWorkflowOptions, workflow any, args ...any) (client.WorkflowRun, error)
+}
+
+// startWorkflows starts one workflow for each event, in order. Temporal refuses an ID that it has seen.
+func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Target, ownQueue string, events []spec.Event) wire.Delivery {
+	ctx, cancel := context.WithTimeout(ctx, startFor)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	for i, event := range events {
+		_, err := starter.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+			ID:                    event.ID,
+			TaskQueue:             cmp.Or(target.TaskQueue, ownQueue),
+			WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+
+			WorkflowExecutionErrorWhenAlreadyStarted: true,
+		}, target.Workflow, event)
+		if err == nil || temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+			continue
+		}
+		result := wire.Delivery{Delivered: i, Idempotent: true}
+		if outOfTime := ctx.Err() != nil || !time.Now().Before(deadline); i == 0 || !outOfTime {
+			result.Refusal = refusal("cannot start workflow %q for event %s: %v", target.Workflow, event.ID, err).Refusal
+		}
+		return result
+	}
+	return wire.Delivery{Delivered: len(events), Idempotent: true}
+}

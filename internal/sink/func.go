@@ -1,0 +1,36 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Delivery is what a Func is given. It has the fields of activities.Delivery.
+type Delivery struct {
+	Watch  string
+	Events []spec.Event
+}
+
+// Func is a host's function as a sink. A call is never abandoned, so the next cannot overtake it.
+type Func func(context.Context, Delivery) error
+
+// Deliver implements Sink.
+func (f Func) Deliver(ctx context.Context, watch string, events []spec.Event) error {
+	return f.call(ctx, Delivery{Watch: watch, Events: events})
+}
+
+// IgnoresRepeats implements Sink.
+func (Func) IgnoresRepeats() bool { return false }
+
+func (f Func) call(ctx context.Context, delivery Delivery) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its function panicked: %v", cause)
+		}
+	}()
+	return f(ctx, delivery)
+}

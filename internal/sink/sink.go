@@ -1,0 +1,54 @@
+// Package sink hands events to a worker's files, commands and functions.
+package sink
+
+import (
+	"context"
+	"regexp"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// timeLimit bounds one call of a sink.
+const timeLimit = 5 * time.Minute
+
+// Sink is safe for concurrent use.
+type Sink interface {
+	// Deliver takes all of a watch's consecutive events, or returns an error. There is at least one.
+	Deliver(ctx context.Context, watch string, events []spec.Event) error
+	// IgnoresRepeats reports whether an event that is delivered again has no effect.
+	IgnoresRepeats() bool
+}
+
+// EventsEnvelope returns the JSON that webhooks and commands get, with no newline.
+func EventsEnvelope(events []spec.Event, now time.Time) []byte {
+	data := append(make([]byte, 0, sizeOf(events)), `{"events":[`...)
+	for i, event := range events {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		data = inbox.AppendLine(data, event)
+		data = data[:len(data)-1]
+	}
+	return envelope("pollkeeper.events", now, append(data, "]}"...))
+}
+
+func envelope(kind string, now time.Time, data []byte) []byte {
+	out := inbox.AppendString(append(make([]byte, 0, len(data)+128), `{"type":`...), kind)
+	out = now.UTC().Truncate(time.Millisecond).AppendFormat(append(out, `,"timestamp":"`...), time.RFC3339Nano)
+	return append(append(append(out, `","data":`...), data...), '}')
+}
+
+// sizeOf is about how many bytes the events' lines take.
+func sizeOf(events []spec.Event) (size int) {
+	for _, e := range events {
+		size += len(e.ID) + len(e.Watch) + len(e.Key) + len(e.Item) + 100
+	}
+	return size
+}
+
+var urlSecrets = regexp.MustCompile(`(://)(?:[^\s/?"]*@)?([^\s?"]*)(?:\?[^\s"]*)?`)
+
+// Scrub drops the user, password and query of each URL in a message.
+func Scrub(message string) string { return urlSecrets.ReplaceAllString(message, "$1$2") }
