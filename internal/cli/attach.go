@@ -22,7 +22,7 @@ func (a *app) attachCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "attach ID",
 		Short: "Follow a run to its receipt",
-		Long: `Follow a run to its receipt. Ctrl-C only detaches.
+		Long: `Follow a run to its receipt. Ctrl-C only detaches. A watch's events are left where they are.
 
 In a state directory that no process owns, this resumes polling, so give it the --config
 that the run's credential is in. A wait that used --bearer-env resumes with its own command.

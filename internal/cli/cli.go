@@ -70,7 +70,8 @@ const rootHelp = `Pollkeeper polls HTTP APIs durably, within a budget, and says 
 Which Temporal a command uses, first match first:
   1. --state DIR: a private engine kept in DIR. The same command after a crash resumes.
   2. --address, TEMPORAL_ADDRESS or a Temporal profile, with no fallback.
-  3. wait or run in the foreground: a private engine in memory, if the program has one.
+  3. wait, watch or run in the foreground: a private engine, if the program has one. A wait's
+     is in memory, and a watch's in its own folder under ~/.local/state/pollkeeper.
   4. localhost:7233, where "pollkeeper dev" listens.
 
 ` + exitCodeHelp
@@ -82,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Long:  rootHelp,
 		Example: `  pollkeeper demo
   pollkeeper wait http://localhost:8080/healthz --timeout 2m
+  pollkeeper watch https://blog.example.com/feed.xml --format feed
   pollkeeper run examples/wait.yaml`,
 		Version:       version(),
 		Args:          noSuchCommand,
@@ -93,8 +95,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	addGroup(root, "Start:", a.waitCommand(), a.runCommand())
-	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand())
+	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand())
+	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
+		a.inboxCommand(), a.ackCommand())
 	serve := []*cobra.Command{a.workerCommand()}
 	if a.StartEngine != nil {
 		serve = append(serve, a.devCommand())

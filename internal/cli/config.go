@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -24,6 +25,10 @@ func (f *configFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.file, "config", "", "host a worker with the credentials and rules in `FILE`")
 }
 
+func (f *configFlags) registerBearer(flags *pflag.FlagSet) {
+	flags.StringVar(&f.bearerEnv, "bearer-env", "", "send the token in the environment variable `VAR`")
+}
+
 func (f configFlags) load() (activities.Config, error) {
 	if f.file == "" {
 		return activities.Config{}, nil
@@ -35,7 +40,7 @@ func (f configFlags) load() (activities.Config, error) {
 	return config, nil
 }
 
-// loadFor returns a config that has the credential that run names.
+// loadFor returns a config that has the credentials and sinks that run names.
 func (f configFlags) loadFor(run spec.Spec) (activities.Config, error) {
 	config, err := f.load()
 	if err != nil {
@@ -47,16 +52,22 @@ func (f configFlags) loadFor(run spec.Spec) (activities.Config, error) {
 				return config, err
 			}
 		}
-		if err := requireCredential(config, endpoint.Credential); err != nil {
+		if err := requireName("credential", endpoint.Credential, "credentials", config.Credentials); err != nil {
 			return config, err
 		}
+	}
+	if watch, ok := run.(spec.Watch); ok {
+		return config, requireTarget(config, "deliver", watch.Deliver.Target)
 	}
 	return config, nil
 }
 
 func endpoints(run spec.Spec) []spec.Endpoint {
-	if wait, ok := run.(spec.Wait); ok {
-		return []spec.Endpoint{wait.Endpoint}
+	switch run := run.(type) {
+	case spec.Wait:
+		return []spec.Endpoint{run.Endpoint}
+	case spec.Watch:
+		return []spec.Endpoint{run.Endpoint}
 	}
 	return nil
 }
@@ -83,13 +94,21 @@ func addBearer(config *activities.Config, variable, url string) error {
 	return nil
 }
 
-func requireCredential(config activities.Config, name string) error {
-	if _, found := config.Credentials[name]; found || name == "" {
+func requireTarget(config activities.Config, field string, target spec.Target) error {
+	return cmp.Or(
+		requireName(field+".credential", target.Credential, "credentials", config.Credentials),
+		requireName(field+".sink", target.Sink, "sinks", config.Sinks),
+	)
+}
+
+// requireName checks that a spec's field is empty or names an entry in a section of the config.
+func requireName[Entry any](field, name, section string, entries map[string]Entry) error {
+	if _, found := entries[name]; found || name == "" {
 		return nil
 	}
-	if len(config.Credentials) == 0 {
-		return usagef("credential: %q is not defined; give --config a file that lists it under credentials", name)
+	if len(entries) == 0 {
+		return usagef("%s: %q is not defined; give --config a file that lists it under %s", field, name, section)
 	}
-	closest := document.Nearest(name, slices.Collect(maps.Keys(config.Credentials)))
-	return usagef("credential: %q is not in the worker's config; did you mean %q?", name, closest)
+	closest := document.Nearest(name, slices.Collect(maps.Keys(entries)))
+	return usagef("%s: %q is not in the worker's config; did you mean %q?", field, name, closest)
 }

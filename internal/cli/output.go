@@ -19,6 +19,8 @@ import (
 type receiptFlags struct {
 	json bool
 	file string
+	// aside prints it on standard error, with no checkpoint.
+	aside bool
 }
 
 func (f *receiptFlags) register(flags *pflag.FlagSet) {
@@ -47,10 +49,14 @@ func (a *app) giveReceipt(receipt spec.Receipt, f receiptFlags) error {
 			fileErr = fmt.Errorf("--receipt: %w", err)
 		}
 	}
-	if f.json {
-		return cmp.Or(fileErr, view.JSON(a.Stdout, receipt))
+	screen := a.out
+	if f.aside {
+		screen, receipt.Checkpoint = view.Detect(a.Stderr), ""
 	}
-	return cmp.Or(fileErr, a.out.Receipt(receipt))
+	if f.json {
+		return cmp.Or(fileErr, view.JSON(screen.Out, receipt))
+	}
+	return cmp.Or(fileErr, screen.Receipt(receipt))
 }
 
 // conclude gives the receipt and its exit code.

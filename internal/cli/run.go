@@ -18,7 +18,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run a spec from a YAML or JSON file, or from standard input if FILE is "-".
 "pollkeeper schema" describes every field.
 
-` + foregroundHelp,
+` + watchHelp + "\n\nFor a wait:\n" + foregroundHelp,
 		Example: `  pollkeeper run examples/wait.yaml
   pollkeeper run deploy.yaml --config worker.yaml --state .pollkeeper --receipt receipt.json
   pollkeeper run deploy.yaml --address temporal.example.com:7233 --detach`,
@@ -31,6 +31,7 @@ func (a *app) runCommand() *cobra.Command {
 			return a.start(ctx, run, start)
 		}),
 	}
+	start.registerForWatches(command.Flags())
 	start.register(command)
 	return command
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
@@ -20,6 +22,8 @@ type startFlags struct {
 	worker    configFlags
 	detach    bool
 	printSpec bool
+	fresh     bool
+	exec      string
 }
 
 func (f *startFlags) register(command *cobra.Command) {
@@ -31,8 +35,32 @@ func (f *startFlags) register(command *cobra.Command) {
 	f.target.register(flags)
 }
 
+func (f *startFlags) registerForWatches(flags *pflag.FlagSet) {
+	flags.StringVar(&f.exec, "exec", "", "run the shell `COMMAND` for each of a watch's events, with the event on standard input")
+	flags.BoolVar(&f.fresh, "fresh", false, "start a watch from nothing, dropping its checkpoint and pending events")
+}
+
+// checkFor refuses the flags that mean nothing for run.
+func (f startFlags) checkFor(run spec.Spec) error {
+	switch isWatch := run.Kind() == spec.KindWatch; {
+	case f.fresh && !isWatch:
+		return usagef("--fresh is for a watch; a %s has no checkpoint", run.Kind())
+	case f.exec == "":
+	case !isWatch:
+		return usagef("--exec is for a watch; a %s has no events", run.Kind())
+	case !readsInbox(run):
+		return usagef("--exec: this watch already says where its events go; use one or the other")
+	case f.detach:
+		return usagef("--exec: with --detach nothing stays to run it; deliver to a command sink in the worker's config")
+	}
+	return nil
+}
+
 // start checks all that it can, starts the run and, unless detached, sees it to its end.
 func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
+	if err := f.checkFor(run); err != nil {
+		return err
+	}
 	if f.printSpec {
 		encoded, err := spec.Encode(run)
 		if err != nil {
@@ -52,7 +80,7 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 	a.progress.Notef("Using %s.", t)
 
 	// The worker comes second: it could end a run that is being resumed, which would then start anew.
-	started, err := a.submit(ctx, s, run)
+	started, err := a.submit(ctx, s, run, f)
 	if err != nil {
 		return err
 	}
@@ -65,7 +93,12 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 	if f.detach {
 		return a.printID(started, f.receipt.json)
 	}
-	if started.Attached && t.external != nil {
+	guest := started.Attached && t.external != nil
+	if readsInbox(run) {
+		return a.consume(ctx, s, started.ID, f, guest)
+	}
+	f.receipt.aside = run.Kind() == spec.KindWatch && !f.receipt.json
+	if guest {
 		return a.followAsGuest(ctx, s, started.ID, f.receipt)
 	}
 	return a.followAsOwner(ctx, s, started.ID, f.receipt)
@@ -87,6 +120,11 @@ func (f startFlags) prepare(run spec.Spec, hasEngine bool) (target, *activities.
 		return t, nil, usagef("--bearer-env: the workers of an external Temporal cannot read this environment; " +
 			"put a credential in their config and name it with --credential")
 	}
+	if run.Kind() == spec.KindWatch && t.external == nil && t.stateDir == "" {
+		if t.stateDir, err = watchHome(pollkeeper.StartOptions{}.ID(run)); err != nil {
+			return t, nil, err
+		}
+	}
 	if err := f.receipt.check(); err != nil || t.external != nil && f.worker.file == "" {
 		return t, nil, err
 	}
@@ -94,15 +132,17 @@ func (f startFlags) prepare(run spec.Spec, hasEngine bool) (target, *activities.
 	return t, &config, err
 }
 
-func (a *app) submit(ctx context.Context, s *session, run spec.Spec) (pollkeeper.Started, error) {
+func (a *app) submit(ctx context.Context, s *session, run spec.Spec, f startFlags) (pollkeeper.Started, error) {
 	if err := ctx.Err(); err != nil {
 		return pollkeeper.Started{}, err
 	}
 	// A start that a signal cut short might still go through, and nobody would cancel it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	started, err := s.Start(ctx, run, pollkeeper.StartOptions{IDFromSpec: s.target.stateDir != ""})
+	started, err := s.Start(ctx, run, pollkeeper.StartOptions{IDFromSpec: s.target.stateDir != "", Fresh: f.fresh, Consumed: readsInbox(run) && !f.detach})
 	switch {
+	case errors.Is(err, pollkeeper.ErrConflict) && s.ownsEngine:
+		return started, fmt.Errorf(`%w ("cancel" reaches it with --state %s)`, err, s.target.stateDir)
 	case err != nil:
 		return started, err
 	case !started.Attached:

@@ -38,7 +38,7 @@ func (a *app) visit(ctx context.Context, flags targetFlags, body visitor) error 
 // visitTarget goes through a state directory's owner if it has one, and otherwise opens it, with no worker.
 func (a *app) visitTarget(ctx context.Context, t target, body visitor) error {
 	if t.stateDir != "" && !holdsFiles(t.stateDir) {
-		return usagef("--state: %s is not a state directory; wait, run and dev create one", t.stateDir)
+		return usagef("--state: %s is not a state directory; wait, watch, run and dev create one", t.stateDir)
 	}
 	a.progress.Notef("Using %s.", t)
 	if t.external != nil {

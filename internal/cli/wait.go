@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -47,16 +44,16 @@ flag, save the output of --print-spec, add to it and use "run".
 		}),
 	}
 	fields.register(command.Flags())
-	command.Flags().StringVar(&start.worker.bearerEnv, "bearer-env", "", "send the token in the environment variable `VAR`")
+	start.worker.registerBearer(command.Flags())
 	start.register(command)
 	return command
 }
 
 // waitFlags hold a wait's fields. Those that need no reading go straight into wait.
 type waitFlags struct {
-	wait            spec.Wait
-	until           string
-	headers, labels []string
+	shared endpointFlags
+	wait   spec.Wait
+	until  string
 }
 
 func (f *waitFlags) register(flags *pflag.FlagSet) {
@@ -70,70 +67,25 @@ func (f *waitFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&w.Progress, "progress", "", "jq `EXPR` for the job's progress")
 	flags.StringVar(&w.Output, "output", "", "jq `EXPR` for what the receipt carries")
 	flags.Var((*countFlag)(&w.Confirmations), "confirmations", "need `N` successes in a row (default 1)")
-	flags.StringVar((*string)(&w.Format), "format", "", "read the body as `FORMAT`: json (default) or text")
-	flags.Var((*durationFlag)(&w.Budget.Time), "timeout", "give up after `DURATION`: 90s, 2h, 7d (default 1h)")
-	flags.Var((*durationFlag)(&w.Poll.Every), "every", "`DURATION` between polls (default 1s, growing to 15s)")
-	flags.Var((*countFlag)(&w.Budget.Polls), "max-polls", "give up after `N` polls")
-	flags.Var((*countFlag)(&w.Budget.Requests), "max-requests", "give up after `N` requests, retries included")
-	flags.StringVar(&w.ID, "id", "", "the run's `ID`; one that is running is attached to")
-	flags.StringArrayVar(&f.labels, "label", nil, "label the run with `NAME=VALUE`; repeatable")
-	flags.StringVar(&w.Description, "description", "", "`TEXT` for lists and the receipt (default: the URL)")
-	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send the header `NAME:VALUE`; repeatable; no secrets")
-	flags.StringVar(&w.Credential, "credential", "", "use the credential `NAME` from the worker's config")
+	f.shared.register(flags, endpointHelp{formats: "json (default) or text", timeout: "1h", every: "1s, growing to 15s"})
 }
 
 // spec returns the valid wait that the flags describe.
 func (f waitFlags) spec(url, bearerEnv string) (wait spec.Wait, err error) {
 	wait = f.wait
-	wait.URL = url
+	if wait.Meta, wait.Endpoint, err = f.shared.read(url, bearerEnv); err != nil {
+		return wait, err
+	}
+	stateFlag := "--state-expr"
 	switch hasLists := len(wait.Success)+len(wait.Failure)+len(wait.Pending)+len(wait.Blocked) > 0; {
 	case f.until != "" && (wait.State != "" || wait.Success != nil):
 		return wait, usagef("--until stands for --state-expr with --success true; use one or the other")
 	case f.until != "":
-		wait.State, wait.Success = f.until, []string{"true"}
+		wait.State, wait.Success, stateFlag = f.until, []string{"true"}, "--until"
 	case wait.State == "" && hasLists:
 		return wait, usagef("a list of states needs --state-expr, such as --state-expr .status (--state is the state directory)")
 	case wait.State != "" && wait.Success == nil:
 		return wait, usagef("--state-expr needs --success, the states that satisfy the wait")
 	}
-	if bearerEnv != "" {
-		if wait.Credential != "" {
-			return wait, usagef("--bearer-env and --credential both say how to sign in; use one")
-		}
-		wait.Credential = bearerCredential(bearerEnv)
-	}
-	if wait.Headers, err = pairs("header", ":", f.headers); err != nil {
-		return wait, err
-	}
-	if wait.Labels, err = pairs("label", "=", f.labels); err != nil {
-		return wait, err
-	}
-	if err := wait.Validate(); err != nil {
-		return wait, f.blameFlag(err)
-	}
-	return wait, nil
-}
-
-// blameFlag puts the flag that the user typed in place of the spec's field.
-func (f waitFlags) blameFlag(err error) error {
-	fault, ok := errors.AsType[*document.Error](err)
-	if !ok || fault.Path == "" {
-		return usagef("%w", err)
-	}
-	flag := "--" + fault.Path
-	switch header, isHeader := strings.CutPrefix(fault.Path, "headers."); {
-	case isHeader:
-		flag = "--header " + header
-	case fault.Path == "url":
-		flag = "URL"
-	case fault.Path == "state" && f.until != "":
-		flag = "--until"
-	case fault.Path == "state":
-		flag = "--state-expr"
-	case fault.Path == "labels":
-		flag = "--label"
-	case fault.Path == "poll.every", fault.Path == "poll.max":
-		flag = "--every"
-	}
-	return usagef("%s: %s", flag, fault.Message)
+	return wait, blameFlag(wait.Validate(), map[string]string{"state": stateFlag})
 }

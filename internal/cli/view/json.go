@@ -9,6 +9,8 @@ import (
 	"io"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // JSON writes value as one indented document.
@@ -22,6 +24,23 @@ func JSON(w io.Writer, value any) error {
 	}
 	_, err := w.Write(escapeControls(encoded.String()))
 	return err
+}
+
+// Events writes one event a line, each in a write of its own, so that a crash leaves whole lines.
+func Events(w io.Writer, events []spec.Event) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	for _, event := range events {
+		line.Reset()
+		if err := encoder.Encode(event); err != nil {
+			return err
+		}
+		if _, err := w.Write(escapeControls(line.String())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // escapeControls escapes the controls that JSON allows raw in a string, and a terminal obeys.

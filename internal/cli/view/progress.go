@@ -30,9 +30,12 @@ const (
 type Progress struct {
 	screen Screen
 
-	mu     sync.Mutex
-	logged *simplelru.LRU[event, struct{}]
-	drawn  bool
+	mu        sync.Mutex
+	logged    *simplelru.LRU[event, struct{}]
+	drawn     bool
+	suspended int
+	events    int  // a watch's events, as last logged
+	polled    bool // whether a watch's first complete poll is logged
 }
 
 type event struct {
@@ -60,6 +63,27 @@ func (p *Progress) Clear() {
 	p.erase()
 }
 
+// Suspend keeps the live line away until resume is called, while something else writes to the terminal.
+func (p *Progress) Suspend() (resume func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.suspended++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.suspended--
+	}
+}
+
+// Plain gives up the live line for a log, also on a terminal.
+func (p *Progress) Plain() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.screen.Width = nil
+}
+
 // Show writes what is new in status.
 func (p *Progress) Show(status spec.Status, now time.Time) {
 	p.mu.Lock()
@@ -67,7 +91,8 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 	switch {
 	case p.screen.Width == nil:
 		p.log(append(history(status), warnings(status)...), now)
-	case status.Receipt != nil:
+		p.logFeed(status, now)
+	case status.Receipt != nil, p.suspended > 0:
 		p.erase()
 	default:
 		p.log(warnings(status), now)
@@ -90,6 +115,20 @@ func (p *Progress) log(events []event, now time.Time) {
 	}
 }
 
+// logFeed writes a line for a watch's first complete poll and for new events. Quiet polls leave none.
+func (p *Progress) logFeed(status spec.Status, now time.Time) {
+	feed := status.Feed
+	if feed == nil || status.Receipt != nil {
+		return
+	}
+	events, polled := feed.Delivered+feed.Pending, !feed.LastCompletePoll.IsZero() && status.Spent.Polls > 0
+	stamp := now.Local().Format(time.TimeOnly)
+	if events > p.events || polled && !p.polled {
+		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, count(events-p.events, 0, "event"), events))
+		p.events, p.polled = events, polled
+	}
+}
+
 func (p *Progress) writeLine(line string) {
 	p.erase()
 	p.write(text.Line(line) + "\n")
@@ -106,7 +145,9 @@ func (p *Progress) write(s string) { _, _ = io.WriteString(p.screen.Out, s) }
 
 func (p *Progress) liveLine(status spec.Status, now time.Time) string {
 	state, tint := "starting", cyan
-	if status.Last != nil {
+	if status.Feed != nil {
+		state = eventWords(status.Feed)
+	} else if status.Last != nil {
 		state = observed(status.Last)
 		if status.Last.Class == spec.ClassBlocked || status.Last.Class == spec.ClassUnknown {
 			tint = yellow

@@ -18,7 +18,7 @@ type sheet struct{ strings.Builder }
 
 func (s *sheet) row(name, value string) {
 	if value != "" {
-		fmt.Fprintf(&s.Builder, "  %-9s%s\n", name, text.Line(value))
+		fmt.Fprintf(&s.Builder, "  %-8s %s\n", name, text.Line(value))
 	}
 }
 
@@ -41,11 +41,31 @@ func (s *sheet) seen(last *spec.Observation, transitions []spec.Transition) {
 	if last.HTTPStatus != 0 {
 		response = fmt.Sprintf("HTTP %d", last.HTTPStatus)
 	}
+	if last.Class == "" { // as in a watch
+		s.row("last", response)
+		return
+	}
 	if response == last.State { // as in a health check
 		s.row("last", observed(last))
 		return
 	}
 	s.row("last", observed(last)+", "+response)
+}
+
+func (s *sheet) feed(feed *spec.Feed) {
+	if feed == nil {
+		return
+	}
+	s.row("events", eventWords(feed))
+	s.row("quiet", fmt.Sprintf("%s, %s, %d not modified", count(feed.Duplicates, 0, "duplicate"), count(feed.EmptyPolls, 0, "empty poll"), feed.NotModified))
+	polled := "no complete poll yet"
+	if !feed.LastCompletePoll.IsZero() {
+		polled = "last complete poll at " + moment(feed.LastCompletePoll)
+	}
+	s.row("polled", polled)
+	if !feed.Watermark.IsZero() {
+		s.row("read to", "watermark "+moment(feed.Watermark))
+	}
 }
 
 func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
@@ -70,6 +90,7 @@ func (s Screen) Receipt(receipt spec.Receipt) error {
 	page.row("id", receipt.ID)
 	page.row("labels", labelWords(receipt.Labels))
 	page.seen(receipt.Last, receipt.Transitions)
+	page.feed(receipt.Feed)
 	page.spent(receipt.Spent, spec.Budget{})
 	page.row("output", valueWords(receipt.Output))
 	page.warnings(receipt.Warnings)
@@ -98,6 +119,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	page.row("labels", labelWords(status.Labels))
 	page.row("started", moment(status.StartedAt))
 	page.seen(status.Last, status.Transitions)
+	page.feed(status.Feed)
 	page.spent(status.Spent, status.Budget)
 	page.row("now", nextPoll(status, now))
 	page.row("held by", status.Held)
@@ -142,6 +164,8 @@ func standing(run spec.Summary) string {
 		return fmt.Sprintf("%s (%s)", run.Outcome, run.Reason)
 	case !run.Running:
 		return "closed with no receipt"
+	case run.Kind == spec.KindWatch:
+		return "watching"
 	case run.Class == "":
 		return "nothing seen yet"
 	}

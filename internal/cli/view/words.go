@@ -97,6 +97,10 @@ func failureWords(failure spec.FailedAttempt) string {
 	return fmt.Sprintf("attempt %d failed: %s; next try in %s", failure.Attempt, text.Line(failure.Cause), span(failure.Delay.Std()))
 }
 
+func eventWords(feed *spec.Feed) string {
+	return fmt.Sprintf("%d delivered, %d pending", feed.Delivered, feed.Pending)
+}
+
 func labelWords(labels map[string]string) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(labels)) {

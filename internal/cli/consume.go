@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// printBatch is the most events that a crash can make print twice.
+const printBatch = 100
+
+var errOutputClosed = errors.New("standard output was closed")
+
+// readsInbox reports whether a foreground command takes the run's events itself.
+func readsInbox(run spec.Spec) bool {
+	watch, ok := run.(spec.Watch)
+	return ok && watch.Deliver.Target == spec.Target{}
+}
+
+// consume follows a watch while it hands on the events. When ctx ends, or the events have
+// nowhere to go, an owner cancels the watch and a guest leaves it running.
+func (a *app) consume(ctx context.Context, s *session, id string, f startFlags, guest bool) error {
+	defer surviveBrokenPipe()()
+	if isPipe(a.Stdout) {
+		a.progress.Plain() // the pipe's reader may write to this terminal at any time
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	reading, stopReading := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopReading()
+
+	batch, handle := printBatch, a.printEvents
+	if f.exec != "" {
+		batch, handle = 1, a.executor(s, f.exec, ctx.Done()).handle
+	} else {
+		go onHangUp(ctx, a.Stdout, func() { stop(errOutputClosed) })
+	}
+	consumed := make(chan error, 1)
+	go func() {
+		err := s.Consume(reading, id, batch, handle)
+		if consumed <- err; err != nil {
+			stop(err)
+		}
+	}()
+
+	if guest {
+		receipt, err := a.followOrDetach(ctx, s, id)
+		if err != nil {
+			stopReading()
+			<-consumed
+			return err
+		}
+		return a.concludeWatch(receipt, <-consumed, f.receipt)
+	}
+	receipt, err := a.followOrCancel(ctx, s, id)
+	if err != nil {
+		return err
+	}
+	return a.concludeWatch(receipt, <-consumed, f.receipt)
+}
+
+func (a *app) printEvents(_ context.Context, events []spec.Event) error {
+	defer a.progress.Suspend()()
+	err := view.Events(a.Stdout, events)
+	if errors.Is(err, syscall.EPIPE) {
+		return errOutputClosed
+	}
+	return err
+}
+
+// concludeWatch keeps the receipt off standard output, and never exits 0 with events not handed on.
+func (a *app) concludeWatch(receipt spec.Receipt, readErr error, f receiptFlags) error {
+	f.aside = true
+	if err := a.giveReceipt(receipt, f); err != nil {
+		return err
+	}
+	if readErr == nil {
+		return exitFor(receipt.Outcome)
+	}
+	kept := fmt.Errorf("%w; the next run of %s starts with the events that are pending", readErr, receipt.ID)
+	_, gaveUp := errors.AsType[commandFailure](readErr)
+	switch exit, failed := errors.AsType[*exitError](exitFor(receipt.Outcome)); {
+	case !gaveUp && !errors.Is(readErr, errOutputClosed):
+		return &exitError{exitTrouble, kept}
+	case failed:
+		return &exitError{exit.code, kept}
+	case gaveUp:
+		return &exitError{exitHandedOff, kept}
+	}
+	return &exitError{exitInterrupted, kept}
+}
+
+// surviveBrokenPipe makes a write to a closed standard output an error, where Go would end the process.
+func surviveBrokenPipe() (restore func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGPIPE)
+	return func() { signal.Stop(signals) }
+}
