@@ -69,6 +69,7 @@ func (s *server) build(db store, hosts endpoints, logger *slog.Logger) (err erro
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
 		temporal.WithChainedFrontendGrpcInterceptors(s.endCallOnStop),
+		temporal.WithClientFactoryProvider(stoppableClients{s.stopping}),
 	)
 	return err
 }
