@@ -1,8 +1,8 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test e2e lint fmt generate ci clean
+.PHONY: help build demo test e2e bench-backfill lint fmt generate ci clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build pollkeeper, worker, starter and fixture, stripped, into bin/
 	go build -ldflags='-s -w' -o bin/ ./cmd/pollkeeper ./worker ./starter ./fixture
@@ -15,6 +15,9 @@ test: ## Run all tests
 
 e2e: ## Run the tests on a real Temporal server, past Go's test cache
 	go test -count=1 ./e2e
+
+bench-backfill: build ## Time a long backfill beside a plain Go loop
+	go run ./bench/backfill
 
 lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
 	.ci/lint

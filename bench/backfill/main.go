@@ -1,0 +1,78 @@
+// Command backfill measures a watch that copies a long feed to a file sink, beside a plain Go loop
+// that does the same. The feed, the engine, the worker and the loop each have a process of their own.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:])
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "backfill:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	switch { // the benchmark runs itself in these two roles
+	case len(args) == 3 && args[0] == "plain":
+		return plainLoop(ctx, args[1], args[2])
+	case len(args) == 4 && args[0] == "worker":
+		return serve(ctx, args[1], args[2], args[3])
+	}
+	flags := flag.NewFlagSet("backfill", flag.ExitOnError)
+	binary := flags.String("pollkeeper", "bin/pollkeeper", "the `binary` that runs the engine")
+	list := flags.String("items", "100000,1000000", "the feed's `sizes`, in whole thousands")
+	profile := flags.String("cpuprofile", "", "write the worker's CPU profile for the last size to `file`")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	sizes, err := parseSizes(*list)
+	if err != nil {
+		return err
+	}
+	for _, items := range sizes {
+		if err := inScratch(*binary, func(b bench) error { return b.backfill(ctx, items, *profile) }); err != nil {
+			return err
+		}
+	}
+	return inScratch(*binary, func(b bench) error { return b.oneChange(ctx) })
+}
+
+func parseSizes(list string) (sizes []int, err error) {
+	for text := range strings.SplitSeq(list, ",") {
+		items, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || items <= 0 || items%pageSize != 0 {
+			return nil, fmt.Errorf("-items: %q is not a positive multiple of %d", text, pageSize)
+		}
+		sizes = append(sizes, items)
+	}
+	return sizes, nil
+}
+
+// bench is one measurement's binary and empty directory.
+type bench struct{ binary, dir string }
+
+func (b bench) path(name string) string { return filepath.Join(b.dir, name) }
+
+func inScratch(binary string, measure func(bench) error) error {
+	dir, err := os.MkdirTemp("", "pollkeeper-backfill-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(measure(bench{binary, dir}), os.RemoveAll(dir))
+}

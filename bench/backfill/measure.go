@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+func ordersWatch(url string) spec.Watch {
+	return spec.Watch{
+		Meta:     spec.Meta{ID: "orders"},
+		Endpoint: spec.Endpoint{URL: url},
+		Items:    ".items",
+		Updated:  ".updated_at",
+		Page:     spec.Page{Style: spec.PageCursor, Next: ".next", Param: "cursor"},
+		Deliver:  spec.Deliver{Target: spec.Target{Sink: sinkName}},
+	}
+}
+
+// backfill copies a feed both ways, checks both copies, and prints what each cost.
+func (b bench) backfill(ctx context.Context, items int, profile string) error {
+	pages := items / pageSize
+	handler, size, err := writeFeed(b.dir, pages)
+	if err != nil {
+		return err
+	}
+	feed := httptest.NewServer(handler)
+	defer feed.Close()
+
+	began := time.Now()
+	plain, err := startSelf("plain", feed.URL, b.path("plain.ndjson"))
+	if err != nil {
+		return err
+	}
+	if err := plain.Wait(); err != nil {
+		return fmt.Errorf("the plain loop: %w", err)
+	}
+	plainWall := time.Since(began)
+
+	var wall time.Duration
+	r, err := b.withRig(ctx, profile, func(r rig) error {
+		watch := ordersWatch(feed.URL)
+		watch.Once, began = true, time.Now()
+		defer func() { wall = time.Since(began) }()
+		return r.run(ctx, watch, spec.ReasonComplete, items)
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(checkCopy(b.path("plain.ndjson"), pages, bareItem), checkCopy(b.path("events.ndjson"), pages, eventItem)); err != nil {
+		return err
+	}
+	cpu := cpuOf(r.worker) + cpuOf(r.engine)
+	fmt.Printf("%d items of %d bytes\n", items, size/items)
+	fmt.Printf("  plain loop  wall %6.2fs  CPU %6.2fs\n", plainWall.Seconds(), cpuOf(plain).Seconds())
+	fmt.Printf("  watch       wall %6.2fs  CPU %6.2fs (worker %.2fs, engine %.2fs)\n", wall.Seconds(), cpu.Seconds(), cpuOf(r.worker).Seconds(), cpuOf(r.engine).Seconds())
+	fmt.Printf("  ratio       wall %6.1fx  CPU %6.1fx\n", wall.Seconds()/plainWall.Seconds(), cpu.Seconds()/cpuOf(plain).Seconds())
+	fmt.Printf("  peak memory: worker %d MiB, engine %d MiB\n", peakMiB(r.worker), peakMiB(r.engine))
+	return nil
+}
+
+// oneChange polls one page four times, edits an item before the third, and prints what each poll added to history.
+func (b bench) oneChange(ctx context.Context) error {
+	const polls = 4
+	var requests atomic.Int64
+	feed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		p := makePage(0)
+		if edited := &p.Items[pageSize/2]; requests.Add(1) >= 3 {
+			edited.Status, edited.UpdatedAt = "returned", edited.UpdatedAt.Add(24*time.Hour)
+		}
+		_ = json.NewEncoder(w).Encode(p) // the watch's count of events shows a failure
+	}))
+	defer feed.Close()
+
+	_, err := b.withRig(ctx, "", func(r rig) error {
+		watch := ordersWatch(feed.URL)
+		watch.Poll.Every, watch.Budget.Polls = spec.Duration(time.Second), polls
+		if err := r.run(ctx, watch, spec.ReasonPolls, pageSize+1); err != nil {
+			return err
+		}
+		sizes, err := r.historyByPoll(ctx, watch.ID)
+		if err != nil || len(sizes) != polls {
+			return errors.Join(fmt.Errorf("history has %d polls, not %d", len(sizes), polls), err)
+		}
+		fmt.Printf("history bytes for one poll of a %d-item page, with its delivery\n", pageSize)
+		fmt.Printf("  all new %d, none changed %d, one changed %d\n", sizes[0], sizes[1], sizes[2])
+		return nil
+	})
+	return err
+}
+
+// historyByPoll sums the encoded events from the scheduling of each poll up to that of the next.
+func (r rig) historyByPoll(ctx context.Context, id string) (sizes []int, err error) {
+	for events := r.temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		if err != nil {
+			return nil, err
+		}
+		if event.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName() == wire.PollActivity {
+			sizes = append(sizes, 0)
+		}
+		if len(sizes) > 0 {
+			sizes[len(sizes)-1] += event.Size()
+		}
+	}
+	return sizes, nil
+}
