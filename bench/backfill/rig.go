@@ -30,9 +30,14 @@ const (
 	startTimeout = time.Minute
 )
 
+// dial leaves gzip off, as the command does for an engine of its own.
 func dial(address string) (client.Client, error) {
 	errorsOnly := slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})
-	return client.Dial(client.Options{HostPort: address, Logger: log.NewStructuredLogger(slog.New(errorsOnly))})
+	return client.Dial(client.Options{
+		HostPort:          address,
+		Logger:            log.NewStructuredLogger(slog.New(errorsOnly)),
+		ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}},
+	})
 }
 
 // serve is the worker's process.

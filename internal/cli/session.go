@@ -70,7 +70,9 @@ func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, l
 			a.progress.Notef("warning: stopping the engine: %v", err)
 		}
 	}
-	s, err := dial(ctx, t, client.Options{HostPort: engine.Address()}, logger)
+	// On loopback, the SDK's gzip only costs CPU.
+	uncompressed := client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}}
+	s, err := dial(ctx, t, client.Options{HostPort: engine.Address(), ConnectionOptions: uncompressed}, logger)
 	if err != nil {
 		stop()
 		return nil, err
