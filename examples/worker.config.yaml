@@ -18,6 +18,14 @@ credentials:
   builds:
     origins: ["https://builds.example.com"]
     basic: {user: bot, env: BUILDS_PASSWORD}
+  hooks:
+    origins: ["https://hooks.example.com"]
+    signing: {env: WEBHOOK_SECRET}
+
+# A watch names one, as in "deliver: {sink: archive}".
+sinks:
+  archive: {file: events.ndjson}
+  import: {command: [./import, --quiet]}
 
 # Hosts or CIDRs. Link-local addresses are denied by default.
 network:

@@ -195,7 +195,7 @@ func TestReceiptFileIsReplacedThroughALink(t *testing.T) {
 }
 
 func TestExamplesAreValid(t *testing.T) {
-	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml"} {
+	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml", "watch.yaml", "watch-document.yaml", "watch-since.yaml", "watch-stream.yaml"} {
 		r := execute(t, assert.AnError, "", "run", "--print-spec", "../../examples/"+name)
 		assert.Equal(t, exitOK, r.code, r.stderr)
 	}

@@ -15,18 +15,19 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const demoNextSteps = `Every wait ended as it should. Next, wait for something of your own:
+const demoNextSteps = `Every run ended as it should. Next, try something of your own:
 
   pollkeeper wait http://localhost:8080/healthz
   pollkeeper wait URL --state-expr .status --success done --failure failed
+  pollkeeper watch URL --items .items
 `
 
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Watch several waits run against a fake API",
-		Long: `Run several waits against a fake API, and explain each receipt. The API and the engine
-run in this process, on loopback, and leave nothing behind. It fails if a wait ends otherwise
+		Short: "See waits and watches run against a fake API",
+		Long: `Run waits and watches against a fake API, and explain each receipt. The API and the engine
+run in this process, on loopback, and leave nothing behind. It fails if a run ends otherwise
 than it should.`,
 		Example: "  pollkeeper demo",
 		Args:    cobra.NoArgs,
@@ -53,7 +54,8 @@ func (a *app) demo(ctx context.Context) error {
 	}
 	a.progress.Notef("Using %s, and a fake API at %s.", s.target, listener.Addr())
 
-	all := scenarios("http://" + listener.Addr().String())
+	origin := "http://" + listener.Addr().String()
+	all := append(waitScenarios(origin), watchScenarios(origin)...)
 	for i, scene := range all {
 		if err := a.say("\n%d/%d  %s\n", i+1, len(all), scene.title); err != nil {
 			return err
@@ -66,7 +68,10 @@ func (a *app) demo(ctx context.Context) error {
 }
 
 func (a *app) play(ctx context.Context, s *session, scene scenario) error {
-	started, err := s.Start(ctx, scene.wait, pollkeeper.StartOptions{})
+	started, err := s.Start(ctx, scene.run, pollkeeper.StartOptions{Consumed: readsInbox(scene.run)})
+	if err == nil && readsInbox(scene.run) {
+		err = a.showEvents(ctx, s, started.ID, scene)
+	}
 	if err != nil {
 		return err
 	}
@@ -90,13 +95,14 @@ func (a *app) say(format string, args ...any) error {
 
 type scenario struct {
 	title   string
-	wait    spec.Wait
+	run     spec.Spec
 	outcome spec.Outcome
 	reason  spec.Reason
 	lesson  string
+	keys    string // of a watch's events
 }
 
-func scenarios(api string) []scenario {
+func waitScenarios(api string) []scenario {
 	const beat = spec.Duration(300 * time.Millisecond)
 	endpoint := func(path string) spec.Endpoint {
 		return spec.Endpoint{
@@ -122,20 +128,20 @@ func scenarios(api string) []scenario {
 
 	return []scenario{
 		{"A job that passes", job("pass"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. The receipt has each state, the spend and the job's artifact."},
+			"Exit 0. The receipt has each state, the spend and the job's artifact.", ""},
 		{"A job that fails", job("fail"), spec.TargetFailed, spec.ReasonState,
-			"Exit 3, at once and with the job's own error. No timeout had to run out."},
+			"Exit 3, at once and with the job's own error. No timeout had to run out.", ""},
 		{"An API that flaps with 5xx", job("flaky"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. Errors were retried with backoff: more requests than polls."},
+			"Exit 0. Errors were retried with backoff: more requests than polls.", ""},
 		{"An API that throttles with 429", job("throttled"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. Each Retry-After was obeyed before the next request."},
+			"Exit 0. Each Retry-After was obeyed before the next request.", ""},
 		{"A job that stops moving", stalled, spec.HandedOff, spec.ReasonStalled,
-			"Exit 6. Nothing changed for stall_after, so a person should look."},
+			"Exit 6. Nothing changed for stall_after, so a person should look.", ""},
 		{"A state that nobody listed", unknown, spec.ObservationError, spec.ReasonUnknownState,
-			"Exit 5. An unknown state is never taken for success, or for failure."},
+			"Exit 5. An unknown state is never taken for success, or for failure.", ""},
 		{"A budget of four requests", capped, spec.BudgetExhausted, spec.ReasonRequests,
-			"Exit 4. The job may still be running, but no fifth request was sent."},
+			"Exit 4. The job may still be running, but no fifth request was sent.", ""},
 		{"A service that is starting", service, spec.Satisfied, spec.ReasonHealthy,
-			"Exit 0. With no state rule, a wait is a health check: 503 is pending."},
+			"Exit 0. With no state rule, a wait is a health check: 503 is pending.", ""},
 	}
 }

@@ -46,6 +46,9 @@ func TestEveryFieldIsDescribed(t *testing.T) {
 			assert.NotEmpty(t, field.Value.Description, path+field.Key)
 			check(path+field.Key+".", field.Value)
 		}
+		for _, kind := range s.OneOf {
+			check(path, kind)
+		}
 		if s.AdditionalProperties != nil {
 			check(path+"*.", s.AdditionalProperties)
 		}
@@ -79,15 +82,22 @@ func generate(t *testing.T, title string, value any) *jsonschema.Schema {
 }
 
 func generateSpec(t *testing.T) *jsonschema.Schema {
-	wait := generate(t, "Pollkeeper spec", spec.Wait{})
-	wait.Required = []string{"kind", "url"}
-	wait.Properties.Set("kind", &jsonschema.Schema{Const: spec.KindWait, Description: "Kind says which workflow runs the spec."})
-	wait.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where an editor finds this schema."})
-	require.NoError(t, wait.Properties.MoveToFront("kind"))
+	wait, watch := generateKind(t, spec.Wait{}), generateKind(t, spec.Watch{})
 	for _, list := range []string{"success", "failure", "pending", "blocked"} {
 		wait.Properties.Value(list).Items = scalar()
 	}
-	return wait
+	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed).Enum
+	return &jsonschema.Schema{Version: jsonschema.Version, Title: "Pollkeeper spec", OneOf: []*jsonschema.Schema{wait, watch}}
+}
+
+func generateKind(t *testing.T, run spec.Spec) *jsonschema.Schema {
+	kind := generate(t, string(run.Kind()), run)
+	kind.Version, kind.Required = "", []string{"kind", "url"}
+	kind.Properties.Set("kind", &jsonschema.Schema{Const: run.Kind(), Description: "Kind says which workflow runs the spec."})
+	kind.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where an editor finds this schema."})
+	require.NoError(t, kind.Properties.MoveToFront("kind"))
+	kind.Properties.Value("statuses").PatternProperties["^[0-9]+$"] = oneOf(run.Kind().Actions()...)
+	return kind
 }
 
 func mapType(t reflect.Type) *jsonschema.Schema {
@@ -96,8 +106,12 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "string", Pattern: durationPattern, Examples: []any{"500ms", "1h30m", "7d"}}
 	case reflect.TypeFor[spec.Format]():
 		return oneOf(spec.FormatJSON, spec.FormatText)
-	case reflect.TypeFor[spec.Action]():
-		return oneOf(spec.KindWait.Actions()...)
+	case reflect.TypeFor[spec.Change]():
+		return oneOf(spec.ChangeNew, spec.ChangeUpdated)
+	case reflect.TypeFor[spec.Order]():
+		return oneOf(spec.NewestFirst)
+	case reflect.TypeFor[spec.PageStyle]():
+		return oneOf(spec.PageLink, spec.PageCursor, spec.PageURL, spec.PageOffset, spec.PageNumber)
 	case reflect.TypeFor[map[string]string]():
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: scalar()}
 	}
