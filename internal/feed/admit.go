@@ -18,12 +18,12 @@ func (f *Feed) admit(w *spec.Watch, runStart time.Time, x Exchange, now time.Tim
 	}
 	f.expire(w)
 	newestFirst := w.Order == spec.NewestFirst
-	filter, superseded := f.filter(w, runStart), f.superseded(w, entries)
+	filter, superseded := f.filter(w, runStart), f.superseded(w, x.Request, entries)
 
 	yield := Yield{Read: len(entries)}
-	var records []inbox.Record
+	var records, edits []inbox.Record
 	for i, e := range entries {
-		verdict := ledger.Duplicate
+		verdict, edited := ledger.Duplicate, newestFirst && f.editedInWalk(w, e, x.Request.Index)
 		if !superseded(i) {
 			verdict = f.ledger.Mark(e.Sighting, x.Request.Index, newestFirst)
 		}
@@ -33,17 +33,26 @@ func (f *Feed) admit(w *spec.Watch, runStart time.Time, x Exchange, now time.Tim
 		if verdict == ledger.Duplicate || verdict == ledger.Confirmed {
 			yield.Duplicates++
 		}
-		if record, send := filter.record(e, verdict, now); send {
+		if record, send := filter.record(e, verdict, now); send && edited {
+			edits = append(edits, record)
+		} else if send {
 			records = append(records, record)
 		}
 	}
-	yield.Events = len(records)
+	yield.Events = len(records) + len(edits)
 	if newestFirst {
 		slices.Reverse(records)
 		f.Inbox.Hold(records)
+		f.Inbox.HoldNewest(edits)
 		return yield, nil
 	}
 	return yield, f.Inbox.Add(f.Epoch, records)
+}
+
+// editedInWalk reports whether an entry is a row that shifted here from an earlier page, rather than a part of
+// its key's history. If it changed on the way it must go out last, or the older version would have the last word.
+func (f *Feed) editedInWalk(w *spec.Watch, e entry, page int) bool {
+	return f.ledger.MarkedBefore(e.Key, page) && e.updated >= f.Cursor.Walk.Oldest && (e.updated != 0 || w.Page.Resume == "")
 }
 
 // expire goes by the last complete walk, not by the clock: a key that one walk skipped is still known to the next.
@@ -56,7 +65,7 @@ func (f *Feed) expire(w *spec.Watch) {
 
 // superseded tells which of a page's entries are older than another version of their key that has been
 // taken. Without it, a page that lists a key's history would send all of it again on each read.
-func (f *Feed) superseded(w *spec.Watch, entries []entry) func(i int) bool {
+func (f *Feed) superseded(w *spec.Watch, request Request, entries []entry) func(i int) bool {
 	age := func(i int) int64 { return entries[i].updated }
 	switch {
 	case w.Updated != "":
@@ -68,8 +77,10 @@ func (f *Feed) superseded(w *spec.Watch, entries []entry) func(i int) bool {
 		return func(int) bool { return false }
 	}
 	taken := map[uint64]int64{}
+	// On the first read past a resume position, a version that the ledger holds is a change back to it.
+	unread := w.Updated == "" && w.Order == "" && request.Resumed && len(request.Digest) == 0 && !f.Cursor.Thorough
 	for i, e := range entries {
-		if f.ledger.Holds(e.Sighting) {
+		if !unread && f.ledger.Holds(e.Sighting) {
 			taken[e.Key] = age(i)
 		}
 	}

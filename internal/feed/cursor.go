@@ -42,6 +42,7 @@ type Walk struct {
 	Trail     paging.Trail    `json:"trail,omitzero"`
 	Changed   []uint64        `json:"changed,omitempty"` // the buckets that were marked, for each page that has an outline
 	Items     int             `json:"items,omitempty"`
+	Oldest    int64           `json:"oldest,omitempty"`
 	Newest    int64           `json:"newest,omitempty"`
 	Resume    string          `json:"resume,omitempty"`
 	Forgot    bool            `json:"forgot,omitempty"` // the ledger's cap pushed out a key that is listed

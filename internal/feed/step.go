@@ -112,6 +112,9 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
 		c.Walk.Changed = append(slices.Clip(c.Walk.Changed), x.Page.Changed)
 	}
 	c.Walk.Items += outline.Count
+	if outline.Oldest != 0 {
+		c.Walk.Oldest = min(cmp.Or(c.Walk.Oldest, outline.Oldest), outline.Oldest)
+	}
 	c.Walk.Newest = max(c.Walk.Newest, outline.Newest)
 	if w.Order == spec.NewestFirst {
 		c.Walk.Resume = cmp.Or(c.Walk.Resume, outline.Resume)
@@ -137,7 +140,10 @@ func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, tally *Tally, whole
 		reached, c.Lagging = c.Lagging, reached
 	}
 	c.Reached = meter.Latest(c.Reached, reached)
-	c.Resume = cmp.Or(walk.Resume, c.Resume)
+	if walk.Resume != "" && walk.Resume != c.Resume {
+		// The next walk reads other pages. One that looks the same holds a change back to an earlier value.
+		c.Resume, c.Outlines = walk.Resume, nil
+	}
 	c.CompletedAt = walk.StartedAt
 	if whole {
 		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Trail.Pages)]

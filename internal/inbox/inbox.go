@@ -67,6 +67,13 @@ func (in *Inbox) Hold(records []Record) {
 	}
 }
 
+// HoldNewest keeps back records, oldest first, that are all newer than those held so far.
+func (in *Inbox) HoldNewest(records []Record) {
+	if len(records) > 0 {
+		in.Held = slices.Insert(in.Held, 0, newBatch("", 0, records))
+	}
+}
+
 // Release numbers and queues what is held, oldest first.
 func (in *Inbox) Release(epoch string) {
 	for _, batch := range slices.Backward(in.Held) {

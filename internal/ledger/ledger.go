@@ -58,6 +58,12 @@ func (l *Ledger) Holds(s Sighting) bool {
 	return known && l.entries[i].version == s.Version
 }
 
+// MarkedBefore reports whether the walk under way saw a key on an earlier page.
+func (l *Ledger) MarkedBefore(key uint64, page int) bool {
+	i, known := l.index[key]
+	return known && l.entries[i].marked && l.entries[i].page < page
+}
+
 // Mark records a sighting on a page of the walk under way. If olderThanLast, it ranks as older than
 // what the walk has marked so far, as on a feed that lists its newest first.
 func (l *Ledger) Mark(s Sighting, page int, olderThanLast bool) Verdict {
