@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,6 +82,16 @@ func TestPrintedItemsKeepTheirDigitsAndEscapeControls(t *testing.T) {
 	event := spec.Event{Item: json.RawMessage("{\"n\": 9007199254740993.10,\n\"s\":\"<é>\u009b\"}")}
 	require.NoError(t, a.printEvents(t.Context(), []spec.Event{event, event}))
 	assert.Equal(t, 2, strings.Count(stdout.String(), `"item":{"n":9007199254740993.10,"s":"<é>\u009b"}}`+"\n"))
+}
+
+func TestTheLogOfAWatchSkipsQuietPolls(t *testing.T) {
+	a, _, stderr := testApp()
+	now := time.Date(2025, time.January, 1, 9, 0, 0, 0, time.Local)
+	for _, feed := range []spec.Feed{{}, {}, {Pending: 2}, {Delivered: 2}, {Delivered: 2, Pending: 1}} {
+		feed.LastCompletePoll = now
+		a.progress.Show(spec.Status{Feed: &feed, Spent: spec.Spent{Polls: 1}}, now)
+	}
+	assert.Equal(t, "09:00:00 nothing new\n09:00:00 2 events, 2 in all\n09:00:00 1 event, 3 in all\n", stderr.String())
 }
 
 func TestExecRetriesUntilThereIsNoPoint(t *testing.T) {

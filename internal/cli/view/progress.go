@@ -115,7 +115,7 @@ func (p *Progress) log(events []event, now time.Time) {
 	}
 }
 
-// logFeed writes a line for a watch's first complete poll and for new events. Quiet polls leave none.
+// logFeed writes a line for a watch's new events. Of the quiet polls, only a first one leaves a line.
 func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	feed := status.Feed
 	if feed == nil || status.Receipt != nil {
@@ -123,10 +123,12 @@ func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	}
 	events, polled := feed.Delivered+feed.Pending, !feed.LastCompletePoll.IsZero() && status.Spent.Polls > 0
 	stamp := now.Local().Format(time.TimeOnly)
-	if events > p.events || polled && !p.polled {
+	if events > p.events {
 		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, count(events-p.events, 0, "event"), events))
-		p.events, p.polled = events, polled
+	} else if polled && !p.polled && events == 0 {
+		p.writeLine(stamp + " nothing new")
 	}
+	p.events, p.polled = max(p.events, events), polled
 }
 
 func (p *Progress) writeLine(line string) {
