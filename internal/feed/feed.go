@@ -39,7 +39,7 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange,
 	switch {
 	case step.Completed != nil:
 		f.closeWalk(w, &step, now)
-	case f.ledger.Len() > 2*w.Dedup.MaxKeys: // trimming sorts, so a long walk does it seldom
+	case f.ledger.Len() > w.Dedup.MaxKeys*3/2: // trimming sorts, so do it seldom; an untrimmed checkpoint must still fit 2 MiB
 		step.Warnings = append(step.Warnings, f.Trim(w, now)...)
 	}
 	return step, nil
