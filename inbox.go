@@ -107,7 +107,7 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 		return false, unlessPassing(err)
 	}
 	if found.memo.Running {
-		r.attending = r.attending || r.attend(ctx) == nil
+		r.attending = r.attending || r.attend(ctx, wire.Attendance{}) == nil
 		if err := r.acknowledge(ctx); err != nil || found.sameAs(r.read) {
 			return false, unlessPassing(err)
 		}
@@ -134,11 +134,12 @@ func (r *consumer) take(ctx context.Context, events []spec.Event) error {
 	busy, done := context.WithCancel(ctx)
 	go func() {
 		for sleep(busy, wire.AttendEvery); busy.Err() == nil; sleep(busy, wire.AttendEvery) {
-			_ = r.attend(busy) // at worst the watch ends first, and offers these events again
+			_ = r.attend(busy, wire.Attendance{}) // at worst the watch ends first, and offers these events again
 		}
 	}()
 	err := r.handle(ctx, events)
 	if done(); err != nil {
+		_ = r.attend(context.WithoutCancel(ctx), wire.Attendance{Left: true}) // or the watch waits a little in vain
 		return err
 	}
 	r.unacknowledged = events[len(events)-1].ID
@@ -157,10 +158,10 @@ func (r *consumer) acknowledge(ctx context.Context) error {
 	return err
 }
 
-func (r *consumer) attend(ctx context.Context) error {
+func (r *consumer) attend(ctx context.Context, attendance wire.Attendance) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate)
+	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate, attendance)
 	return err
 }
 

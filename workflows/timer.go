@@ -23,7 +23,7 @@ func awaitUntil(ctx workflow.Context, at time.Time, summary string, done func() 
 	timerCtx, cancel := workflow.WithCancel(ctx)
 	defer cancel()
 	// The server keeps timers to the millisecond, and must not fire this one early.
-	timer := workflow.NewTimerWithOptions(timerCtx, at.Sub(now(ctx)).Truncate(time.Millisecond)+time.Millisecond, workflow.TimerOptions{Summary: summary})
+	timer := workflow.NewTimerWithOptions(timerCtx, (at.Sub(now(ctx)) + time.Millisecond - 1).Truncate(time.Millisecond), workflow.TimerOptions{Summary: summary})
 	_ = workflow.Await(ctx, func() bool { return timer.IsReady() || done() })
 }
 

@@ -94,12 +94,12 @@ func TestWaitReceipt(t *testing.T) {
 	assert.JSONEq(t, `{
 		"version": 1, "kind": "wait", "id": "default-test-workflow-id", "description": "https://ci.test/run", "labels": {"team": "a"},
 		"outcome": "satisfied", "reason": "state", "message": "ci.test/run ended as \"done\"",
-		"started_at": "2100-01-01T00:00:00Z", "ended_at": "2100-01-01T00:00:20.002Z",
-		"spent": {"time": "20.002s", "polls": 3, "requests": 3, "cost": 0.3, "exact": true},
-		"last": {"at": "2100-01-01T00:00:20.002Z", "http_status": 200, "class": "success", "state": "done", "progress": 100},
+		"started_at": "2100-01-01T00:00:00Z", "ended_at": "2100-01-01T00:00:20Z",
+		"spent": {"time": "20s", "polls": 3, "requests": 3, "cost": 0.3, "exact": true},
+		"last": {"at": "2100-01-01T00:00:20Z", "http_status": 200, "class": "success", "state": "done", "progress": 100},
 		"transitions": [
 			{"at": "2100-01-01T00:00:00Z", "class": "pending", "state": "queued"},
-			{"at": "2100-01-01T00:00:20.002Z", "class": "success", "state": "done"}],
+			{"at": "2100-01-01T00:00:20Z", "class": "success", "state": "done"}],
 		"warnings": [], "output": {"id": 12345678901234567890}}`, string(receipt))
 }
 
@@ -222,7 +222,7 @@ func TestContinueAsNewChangesNothingThatUsersSee(t *testing.T) {
 	}
 	whole, want := run(0)
 	split, got := run(time.Second)
-	assert.Equal(t, 6, split.runs)
+	assert.Greater(t, split.runs, 6, "also in the middle of each sleep")
 	assert.Equal(t, want, got)
 	assert.Equal(t, "budget_exhausted cost", ended(got))
 	assert.Equal(t, whole.seconds(), split.seconds())

@@ -41,6 +41,7 @@ type watcher struct {
 	full       bool         // the inbox is
 	closing    bool         // the run is about to end or continue as new, so nothing new may start
 	attendedAt time.Time
+	readerLeft bool
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.

@@ -111,7 +111,11 @@ func (w *watcher) parting() bool {
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 	w.release()
 	if !w.delivers() {
-		return w.awaitReader(lasting)
+		finished := w.awaitReader(lasting)
+		if finished && w.Attended && w.feed.Inbox.Pending() > 0 && w.Ending.Outcome == spec.Satisfied {
+			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event")
+		}
+		return finished
 	}
 	done := func() bool { return w.feed.Inbox.Pending() == 0 || w.gaveUp() }
 	if !w.parting() {

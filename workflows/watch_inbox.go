@@ -28,7 +28,7 @@ func (w *watcher) serveInbox(ctx workflow.Context) error {
 		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.feed.Checkpoint(&w.spec), nil },
 			workflow.QueryHandlerOptions{Description: "Where a new run would go on from, as after a termination"}),
 		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.poller),
-		message[struct{}, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox", nil, w.attend}.serve(ctx, &w.poller),
+		message[wire.Attendance, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox, or has left it", nil, w.attend}.serve(ctx, &w.poller),
 	)
 }
 
@@ -75,9 +75,9 @@ func (w *watcher) ack(ctx workflow.Context, event string) (int, error) {
 	return w.feed.Inbox.Pending(), nil
 }
 
-func (w *watcher) attend(ctx workflow.Context, none struct{}) (struct{}, error) {
-	w.Attended, w.attendedAt = true, now(ctx)
-	return none, nil
+func (w *watcher) attend(ctx workflow.Context, reader wire.Attendance) (struct{}, error) {
+	w.Attended, w.attendedAt, w.readerLeft = true, now(ctx), reader.Left
+	return struct{}{}, nil
 }
 
 func (w *watcher) handedOn(ctx workflow.Context, number int64) {
@@ -109,7 +109,7 @@ func (w *watcher) release() {
 func (w *watcher) awaitReader(ctx workflow.Context) bool {
 	w.attendedAt = now(ctx)
 	reading := func() bool {
-		return w.Attended && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
+		return w.Attended && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
 	}
 	for reading() && !w.shouldContinue(ctx) {
 		awaitUntil(ctx, w.attendedAt.Add(readerPatience), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })

@@ -11,17 +11,18 @@ import (
 )
 
 // admit marks a page's items in the ledger, and queues those that are to be sent.
-func (f *Feed) admit(w *spec.Watch, runStart time.Time, x Exchange, now time.Time) (Yield, error) {
+func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 	entries, err := x.Page.entries()
 	if err != nil || len(entries) == 0 {
 		return Yield{}, err
 	}
 	f.expire(w)
 	newestFirst := w.Order == spec.NewestFirst
-	filter, superseded := f.filter(w, runStart), f.superseded(w, x.Request, entries)
+	filter, superseded := f.filter(w, now), f.superseded(w, x.Request, entries)
 
 	yield := Yield{Read: len(entries)}
-	var records, edits []inbox.Record
+	ahead := f.ahead(entries)
+	var records, edits, newer []inbox.Record
 	for i, e := range entries {
 		verdict, edited := ledger.Duplicate, newestFirst && f.editedInWalk(w, e, x.Request.Index)
 		if !superseded(i) {
@@ -35,23 +36,43 @@ func (f *Feed) admit(w *spec.Watch, runStart time.Time, x Exchange, now time.Tim
 		}
 		if record, send := filter.record(e, verdict, now); send && edited {
 			edits = append(edits, record)
+		} else if send && newestFirst && i < ahead {
+			newer = append(newer, record)
 		} else if send {
 			records = append(records, record)
 		}
 	}
-	yield.Events = len(records) + len(edits)
+	yield.Events = len(records) + len(edits) + len(newer)
 	if newestFirst {
 		slices.Reverse(records)
-		f.Inbox.Hold(records)
-		f.Inbox.HoldNewest(edits)
+		slices.Reverse(newer)
+		f.Inbox.Hold(len(f.Inbox.Held), records)
+		f.Inbox.Hold(f.Cursor.Ahead-1, newer)
+		f.Inbox.Hold(0, edits)
+		if ahead < len(entries) {
+			f.Cursor.Ahead = 0
+		} else if len(newer) > 0 {
+			f.Cursor.Ahead++
+		}
 		return yield, nil
 	}
 	return yield, f.Inbox.Add(f.Epoch, records)
 }
 
+// ahead returns how many entries of a restarted walk come before those that it had already read. They are newer than all that is held.
+func (f *Feed) ahead(entries []entry) (count int) {
+	for f.Cursor.Ahead > 0 && count < len(entries) && !f.ledger.MarkedBefore(entries[count].Key, math.MaxInt) {
+		count++
+	}
+	return count
+}
+
 // editedInWalk reports whether an entry is a row that shifted here from an earlier page, rather than a part of
 // its key's history. If it changed on the way it must go out last, or the older version would have the last word.
 func (f *Feed) editedInWalk(w *spec.Watch, e entry, page int) bool {
+	if f.Cursor.Thorough && f.ledger.MarkedBefore(e.Key, math.MaxInt) {
+		return true // it may have been read before the walk restarted
+	}
 	return f.ledger.MarkedBefore(e.Key, page) && e.updated >= f.Cursor.Walk.Oldest && (e.updated != 0 || w.Page.Resume == "")
 }
 
@@ -102,14 +123,14 @@ type filter struct {
 	createdBefore int64 // an unknown key created before it is an old item that was edited
 }
 
-func (f *Feed) filter(w *spec.Watch, runStart time.Time) filter {
+func (f *Feed) filter(w *spec.Watch, now time.Time) filter {
 	c := &f.Cursor
 	result := filter{changes: w.Changes, start: unixMilli(startTime(w))}
 	switch {
 	case !c.CompletedAt.IsZero():
 		result.createdBefore = c.CompletedAt.Add(-w.Since.Overlap.Std()).UnixMilli()
-	case w.Start == spec.StartNow && c.Interrupted: // what came during the outage was not there at the start
-		result.learning, result.start = true, runStart.UnixMilli()
+	case w.Start == spec.StartNow && (c.Interrupted || now.Sub(c.BeganAt) > time.Minute): // what came meanwhile was not there at the start
+		result.learning, result.start = true, c.BeganAt.UnixMilli()
 	case w.Start == spec.StartNow:
 		result.learning, result.start = true, math.MaxInt64
 	}

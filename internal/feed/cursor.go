@@ -24,6 +24,7 @@ type Cursor struct {
 	Lagging   time.Time `json:"lagging,omitzero"` // is reached by the next walk, after one whose rows could shift
 	Resume    string    `json:"resume,omitempty"`
 
+	BeganAt     time.Time `json:"began_at,omitzero"`     // when the first run began
 	CompletedAt time.Time `json:"completed_at,omitzero"` // when the last complete walk began
 	Outlines    []Outline `json:"outlines,omitempty"`    // by page
 	Walk        Walk      `json:"walk,omitzero"`
@@ -33,6 +34,8 @@ type Cursor struct {
 	Restarted   bool `json:"restarted,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
 	Events      int  `json:"events,omitempty"`
+	// Ahead, while a restarted walk has not come back to what it had read, is 1 plus the batches it has held since.
+	Ahead int `json:"ahead,omitempty"`
 }
 
 // Walk is a walk that has read a page and has more to read.
@@ -158,5 +161,5 @@ func (o Outline) size() int {
 // rewind gives up the walk under way. The next one reads every page afresh.
 func (c *Cursor) rewind() {
 	c.Thorough = c.Thorough || c.Walking()
-	c.Walk, c.Outlines = Walk{}, nil
+	c.Walk, c.Outlines, c.Ahead = Walk{}, nil, 0
 }

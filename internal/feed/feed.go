@@ -25,15 +25,16 @@ type Feed struct {
 
 // Step records an exchange, and queues the events of its page.
 func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, now time.Time) (Step, error) {
+	f.Cursor.BeganAt = meter.Earliest(f.Cursor.BeganAt, spend.StartedAt)
 	var yield Yield
 	if x.Page != nil {
 		var err error
-		if yield, err = f.admit(w, spend.StartedAt, x, now); err != nil {
+		if yield, err = f.admit(w, x, now); err != nil {
 			return Step{}, err
 		}
 	}
 	step := f.Cursor.Step(w, spend, tally, x, yield, now)
-	if !f.Cursor.Walking() {
+	if !f.Cursor.Walking() && f.Cursor.Ahead == 0 {
 		f.Inbox.Release(f.Epoch)
 	}
 	switch {

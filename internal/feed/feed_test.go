@@ -188,3 +188,20 @@ func TestCheckpoint(t *testing.T) {
 	assert.Equal(t, home, r.request().URL, "other paging gives up the walk")
 	assert.Equal(t, "+a +c", r.sent(), "but not its events")
 }
+
+func TestARestartedWalkStillGoesOutOldestFirst(t *testing.T) {
+	r := newRig(t, list+cursors+newest)
+	r.pages("d c >old")
+	require.Nil(t, r.answer(response.Response{Status: 400}).Ending)
+	r.pages("h g >1|f e >2|d c >3|b a")
+	assert.Equal(t, "+a +b +c +d +e +f +g +h", r.sent())
+}
+
+func TestStartingFromNowSendsWhatCameDuringALongFirstWalk(t *testing.T) {
+	r := newRig(t, timed+cursors+"start: now")
+	r.pages("a@-9 >1")
+	r.now = r.now.Add(5 * time.Hour)
+	r.restart()
+	r.pages("b@-9 c@120")
+	assert.Equal(t, "+c", r.sent())
+}

@@ -79,8 +79,11 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 }
 
 func (c *Cursor) restart(how Restart) {
+	walking := c.Walking()
 	c.rewind()
-	c.Thorough = true
+	if c.Thorough = true; walking {
+		c.Ahead = 1
+	}
 	if how == RestartFeed {
 		c.Resume = ""
 	} else {
@@ -152,6 +155,6 @@ func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, tally *Tally, whole
 		tally.EmptyPolls++
 	}
 	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
-	c.Walk, c.Events = Walk{}, 0
+	c.Walk, c.Events, c.Ahead = Walk{}, 0, 0
 	c.Thorough, c.Restarted, c.Interrupted = false, false, false
 }

@@ -60,17 +60,10 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 	return nil
 }
 
-// Hold keeps back records, oldest first, that are all older than those held so far.
-func (in *Inbox) Hold(records []Record) {
+// Hold keeps back records, oldest first. They are older than the first newer batches held, and newer than the rest.
+func (in *Inbox) Hold(newer int, records []Record) {
 	if len(records) > 0 {
-		in.Held = append(in.Held, newBatch("", 0, records))
-	}
-}
-
-// HoldNewest keeps back records, oldest first, that are all newer than those held so far.
-func (in *Inbox) HoldNewest(records []Record) {
-	if len(records) > 0 {
-		in.Held = slices.Insert(in.Held, 0, newBatch("", 0, records))
+		in.Held = slices.Insert(in.Held, min(newer, len(in.Held)), newBatch("", 0, records))
 	}
 }
 

@@ -33,3 +33,8 @@ type WatchOptions struct {
 
 // AttendEvery is how often a busy reader of the inbox says that it is still there.
 const AttendEvery = 3 * time.Second
+
+// Attendance is the input of the attend update.
+type Attendance struct {
+	Left bool `json:"left,omitempty"`
+}
