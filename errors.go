@@ -63,5 +63,8 @@ func translate(id string, err error) error {
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.InvalidError {
 		return mark(ErrInvalid, "%s", failure.Message())
 	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.EndedError {
+		return mark(ErrEnded, "%s", failure.Message())
+	}
 	return err
 }

@@ -77,6 +77,9 @@ func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo,
 	}
 	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
 	memo.Running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	if !memo.Running {
+		memo.Paused, memo.Unhealthy = false, ""
+	}
 	if memo.StartedAt.IsZero() {
 		memo.StartedAt = info.GetStartTime().AsTime()
 	}

@@ -94,7 +94,8 @@ func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
 	status.Kind, status.ID, status.Description, status.Labels = receipt.Kind, receipt.ID, receipt.Description, receipt.Labels
 	status.StartedAt, status.Spent, status.Last = receipt.StartedAt, receipt.Spent, receipt.Last
 	status.Transitions, status.Warnings = receipt.Transitions, receipt.Warnings
-	status.Feed = receipt.Feed
+	status.Feed, status.Advice = receipt.Feed, receipt.Advice
+	status.Paused, status.Unhealthy = false, ""
 	status.NextPollAt, status.Held, status.Receipt = time.Time{}, "", receipt
 	return status
 }

@@ -36,5 +36,6 @@ func Register(registry Registry, config Config) error {
 	a := &activities{client: client, sinks: sinks}
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
+	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return nil
 }

@@ -30,6 +30,8 @@ type Delivery struct {
 	Watch string
 	// Events are in order. One that is delivered again has the same ID.
 	Events []spec.Event
+	// Poke is set in their place when the sink is a watch's wake target.
+	Poke *spec.Poke
 }
 
 func (c Config) sinks() (map[string]sink.Sink, error) {

@@ -26,14 +26,8 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	for i, event := range events {
-		_, err := starter.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-			ID:                    event.ID,
-			TaskQueue:             cmp.Or(target.TaskQueue, ownQueue),
-			WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-
-			WorkflowExecutionErrorWhenAlreadyStarted: true,
-		}, target.Workflow, event)
-		if err == nil || temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		err := startOnce(ctx, starter, target, ownQueue, event.ID, event)
+		if err == nil {
 			continue
 		}
 		result := wire.Delivery{Delivered: i, Idempotent: true}
@@ -43,4 +37,19 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 		return result
 	}
 	return wire.Delivery{Delivered: len(events), Idempotent: true}
+}
+
+// startOnce starts the target's workflow, unless its ID has been started before.
+func startOnce[Input spec.Event | spec.Poke](ctx context.Context, starter workflowStarter, target spec.Target, ownQueue, id string, input Input) error {
+	_, err := starter.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID:                    id,
+		TaskQueue:             cmp.Or(target.TaskQueue, ownQueue),
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}, target.Workflow, input)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return nil
+	}
+	return err
 }

@@ -44,3 +44,25 @@ type Feed struct {
 	// LastCompletePoll is when the last walk that reached its end began.
 	LastCompletePoll time.Time `json:"last_complete_poll,omitzero"`
 }
+
+// Pushed is what a watch made of pushed items. Those that it dropped by select or changes are in neither count.
+type Pushed struct {
+	Events     int `json:"events"`
+	Duplicates int `json:"duplicates"`
+}
+
+// Advice says that webhooks would serve a watch better.
+type Advice struct {
+	Reason AdviceReason `json:"reason"`
+	// Message gives the counts, and what to do.
+	Message string `json:"message"`
+}
+
+// AdviceReason is the threshold in [AdviceRules] that was crossed.
+type AdviceReason string
+
+// The reasons for advice.
+const (
+	AdviceEmptyPolls AdviceReason = "empty_polls"
+	AdviceItems      AdviceReason = "items"
+)

@@ -32,6 +32,8 @@ type Receipt struct {
 
 	// Feed is a watch's totals.
 	Feed *Feed `json:"feed,omitempty"`
+	// Advice is the last that a watch gave.
+	Advice *Advice `json:"advice,omitempty"`
 	// Checkpoint is where a watch's next run goes on from. It is opaque, and holds the events that are still pending.
 	Checkpoint string `json:"checkpoint,omitempty"`
 }

@@ -20,12 +20,16 @@ type Status struct {
 	// NextPollAt is when the next request is due. It is in the past while one is under way, and zero if none will come.
 	NextPollAt time.Time `json:"next_poll_at,omitzero"`
 	// Held says what holds the next request back beyond its interval, such as the server's pacing.
-	Held string `json:"held,omitempty"`
+	Held   string `json:"held,omitempty"`
+	Paused bool   `json:"paused,omitempty"`
 	// Failures has the latest failed attempts, oldest first.
 	Failures []FailedAttempt `json:"failures,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
 	// Feed is where a watch stands.
-	Feed *Feed `json:"feed,omitempty"`
+	Feed   *Feed   `json:"feed,omitempty"`
+	Advice *Advice `json:"advice,omitempty"`
+	// Unhealthy is why a watch is unhealthy, if it is.
+	Unhealthy string `json:"unhealthy,omitempty"`
 	// Receipt is set once the run has ended.
 	Receipt *Receipt `json:"receipt,omitempty"`
 }
@@ -48,9 +52,13 @@ type Summary struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	StartedAt   time.Time         `json:"started_at"`
 	// Running is false once the workflow has closed. It may have closed with no outcome, as when it was terminated.
-	Running bool    `json:"running"`
-	Class   Class   `json:"class,omitempty"`
-	State   string  `json:"state,omitempty"`
-	Outcome Outcome `json:"outcome,omitempty"`
-	Reason  Reason  `json:"reason,omitempty"`
+	Running bool   `json:"running"`
+	Class   Class  `json:"class,omitempty"`
+	State   string `json:"state,omitempty"`
+	Paused  bool   `json:"paused,omitempty"`
+	// Unhealthy is why a running watch is unhealthy, if it is.
+	Unhealthy string       `json:"unhealthy,omitempty"`
+	Advice    AdviceReason `json:"advice,omitempty"`
+	Outcome   Outcome      `json:"outcome,omitempty"`
+	Reason    Reason       `json:"reason,omitempty"`
 }

@@ -38,6 +38,12 @@ type Watch struct {
 	Dedup Dedup `json:"dedup,omitzero"`
 	// Deliver says where events go. Default: the watch's inbox.
 	Deliver Deliver `json:"deliver,omitzero"`
+	// Wake pokes a target when the inbox has events.
+	Wake Wake `json:"wake,omitzero"`
+	// Unhealthy says when the watch shows as unhealthy.
+	Unhealthy Unhealthy `json:"unhealthy,omitzero"`
+	// Advice says when to advise a move to webhooks.
+	Advice AdviceRules `json:"advice,omitzero"`
 	// Once ends the watch as satisfied after one complete, delivered poll.
 	Once bool `json:"once,omitempty"`
 	// Checkpoint, from an earlier receipt, is where to go on from.
@@ -134,6 +140,24 @@ type Deliver struct {
 	GiveUpAfter Duration `json:"give_up_after,omitempty"`
 }
 
+// Unhealthy says when a watch shows as unhealthy in lists, its status and the log. It keeps running.
+type Unhealthy struct {
+	// FailingFor is how long polls, deliveries or pokes may fail, or the inbox stay full. Default: 15m.
+	FailingFor Duration `json:"failing_for,omitempty"`
+	// SilentFor is how long the watch may go without an event. Default: for ever.
+	SilentFor Duration `json:"silent_for,omitempty"`
+}
+
+// AdviceRules say when webhooks would serve better than polling.
+type AdviceRules struct {
+	// EmptyPolls is the number of empty polls in a row. Default: 100.
+	EmptyPolls int `json:"empty_polls,omitempty"`
+	// Items is the number of events within an hour, the first poll aside. Default: 1000.
+	Items int `json:"items,omitempty"`
+	// HandOff also ends the watch, as handed_off.
+	HandOff bool `json:"hand_off,omitempty"`
+}
+
 // Kind returns [KindWatch].
 func (Watch) Kind() Kind { return KindWatch }
 
@@ -162,6 +186,9 @@ func (w Watch) WithDefaults() Watch {
 	w.Start = cmp.Or(w.Start, StartBeginning)
 	w.Dedup.Window = cmp.Or(w.Dedup.Window, Duration(day))
 	w.Dedup.MaxKeys = cmp.Or(w.Dedup.MaxKeys, 20000)
+	w.Wake = w.Wake.withDefaults()
+	w.Unhealthy.FailingFor = cmp.Or(w.Unhealthy.FailingFor, Duration(15*time.Minute))
+	w.Advice.EmptyPolls, w.Advice.Items = cmp.Or(w.Advice.EmptyPolls, 100), cmp.Or(w.Advice.Items, 1000)
 	if w.Deliver.Target != (Target{}) {
 		w.Deliver.Batch = cmp.Or(w.Deliver.Batch, 100)
 		w.Deliver.GiveUpAfter = cmp.Or(w.Deliver.GiveUpAfter, Duration(day))

@@ -45,6 +45,12 @@ func (w Watch) check() error {
 		require(w.Dedup.MaxKeys > 0 && w.Dedup.MaxKeys <= maxKeys, "dedup.max_keys",
 			"must be from 1 to the limit of %d; for a longer feed set since, page.resume or order", maxKeys),
 		w.Deliver.check(),
+		w.Wake.check(),
+		require(w.Wake == Wake{} || w.Deliver == Deliver{}, "wake", "is for the inbox, which deliver empties; set one of them"),
+		notNegative("unhealthy.failing_for", w.Unhealthy.FailingFor),
+		notNegative("unhealthy.silent_for", w.Unhealthy.SilentFor),
+		notNegative("advice.empty_polls", w.Advice.EmptyPolls),
+		notNegative("advice.items", w.Advice.Items),
 	)
 }
 

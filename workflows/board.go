@@ -16,10 +16,12 @@ type board struct {
 // headline is the part of a memo whose change is worth an event in history. It holds no wording of
 // ours, which a later release may change while replaying.
 type headline struct {
-	fingerprint string
-	class       spec.Class
-	state       string
-	outcome     spec.Outcome
+	fingerprint       string
+	class             spec.Class
+	state             string
+	outcome           spec.Outcome
+	advice            spec.AdviceReason
+	paused, unhealthy bool
 }
 
 func (b *board) show(ctx workflow.Context, status spec.Status, fingerprint string) {
@@ -31,7 +33,12 @@ func (b *board) show(ctx workflow.Context, status spec.Status, fingerprint strin
 		Labels:      status.Labels,
 		StartedAt:   status.StartedAt,
 		Running:     true,
+		Paused:      status.Paused,
+		Unhealthy:   status.Unhealthy,
 	}}
+	if status.Advice != nil {
+		b.memo.Advice = status.Advice.Reason
+	}
 	if status.Last != nil {
 		b.memo.Class, b.memo.State = status.Last.Class, status.Last.State
 	}
@@ -44,7 +51,7 @@ func (b *board) showReceipt(ctx workflow.Context, receipt *spec.Receipt) {
 }
 
 func (b *board) publish(ctx workflow.Context) {
-	next := headline{b.memo.Fingerprint, b.memo.Class, b.memo.State, b.memo.Outcome}
+	next := headline{b.memo.Fingerprint, b.memo.Class, b.memo.State, b.memo.Outcome, b.memo.Advice, b.memo.Paused, b.memo.Unhealthy != ""}
 	if next == b.published {
 		return
 	}

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -38,7 +39,12 @@ type poller struct {
 	state    *pollState
 	subject  subject
 	board    board
-	updates  int // handled in this run
+
+	updates  int                      // handled in this run
+	steered  int                      // how often steering has asked the loop to look again
+	busy     bool                     // a request is in flight
+	idled    int                      // how often one has returned
+	deferred []func(workflow.Context) // changes that wait for it
 }
 
 // drive polls until the run has an ending, or until it is time to continue as new.
@@ -52,22 +58,34 @@ func (p *poller) drive(ctx workflow.Context) {
 			p.end(ending)
 		case p.shouldContinue(ctx):
 			return
-		case p.subject.hold() != "":
-			p.sleep(ctx, time.Time{}, "deadline", func() bool { return p.subject.hold() == "" })
+		case p.hold() != "":
+			p.sleep(ctx, time.Time{}, "deadline", func() bool { return p.hold() == "" })
 		case due.After(now(ctx)):
 			p.sleep(ctx, due, "next poll", func() bool { return false })
 		default:
 			p.show(ctx)
-			p.poll(ctx)
+			p.request(ctx, p.poll)
 		}
 	}
 }
 
+// hold says why no request may be made until something changes, or "".
+func (p *poller) hold() string {
+	if p.state.Paused && !p.state.Excused {
+		return "paused"
+	}
+	return p.subject.hold()
+}
+
+// held says what keeps the next request back beyond its interval, or "".
+func (p *poller) held(now time.Time) string { return cmp.Or(p.hold(), p.state.Meter.Held(now)) }
+
 // sleep blocks until the time, the deadline, or anything else that drive must look at.
 func (p *poller) sleep(ctx workflow.Context, until time.Time, summary string, done func() bool) {
 	p.show(ctx)
+	steered := p.steered
 	awaitUntil(ctx, meter.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool {
-		return done() || p.state.Ending != nil || p.shouldContinue(ctx)
+		return done() || p.steered > steered || p.state.Ending != nil || p.shouldContinue(ctx)
 	})
 }
 
@@ -122,6 +140,7 @@ func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
 	if entry.Failure != nil {
 		p.noteFailures(*entry.Failure)
 	}
+	p.state.Excused = p.state.Excused && (p.state.Meter.InPoll || reply.Result == meter.Held)
 	p.end(entry.Ending)
 }
 

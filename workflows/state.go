@@ -22,6 +22,8 @@ type pollState struct {
 	Fingerprint string               `json:"fingerprint"`
 	Meter       meter.Meter          `json:"meter"`
 	Failures    []spec.FailedAttempt `json:"failures,omitempty"`
+	Paused      bool                 `json:"paused,omitempty"`
+	Excused     bool                 `json:"excused,omitempty"` // from the pause, for one poll
 	// Ending is set once polling is over. A watch may outlast it by several runs, handing on its events.
 	Ending *meter.Ending `json:"ending,omitempty"`
 }
@@ -39,7 +41,7 @@ func load[S spec.Spec](ctx workflow.Context, input json.RawMessage, state *pollS
 	}
 	loaded, err := parse[S](input)
 	if err != nil {
-		return loaded, err
+		return loaded, invalid(err)
 	}
 	seed := fnv.New64a()
 	seed.Write([]byte(workflow.GetInfo(ctx).OriginalRunID))
@@ -53,9 +55,15 @@ func parse[S spec.Spec](input json.RawMessage) (S, error) {
 	var none S
 	parsed, err := spec.ParseAs(none.Kind(), input)
 	if err != nil {
-		return none, invalid(err)
+		return none, err
 	}
 	return parsed.(S), nil
+}
+
+// record returns a value as it was first computed, for one that a later release may compute differently.
+func record[T any](ctx workflow.Context, compute func() T) (value T) {
+	must(workflow.SideEffect(ctx, func(workflow.Context) any { return compute() }).Get(&value))
+	return value
 }
 
 func now(ctx workflow.Context) time.Time { return workflow.Now(ctx).UTC() }

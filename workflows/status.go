@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -37,11 +36,12 @@ func (p *poller) baseStatus(now time.Time) spec.Status {
 		Deadline:    spend.Deadline(p.endpoint),
 		Budget:      p.endpoint.Budget,
 		Spent:       spend.Spent(now),
+		Paused:      p.state.Paused,
 		Failures:    p.state.Failures,
 	}
 	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.state.Ending == nil {
-		status.Held = cmp.Or(p.subject.hold(), spend.Held(now))
-		if spend.Overdue(p.endpoint, due) == nil && p.subject.hold() == "" {
+		status.Held = p.held(now)
+		if spend.Overdue(p.endpoint, due) == nil && p.hold() == "" {
 			status.NextPollAt = meter.Latest(due, spend.LastAt, spend.StartedAt)
 		}
 	}

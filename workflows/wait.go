@@ -1,7 +1,9 @@
 package workflows
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,16 +44,32 @@ func runWait(ctx workflow.Context, input json.RawMessage, state waitState) (*spe
 	}
 	w := &waiter{written: written, spec: written.WithDefaults(), waitState: state}
 	w.poller = poller{kind: spec.KindWait, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w}
-	if err := serveStatus(ctx, w.status); err != nil {
+	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
+	if err := cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.poller)); err != nil {
 		return nil, err
 	}
 
 	w.drive(ctx)
+	if awaitHandlers(ctx); ctx.Err() != nil {
+		w.end(cancelled())
+	}
 	if w.Ending == nil {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WaitWorkflow, w.written, w.waitState)
 	}
 	w.show(ctx)
 	return w.board.conclude(ctx, w.receipt(ctx), w.spec.FailWorkflow)
+}
+
+func (w *waiter) prepare(next *spec.Wait) error {
+	if next.URL != w.written.URL {
+		return errors.New("url: changing it would make this a wait for another job; cancel it and start a new one")
+	}
+	return nil
+}
+
+func (w *waiter) adopt(workflow.Context) {
+	w.spec = w.written.WithDefaults()
+	w.Machine.Forget()
 }
 
 func (w *waiter) task(now time.Time) wire.Task {

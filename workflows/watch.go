@@ -12,6 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/wake"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -28,6 +29,14 @@ type watchState struct {
 	Warnings   []string   `json:"warnings,omitempty"`
 	Delivery   refusals   `json:"delivery,omitzero"`
 	Polled     int64      `json:"polled,omitempty"` // the number of the last event that polling queued
+
+	Round  wake.Round `json:"round,omitzero"`
+	Pokes  int        `json:"pokes,omitempty"`
+	Poking refusals   `json:"poking,omitzero"`
+
+	LastEventAt time.Time `json:"last_event_at,omitzero"`
+	FullSince   time.Time `json:"full_since,omitzero"`
+	Sick        bool      `json:"sick,omitempty"` // as last logged
 }
 
 type watcher struct {
@@ -42,6 +51,7 @@ type watcher struct {
 	closing    bool         // the run is about to end or continue as new, so nothing new may start
 	attendedAt time.Time
 	readerLeft bool
+	pokeAt     time.Time // of the poke that is being waited for
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.
@@ -52,12 +62,14 @@ func runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*s
 	}
 	// What is in the inbox is still handed on after a cancel.
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
-	if err := cmp.Or(serveStatus(lasting, w.status), w.serveInbox(lasting)); err != nil {
+	if err := w.serve(lasting); err != nil {
 		return nil, err
 	}
 	sending, stopSending := workflow.WithCancel(lasting)
 	senders := workflow.NewWaitGroup(ctx)
 	senders.Go(sending, w.deliver)
+	senders.Go(sending, w.wake)
+	senders.Go(sending, w.monitor)
 
 	w.drive(ctx)
 	finished := w.Ending != nil && w.drain(ctx, lasting)
@@ -100,9 +112,32 @@ func newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (
 	return w, nil
 }
 
+func (w *watcher) serve(ctx workflow.Context) error {
+	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}
+	return cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.poller), w.serveInbox(ctx), w.servePush(ctx))
+}
+
+func (w *watcher) prepare(next *spec.Watch) error {
+	next.Checkpoint = ""
+	return feed.CheckChange(&w.spec, new(next.WithDefaults()))
+}
+
+func (w *watcher) adopt(ctx workflow.Context) {
+	before := w.spec
+	w.spec = w.written.WithDefaults()
+	w.feed.Adapt(&before, &w.spec)
+	if before.Deliver != w.spec.Deliver {
+		w.Delivery = refusals{}
+	}
+	if before.Wake.Target != w.spec.Wake.Target {
+		w.Round, w.Poking = wake.Round{}, refusals{}
+	}
+	w.settle(ctx)
+}
+
 func (w *watcher) task(now time.Time) wire.Task {
 	rules := w.written
-	rules.Meta, rules.Deliver = spec.Meta{}, spec.Deliver{}
+	rules.Meta, rules.Deliver, rules.Wake = spec.Meta{}, spec.Deliver{}, spec.Wake{}
 	w.request = w.feed.Cursor.Request(&w.spec, now)
 	return wire.Task{Watch: &wire.WatchTask{Spec: rules, Request: w.request}}
 }
@@ -112,7 +147,10 @@ func (w *watcher) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	step, err := w.feed.Step(&w.spec, &w.Meter, &w.Tally, feed.Exchange{Request: w.request, Attempt: reply.Attempt, Page: reply.Page}, now(ctx))
 	must(err)
 	if w.feed.Inbox.Numbered > numbered {
-		w.Polled = w.feed.Inbox.Numbered
+		w.Polled, w.LastEventAt = w.feed.Inbox.Numbered, now(ctx)
+	}
+	if step.Advised {
+		workflow.GetLogger(ctx).Warn("webhooks would serve better", "advice", w.Tally.Advice.Message)
 	}
 	w.warn(ctx, step.Warnings...)
 	w.settle(ctx)
@@ -143,7 +181,7 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
-	status.Warnings = w.Warnings
+	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Tally.Advice, w.unhealthy(now)
 	status.Feed = new(w.Tally.Feed)
 	status.Feed.Pending = w.feed.Inbox.Pending()
 	status.Feed.Watermark, status.Feed.LastCompletePoll = w.feed.Cursor.Watermark, w.feed.Cursor.CompletedAt
@@ -156,7 +194,7 @@ func (w *watcher) status(now time.Time) spec.Status {
 func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	status := w.status(now(ctx))
 	receipt := newReceipt(ctx, status, w.Ending)
-	receipt.Feed, receipt.Checkpoint = status.Feed, w.Checkpoint
+	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
 	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
 		text.Clip(weburl.Display(w.spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
 	return receipt

@@ -17,7 +17,7 @@ const (
 	sendTimeout = 10 * time.Minute
 	// partingGrace is how long delivery goes on once a watch has been told to stop.
 	partingGrace = 10 * time.Second
-	// Temporal caps a workflow's timers and history, not a target's patience.
+	// maxRetryAfter caps the delay that a target may ask for.
 	maxRetryAfter = time.Hour
 )
 
@@ -111,6 +111,7 @@ func (w *watcher) parting() bool {
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 	w.release()
 	if !w.delivers() {
+		w.awaitPoke(lasting)
 		finished := w.awaitReader(lasting)
 		if finished && w.Attended && w.feed.Inbox.Pending() > 0 && w.Ending.Outcome == spec.Satisfied {
 			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event")

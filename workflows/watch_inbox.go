@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -89,7 +90,10 @@ func (w *watcher) handedOn(ctx workflow.Context, number int64) {
 func (w *watcher) settle(ctx workflow.Context) {
 	w.full = decide(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
 	if w.full {
+		w.FullSince = meter.Earliest(w.FullSince, now(ctx))
 		w.release()
+	} else {
+		w.FullSince = time.Time{}
 	}
 	if !w.delivers() || w.feed.Inbox.Acked >= w.Polled {
 		w.feed.Cursor.Commit()
@@ -108,8 +112,9 @@ func (w *watcher) release() {
 // It returns false if that must go on in a new run.
 func (w *watcher) awaitReader(ctx workflow.Context) bool {
 	w.attendedAt = now(ctx)
+	expected := w.Attended || w.spec.Once && w.Pokes > 0 // a consumer that was just woken gets its chance
 	reading := func() bool {
-		return w.Attended && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
+		return expected && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
 	}
 	for reading() && !w.shouldContinue(ctx) {
 		awaitUntil(ctx, w.attendedAt.Add(readerPatience), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })

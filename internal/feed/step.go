@@ -30,15 +30,9 @@ type Yield struct {
 type Step struct {
 	meter.Entry
 	Warnings  []string
+	Advised   bool  // the tally's advice is new
 	Completed *Walk // the walk that this page ended
 	Whole     bool  // and that walk saw the feed to its end
-}
-
-// Tally is a run's totals. It is stored in history, so its JSON names are fixed.
-type Tally struct {
-	spec.Feed
-	LastAt     time.Time `json:"last_at,omitzero"`
-	LastStatus int       `json:"last_status,omitempty"`
 }
 
 // Step moves the cursor past an exchange whose items the ledger has already taken.
@@ -63,6 +57,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 	c.Events += yield.Events
 	step.Warnings = slices.Concat(x.Page.Warnings, c.gapWarnings(w, x.Request))
 
+	advice := tally.count(w, yield.Events, now)
 	outline := c.pass(w, x)
 	stuck := c.Walk.Trail.Pass(w.Page.Style, x.Request.Position, xxhash.Sum64(outline.Digest), outline.Next)
 	switch {
@@ -73,7 +68,14 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		c.Walk.Next = *outline.Next
 	default:
 		step.Completed, step.Whole = new(c.Walk), outline.Next == nil
-		c.complete(w, spend, tally, step.Whole, now)
+		advice = cmp.Or(tally.complete(w, c.Events == 0), advice)
+		c.complete(w, spend, step.Whole, now)
+	}
+	if advice != nil {
+		step.Advised, tally.Advice = tally.Advice == nil || tally.Advice.Reason != advice.Reason, advice
+		if w.Advice.HandOff {
+			step.Ending = cmp.Or(step.Ending, meter.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
+		}
 	}
 	return step
 }
@@ -136,7 +138,7 @@ func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield
 	return x.Page.NotModified && x.Request.Index == 0 || outline.Count > 0 && pastOverlap
 }
 
-func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, tally *Tally, whole bool, now time.Time) {
+func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, whole bool, now time.Time) {
 	walk := c.Walk
 	reached := fromMilli(min(walk.Newest, walk.StartedAt.UnixMilli()))
 	if w.Page.Style.Counts() && walk.Trail.Pages > 1 {
@@ -150,9 +152,6 @@ func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, tally *Tally, whole
 	c.CompletedAt = walk.StartedAt
 	if whole {
 		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Trail.Pages)]
-	}
-	if c.Events == 0 {
-		tally.EmptyPolls++
 	}
 	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
 	c.Walk, c.Events, c.Ahead = Walk{}, 0, 0

@@ -55,7 +55,7 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 
 	switch {
 	case a.Result == Answered:
-		m.Tries, m.Renewed, m.Failing = 0, false, ""
+		m.Tries, m.Renewed, m.Failing, m.FailingSince = 0, false, "", time.Time{}
 	case a.Result == Held:
 		m.NotBefore, m.HeldBy = now.Add(a.Hold), a.Cause
 	case a.Result == Failed:
@@ -73,7 +73,7 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 func (m *Meter) fail(e *spec.Endpoint, cause string, now time.Time) (entry Entry) {
 	m.openPoll()
 	m.Tries++
-	m.Failing = cause
+	m.Failing, m.FailingSince = cause, Earliest(m.FailingSince, now)
 	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, m.Tries)), "backoff after "+cause
 	entry.Failure = &spec.FailedAttempt{At: now, Attempt: m.Tries, Cause: cause}
 
@@ -106,7 +106,7 @@ func (m *Meter) Retried(e *spec.Endpoint, failed []spec.FailedAttempt, lost int)
 	m.Inexact = m.Inexact || lost > 0
 	for _, failure := range failed {
 		m.Tries++
-		m.Failing = failure.Cause
+		m.Failing, m.FailingSince = failure.Cause, Earliest(m.FailingSince, failure.At)
 	}
 }
 

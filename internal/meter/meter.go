@@ -26,11 +26,12 @@ type Meter struct {
 	Cost     decimal.Decimal `json:"cost,omitzero"`
 	Inexact  bool            `json:"inexact,omitempty"`
 
-	InPoll      bool   `json:"in_poll,omitempty"`      // the next request belongs to a poll that is already counted
-	Tries       int    `json:"tries,omitempty"`        // failed tries of the request at hand
-	Renewed     bool   `json:"renewed,omitempty"`      // it has had its one more try after a 401
-	FailedPolls int    `json:"failed_polls,omitempty"` // in a row
-	Failing     string `json:"failing,omitempty"`      // the cause, if the last attempt failed
+	InPoll       bool      `json:"in_poll,omitempty"`      // the next request belongs to a poll that is already counted
+	Tries        int       `json:"tries,omitempty"`        // failed tries of the request at hand
+	Renewed      bool      `json:"renewed,omitempty"`      // it has had its one more try after a 401
+	FailedPolls  int       `json:"failed_polls,omitempty"` // in a row
+	Failing      string    `json:"failing,omitempty"`      // the cause, if the last attempt failed
+	FailingSince time.Time `json:"failing_since,omitzero"`
 
 	Gap        time.Duration `json:"gap,omitempty"` // before jitter
 	LastAt     time.Time     `json:"last_at,omitzero"`

@@ -78,6 +78,16 @@ func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 	m.Due = now.Add(m.jitter(m.Gap, *e.Poll.Jitter, 0))
 }
 
+// Hurry makes the next request due at once. The server's pacing still holds.
+func (m *Meter) Hurry() { m.Due, m.NotBefore, m.Ticket = time.Time{}, time.Time{}, false }
+
+// Reschedule sets the gap anew from the last poll, after a change of spec.
+func (m *Meter) Reschedule(e *spec.Endpoint) {
+	if !m.Due.IsZero() {
+		m.closePoll(e, true, m.LastAt)
+	}
+}
+
 // Backoff returns the delay after the nth failure in a row.
 func (m *Meter) Backoff(retry spec.Retry, n int) time.Duration {
 	delay := min(float64(retry.Initial)*math.Pow(2, float64(n-1)), float64(retry.Max))

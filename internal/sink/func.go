@@ -11,6 +11,7 @@ import (
 type Delivery struct {
 	Watch  string
 	Events []spec.Event
+	Poke   *spec.Poke
 }
 
 // Func is a host's function as a sink. A call is never abandoned, so the next cannot overtake it.

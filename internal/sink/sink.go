@@ -17,6 +17,8 @@ const timeLimit = 5 * time.Minute
 type Sink interface {
 	// Deliver takes all of a watch's consecutive events, or returns an error. There is at least one.
 	Deliver(ctx context.Context, watch string, events []spec.Event) error
+	// Poke says that a watch's inbox has events.
+	Poke(ctx context.Context, poke spec.Poke) error
 	// IgnoresRepeats reports whether an event that is delivered again has no effect.
 	IgnoresRepeats() bool
 }

@@ -85,3 +85,12 @@ func Zone(name string) (*time.Location, error) {
 	}
 	return zone, nil
 }
+
+// MinuteOfDay reads a wall-clock time such as 7:00, 23:30 or 24:00.
+func MinuteOfDay(text string) (int, bool) {
+	if text == "24:00" {
+		return 0, true
+	}
+	t, err := time.Parse("15:04", text)
+	return t.Hour()*60 + t.Minute(), err == nil
+}

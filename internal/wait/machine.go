@@ -71,6 +71,11 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	return step
 }
 
+// Forget drops what was judged under rules that have changed.
+func (m *Machine) Forget() {
+	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
+}
+
 func (m *Machine) throughCache(reading *Reading, now time.Time) *Reading {
 	switch {
 	case reading.NotModified && m.Cached != nil:

@@ -16,7 +16,15 @@ type DeliverInput struct {
 	Timeout time.Duration `json:"timeout"` // for a webhook
 }
 
-// Delivery is the result of the Deliver activity. A refusal is a result, and the workflow tries again.
+// PokeInput is the input of the Poke activity.
+type PokeInput struct {
+	Target  spec.Target   `json:"target"`
+	ID      string        `json:"id"` // the same when a refused poke is tried again
+	Poke    spec.Poke     `json:"poke"`
+	Timeout time.Duration `json:"timeout"` // for a webhook
+}
+
+// Delivery is the result of the Deliver and Poke activities. A refusal is a result, and the workflow tries again.
 type Delivery struct {
 	Delivered int `json:"delivered,omitempty"`
 	// Idempotent says that the target ignores repeats, so it can be given more than a batch at a time.

@@ -20,6 +20,7 @@ const (
 const (
 	PollActivity    = "pollkeeper.Poll"
 	DeliverActivity = "pollkeeper.Deliver"
+	PokeActivity    = "pollkeeper.Poke"
 )
 
 // Queries.
@@ -28,12 +29,19 @@ const (
 	InboxQuery       = "inbox"
 	PackedInboxQuery = "inbox-packed"
 	CheckpointQuery  = "checkpoint"
+	SpecQuery        = "spec"
 )
 
 // Updates.
 const (
-	AckUpdate    = "ack"
-	AttendUpdate = "attend"
+	AckUpdate     = "ack"
+	AttendUpdate  = "attend"
+	PushUpdate    = "push"
+	PauseUpdate   = "pause"
+	ResumeUpdate  = "resume"
+	PollNowUpdate = "poll-now"
+	HandOffUpdate = "hand-off"
+	SpecUpdate    = "update"
 )
 
 // Types of application error.
@@ -42,6 +50,8 @@ const (
 	InvalidError = "pollkeeper.Invalid"
 	// BusyError refuses a message that may be sent again.
 	BusyError = "pollkeeper.Busy"
+	// EndedError refuses a message to a run that is ending.
+	EndedError = "pollkeeper.Ended"
 	// OutcomeError ends a workflow under fail_workflow. Its details are the receipt.
 	OutcomeError = "pollkeeper.Outcome"
 	// RetryError is a failed attempt that Temporal is to try again.

@@ -1,0 +1,39 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// poke offers a poke to a target once. Every end is a result: the workflow decides when to try again.
+func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.Delivery, error) {
+	ctx, pulse := keepAlive(ctx, wire.Progress{})
+	defer pulse.stop()
+
+	switch target := in.Target; {
+	case target.Webhook != "":
+		return a.post(ctx, fetch.Message{
+			URL: target.Webhook, Credential: target.Credential, Timeout: in.Timeout,
+			ID: in.ID, Body: sink.PokeEnvelope(in.Poke, time.Now()),
+		}), nil
+	case target.Workflow != "":
+		if err := startOnce(ctx, activity.GetClient(ctx), target, activity.GetInfo(ctx).TaskQueue, in.ID, in.Poke); err != nil {
+			return refusal("cannot start workflow %q: %v", target.Workflow, err), nil
+		}
+	default:
+		named, err := a.sink(target.Sink)
+		if err != nil {
+			return refusal("%v", err), nil
+		}
+		if err := named.Poke(ctx, in.Poke); err != nil {
+			return refusal("sink %q: %v", target.Sink, err), nil
+		}
+	}
+	return wire.Delivery{}, nil
+}

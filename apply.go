@@ -1,0 +1,127 @@
+package pollkeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// ApplyOptions adjust [Client.Apply].
+type ApplyOptions struct {
+	// DryRun checks everything and changes nothing.
+	DryRun bool
+	// Prune, if not empty, cancels the running watches that have all these labels and are not listed.
+	Prune map[string]string
+}
+
+// Applied is what [Client.Apply] did, or would do, to one watch.
+type Applied struct {
+	ID     string      `json:"id"`
+	Action ApplyAction `json:"action"`
+}
+
+// ApplyAction is a step of [Client.Apply].
+type ApplyAction string
+
+// The steps of [Client.Apply].
+const (
+	ApplyStart  ApplyAction = "start"
+	ApplyUpdate ApplyAction = "update"
+	ApplyKeep   ApplyAction = "keep"
+	ApplyCancel ApplyAction = "cancel"
+)
+
+// Apply starts or updates each watch, so that applying the same ones again changes nothing. All are
+// checked, also against what is running, before anything changes. After an error it returns the steps that were taken.
+func (c *Client) Apply(ctx context.Context, watches []spec.Watch, options ApplyOptions) ([]Applied, error) {
+	steps, err := c.planApply(ctx, watches, options.Prune)
+	if err != nil || options.DryRun {
+		return steps, err
+	}
+	for i, step := range steps {
+		switch step.Action {
+		case ApplyStart:
+			_, err = c.Start(ctx, watches[i], StartOptions{})
+		case ApplyUpdate:
+			_, err = c.Update(ctx, step.ID, watches[i])
+		case ApplyCancel:
+			err = c.Cancel(ctx, step.ID)
+		}
+		if err != nil {
+			return steps[:i], fmt.Errorf("%s: %w", step.ID, err)
+		}
+	}
+	return steps, nil
+}
+
+// planApply returns a step for each watch in order, and then those that prune.
+func (c *Client) planApply(ctx context.Context, watches []spec.Watch, prune map[string]string) ([]Applied, error) {
+	var steps []Applied
+	var faults []error
+	listed := func(id string) bool { return slices.ContainsFunc(steps, func(s Applied) bool { return s.ID == id }) }
+	for _, watch := range watches {
+		id := StartOptions{}.ID(watch)
+		action, err := c.planWatch(ctx, id, watch)
+		if listed(id) {
+			err = mark(ErrInvalid, "two watches have this ID; give each its own id")
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", id, err))
+		}
+		steps = append(steps, Applied{ID: id, Action: action})
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	if len(prune) == 0 {
+		return steps, nil
+	}
+	running, err := c.List(ctx, ListOptions{Labels: prune})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range running {
+		if run.Kind != spec.KindWatch || listed(run.ID) {
+			continue
+		}
+		found, err := c.describe(ctx, run.ID) // a list may lag
+		if err != nil {
+			return nil, err
+		}
+		if found.memo.Running && hasLabels(found.memo.Labels, prune) {
+			steps = append(steps, Applied{ID: run.ID, Action: ApplyCancel})
+		}
+	}
+	return steps, nil
+}
+
+func (c *Client) planWatch(ctx context.Context, id string, watch spec.Watch) (ApplyAction, error) {
+	if _, err := checked(watch); err != nil {
+		return "", err
+	}
+	found, err := c.describe(ctx, id)
+	switch {
+	case err != nil && !errors.Is(err, ErrNotFound):
+		return "", err
+	case !found.memo.Running:
+		_, err := c.startingPoint(ctx, watch, found)
+		return ApplyStart, err
+	case found.memo.Kind != spec.KindWatch:
+		return "", mark(ErrConflict, "a %s is running under this ID", found.memo.Kind)
+	case found.memo.Fingerprint == wire.Fingerprint(watch):
+		return ApplyKeep, nil
+	}
+	present, err := query[spec.Watch](ctx, c, id, wire.SpecQuery)
+	if err != nil {
+		return "", err
+	}
+	if err := feed.CheckChange(new(present.WithDefaults()), new(watch.WithDefaults())); err != nil {
+		return "", mark(ErrInvalid, "%v", err)
+	}
+	return ApplyUpdate, nil
+}

@@ -1,0 +1,71 @@
+package feed
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Tally is a run's totals. It is stored in history, so its JSON names are fixed.
+type Tally struct {
+	spec.Feed
+	LastAt     time.Time `json:"last_at,omitzero"`
+	LastStatus int       `json:"last_status,omitempty"`
+
+	CaughtUp    bool         `json:"caught_up,omitempty"` // the run's first poll is complete
+	EmptyStreak int          `json:"empty_streak,omitempty"`
+	Recent      hourly       `json:"recent,omitzero"`
+	Advice      *spec.Advice `json:"advice,omitempty"`
+}
+
+// hourly counts events over the last hour, by the minute.
+type hourly struct {
+	Minute int64   `json:"minute"`
+	Counts [60]int `json:"counts"`
+}
+
+// add counts events, and returns the count for the hour.
+func (h *hourly) add(events int, now time.Time) (total int) {
+	minute, size := max(now.Unix()/60, h.Minute), int64(len(h.Counts))
+	for stale := max(h.Minute, minute-size) + 1; stale <= minute; stale++ {
+		h.Counts[stale%size] = 0
+	}
+	h.Minute = minute
+	h.Counts[minute%size] += events
+	for _, count := range h.Counts {
+		total += count
+	}
+	return total
+}
+
+// count adds a page's events, and returns advice if a threshold is crossed.
+func (t *Tally) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
+	if events == 0 || !t.CaughtUp {
+		return nil
+	}
+	total := t.Recent.add(events, now)
+	if total < w.Advice.Items {
+		return nil
+	}
+	return &spec.Advice{Reason: spec.AdviceItems, Message: fmt.Sprintf(
+		"%d items came within an hour (advice.items is %d), and polling will not go faster than every %s; %s",
+		total, w.Advice.Items, w.Poll.Every, moveToWebhooks)}
+}
+
+// complete adds a complete poll, and returns advice if a threshold is crossed.
+func (t *Tally) complete(w *spec.Watch, empty bool) *spec.Advice {
+	t.CaughtUp = true
+	if !empty {
+		t.EmptyStreak = 0
+		return nil
+	}
+	t.EmptyPolls++
+	if t.EmptyStreak++; t.EmptyStreak < w.Advice.EmptyPolls {
+		return nil
+	}
+	return &spec.Advice{Reason: spec.AdviceEmptyPolls, Message: fmt.Sprintf(
+		"%d polls in a row found nothing (advice.empty_polls is %d); %s", t.EmptyStreak, w.Advice.EmptyPolls, moveToWebhooks)}
+}
+
+const moveToWebhooks = "if the API has webhooks, push their items to this watch and then pause it or raise poll.every"

@@ -1,0 +1,73 @@
+package workflows
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+func (w *watcher) servePush(ctx workflow.Context) error {
+	inOrder := workflow.NewMutex(ctx)
+	handle := func(ctx workflow.Context, input json.RawMessage) (spec.Pushed, error) {
+		if err := inOrder.Lock(ctx); err != nil {
+			return spec.Pushed{}, err
+		}
+		defer inOrder.Unlock()
+		return w.push(ctx, input)
+	}
+	return message[json.RawMessage, spec.Pushed]{wire.PushUpdate, "Add an item, or an array of items, through the same dedup as polled ones", w.checkPush, handle}.serve(ctx, &w.poller)
+}
+
+func (w *watcher) checkPush(input json.RawMessage) error {
+	switch {
+	case len(input) == 0:
+		return invalidf("a push takes an item, or an array of items, as JSON")
+	case w.Ending != nil:
+		return temporal.NewNonRetryableApplicationError("the watch is ending, and takes no more items", wire.EndedError, nil)
+	case w.full:
+		return busy("the inbox is full")
+	}
+	return nil
+}
+
+func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed, error) {
+	local := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		Summary:             "read pushed items",
+		StartToCloseTimeout: 6 * jq.TimeLimit,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	var items feed.Items
+	if err := workflow.ExecuteLocalActivity(local, readPushed, w.spec, input).Get(ctx, &items); err != nil {
+		return spec.Pushed{}, invalidf("%s", causeOf(err))
+	}
+	if !decide(ctx, "push fits", w.feed.Fits(items)) {
+		return spec.Pushed{}, busy("the inbox is full")
+	}
+	pushed, warnings, err := w.feed.Push(&w.spec, &w.Tally, items, now(ctx))
+	must(err)
+	if pushed.Events > 0 {
+		w.LastEventAt = now(ctx)
+	}
+	w.warn(ctx, warnings...)
+	w.settle(ctx)
+	return pushed, nil
+}
+
+// readPushed is a local activity, because expressions may be slow or read the clock. History stores its name.
+func readPushed(watch spec.Watch, input json.RawMessage) (feed.Items, error) {
+	items := []json.RawMessage{input}
+	if bytes.HasPrefix(bytes.TrimSpace(input), []byte("[")) {
+		items = nil
+		if err := json.Unmarshal(input, &items); err != nil {
+			return feed.Items{}, err
+		}
+	}
+	return feed.ReadPushed(&watch, items)
+}

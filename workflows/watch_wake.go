@@ -1,0 +1,73 @@
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wake"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// wake pokes the inbox's consumer until the run closes.
+func (w *watcher) wake(ctx workflow.Context) {
+	for !w.closing {
+		plan := w.nextPoke()
+		changed := func() bool { return w.closing || w.nextPoke() != plan }
+		if plan.Attempt == 0 {
+			w.Poking = refusals{}
+			awaitUntil(ctx, time.Time{}, "", changed)
+			continue
+		}
+		due := meter.Latest(plan.NotBefore, w.Poking.RetryAt)
+		if plan.Quiet != (spec.Quiet{}) { // zone rules may change before a replay
+			due = record(ctx, func() time.Time { return plan.Due(meter.Latest(now(ctx), w.Poking.RetryAt)) })
+		}
+		switch w.pokeAt = due; {
+		case due.After(now(ctx)):
+			awaitUntil(ctx, due, "next poke", changed)
+		case w.midWalk(ctx):
+			awaitUntil(ctx, time.Time{}, "", func() bool { return changed() || !w.midWalk(ctx) })
+		default:
+			w.poke(ctx, plan.Attempt)
+		}
+		w.pokeAt = time.Time{}
+	}
+}
+
+func (w *watcher) nextPoke() wake.Plan {
+	return w.Round.Next(w.spec.Wake, w.feed.Inbox.Acked, w.feed.Inbox.Numbered)
+}
+
+// midWalk reports whether more pages are coming at once, which the same poke should cover.
+func (w *watcher) midWalk(ctx workflow.Context) bool {
+	return w.feed.Cursor.Walking() && w.Meter.InPoll && w.Ending == nil && w.held(now(ctx)) == ""
+}
+
+func (w *watcher) poke(ctx workflow.Context, attempt int) {
+	box := &w.feed.Inbox
+	covered := box.Numbered
+	result := w.send(ctx, wire.PokeActivity, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
+		Target:  w.spec.Wake.Target,
+		ID:      fmt.Sprintf("%s-poke-%d", w.feed.Epoch, w.Pokes+1),
+		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: box.Pending(), Attempt: attempt},
+		Timeout: w.spec.Poll.Timeout.Std(),
+	})
+	switch {
+	case result.Refusal == "":
+		w.Round, w.Poking = wake.Round{Attempt: attempt, At: now(ctx), Covered: covered}, refusals{}
+		w.Pokes++
+	case ctx.Err() == nil:
+		w.refused(ctx, &w.Poking, "poke", result)
+	}
+}
+
+// awaitPoke gives an ending watch's last events their poke, unless quiet hours or a refusal hold it.
+func (w *watcher) awaitPoke(ctx workflow.Context) {
+	awaitUntil(ctx, now(ctx).Add(partingGrace), "last poke", func() bool {
+		return w.nextPoke().Attempt != 1 || w.pokeAt.After(now(ctx))
+	})
+}
