@@ -56,6 +56,9 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 		}
 		return yield, nil
 	}
+	if len(records) == len(entries) {
+		return yield, f.Inbox.AddPage(f.Epoch, records, x.Page.Records)
+	}
 	return yield, f.Inbox.Add(f.Epoch, records)
 }
 

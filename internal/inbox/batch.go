@@ -59,6 +59,15 @@ type Batch struct {
 	Count   int    `json:"count"`
 	Raw     int    `json:"raw"` // bytes of keys and items
 	Records []byte `json:"records"`
+	SeenAt  int64  `json:"seen_at,omitempty"` // added to each record's, so that a page's own packing can be kept
+}
+
+func (b Batch) unpack() ([]Record, error) {
+	records, err := UnpackRecords(b.Records)
+	for i := range records {
+		records[i].SeenAt += b.SeenAt
+	}
+	return records, err
 }
 
 func newBatch(epoch string, first int64, records []Record) Batch {
@@ -70,7 +79,7 @@ func (b Batch) Last() int64 { return b.First + int64(b.Count) - 1 }
 
 // Events returns the batch's events that are numbered above after.
 func (b Batch) Events(watch string, after int64) ([]spec.Event, error) {
-	records, err := UnpackRecords(b.Records)
+	records, err := b.unpack()
 	events := make([]spec.Event, 0, len(records))
 	for i, record := range records {
 		number, change := b.First+int64(i), spec.ChangeNew

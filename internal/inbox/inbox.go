@@ -48,7 +48,7 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 	}
 	if n := len(in.Batches); n > 0 && in.Batches[n-1].Epoch == epoch && in.Batches[n-1].Raw+rawSize(records) <= mergeBytes {
 		tail := in.Batches[n-1]
-		earlier, err := UnpackRecords(tail.Records)
+		earlier, err := tail.unpack()
 		if err != nil {
 			return err
 		}
@@ -57,6 +57,18 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 		in.Batches = append(in.Batches, newBatch(epoch, in.Numbered+1, records))
 	}
 	in.Numbered += int64(len(records))
+	return nil
+}
+
+// AddPage is Add for all the records of a page, which came packed and with no time. If they are all new, as in a
+// backfill, it spares packing them again.
+func (in *Inbox) AddPage(epoch string, records []Record, page []byte) error {
+	raw := rawSize(records)
+	if raw <= mergeBytes || slices.ContainsFunc(records, func(r Record) bool { return r.Updated }) {
+		return in.Add(epoch, records)
+	}
+	batch := Batch{Epoch: epoch, First: in.Numbered + 1, Count: len(records), Raw: raw, Records: page, SeenAt: records[0].SeenAt}
+	in.Batches, in.Numbered = append(in.Batches, batch), batch.Last()
 	return nil
 }
 
@@ -85,7 +97,7 @@ func (in *Inbox) Next(limit int) (Batch, error) {
 	}
 	if in.head == nil {
 		var err error
-		if in.head, err = UnpackRecords(head.Records); err != nil {
+		if in.head, err = head.unpack(); err != nil {
 			return Batch{}, err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -24,7 +26,26 @@ var (
 )
 
 // Compiled code is immutable, so one cache serves every poll in the process.
-var compiled, _ = lru.New[string, *gojq.Code](4096)
+var compiled, _ = lru.New[string, program](4096)
+
+type program struct {
+	code   *gojq.Code
+	fields []string // of a plain path such as .a.b, which most expressions are
+}
+
+var plainPath = regexp.MustCompile(`^(\.[A-Za-z_]\w*)+$`)
+
+// lookUp follows a plain path without starting the interpreter. Anything odd is left to that.
+func (p program) lookUp(value any) (any, bool) {
+	for _, name := range p.fields {
+		object, ok := value.(map[string]any)
+		if !ok {
+			return nil, false
+		}
+		value = object[name]
+	}
+	return value, p.fields != nil
+}
 
 // Check reports why source is not a valid expression.
 func Check(source string) error {
@@ -32,19 +53,23 @@ func Check(source string) error {
 	return err
 }
 
-func compile(source string) (*gojq.Code, error) {
-	if code, ok := compiled.Get(source); ok {
-		return code, nil
+func compile(source string) (program, error) {
+	p, ok := compiled.Get(source)
+	if ok {
+		return p, nil
 	}
 	query, err := gojq.Parse(source)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
-	code, err := gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"}))
-	if err == nil {
-		compiled.Add(source, code)
+	if p.code, err = gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"})); err != nil {
+		return p, err
 	}
-	return code, err
+	if plainPath.MatchString(source) {
+		p.fields = strings.Split(source[1:], ".")
+	}
+	compiled.Add(source, p)
+	return p, nil
 }
 
 // Scope holds one response's variables and its time limit. It serves one goroutine.
@@ -98,14 +123,17 @@ func (s *Scope) Optional(source string, input any) (value any, found bool, err e
 	if source == "." {
 		return input, true, nil
 	}
-	code, err := compile(source)
+	program, err := compile(source)
 	if err != nil {
 		return nil, false, err
+	}
+	if value, ok := program.lookUp(input); ok {
+		return value, true, nil
 	}
 	if s.ctx == nil {
 		s.start()
 	}
-	for results := code.RunWithContext(s.ctx, input, s.variables...); ; found = true {
+	for results := program.code.RunWithContext(s.ctx, input, s.variables...); ; found = true {
 		result, more := results.Next()
 		failure, failed := result.(error)
 		switch {
