@@ -52,6 +52,7 @@ type watcher struct {
 	attendedAt time.Time
 	readerLeft bool
 	pokeAt     time.Time // of the poke that is being waited for
+	pokePlan   wake.Plan // that pokeAt was worked out for
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.

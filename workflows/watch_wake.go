@@ -15,8 +15,8 @@ import (
 // wake pokes the inbox's consumer until the run closes.
 func (w *watcher) wake(ctx workflow.Context) {
 	for !w.closing {
-		plan := w.nextPoke()
-		changed := func() bool { return w.closing || w.nextPoke() != plan }
+		plan, target := w.nextPoke(), w.spec.Wake.Target
+		changed := func() bool { return w.closing || w.nextPoke() != plan || w.spec.Wake.Target != target }
 		if plan.Attempt == 0 {
 			w.Poking = refusals{}
 			awaitUntil(ctx, time.Time{}, "", changed)
@@ -26,7 +26,7 @@ func (w *watcher) wake(ctx workflow.Context) {
 		if plan.Quiet != (spec.Quiet{}) { // zone rules may change before a replay
 			due = record(ctx, func() time.Time { return plan.Due(meter.Latest(now(ctx), w.Poking.RetryAt)) })
 		}
-		switch w.pokeAt = due; {
+		switch w.pokeAt, w.pokePlan = due, plan; {
 		case due.After(now(ctx)):
 			awaitUntil(ctx, due, "next poke", changed)
 		case w.midWalk(ctx):
@@ -49,14 +49,16 @@ func (w *watcher) midWalk(ctx workflow.Context) bool {
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {
 	box := &w.feed.Inbox
-	covered := box.Numbered
+	covered, target := box.Numbered, w.spec.Wake.Target
 	result := w.send(ctx, wire.PokeActivity, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
-		Target:  w.spec.Wake.Target,
+		Target:  target,
 		ID:      fmt.Sprintf("%s-poke-%d", w.feed.Epoch, w.Pokes+1),
 		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: box.Pending(), Attempt: attempt},
 		Timeout: w.spec.Poll.Timeout.Std(),
 	})
 	switch {
+	case target != w.spec.Wake.Target: // the new target has heard nothing yet, and needs an ID of its own
+		w.Pokes++
 	case result.Refusal == "":
 		w.Round, w.Poking = wake.Round{Attempt: attempt, At: now(ctx), Covered: covered}, refusals{}
 		w.Pokes++
@@ -68,6 +70,6 @@ func (w *watcher) poke(ctx workflow.Context, attempt int) {
 // awaitPoke gives an ending watch's last events their poke, unless quiet hours or a refusal hold it.
 func (w *watcher) awaitPoke(ctx workflow.Context) {
 	awaitUntil(ctx, now(ctx).Add(partingGrace), "last poke", func() bool {
-		return w.nextPoke().Attempt != 1 || w.pokeAt.After(now(ctx))
+		return w.nextPoke().Attempt != 1 || w.pokePlan == w.nextPoke() && w.pokeAt.After(now(ctx))
 	})
 }
