@@ -18,7 +18,10 @@ type Registry interface {
 func Register(registry Registry) {
 	register := func(name string, function any) {
 		// A run may last months, so on a versioned worker it moves to each new deployment.
-		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade})
+		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{
+			Name: name, VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade,
+			DisableAlreadyRegisteredCheck: true, // a replayer runs its plugins again for each history
+		})
 	}
 	register(wire.WaitWorkflow, runWait)
 	register(wire.WatchWorkflow, runWatch)
