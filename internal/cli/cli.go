@@ -95,9 +95,10 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand())
+	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand(), a.applyCommand())
 	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
-		a.inboxCommand(), a.ackCommand())
+		a.pauseCommand(), a.resumeCommand(), a.pollNowCommand(), a.updateCommand(), a.handOffCommand(),
+		a.inboxCommand(), a.ackCommand(), a.pushCommand())
 	serve := []*cobra.Command{a.workerCommand()}
 	if a.StartEngine != nil {
 		serve = append(serve, a.devCommand())

@@ -57,7 +57,7 @@ func (f configFlags) loadFor(run spec.Spec) (activities.Config, error) {
 		}
 	}
 	if watch, ok := run.(spec.Watch); ok {
-		return config, requireTarget(config, "deliver", watch.Deliver.Target)
+		return config, cmp.Or(requireTarget(config, "deliver", watch.Deliver.Target), requireTarget(config, "wake", watch.Wake.Target))
 	}
 	return config, nil
 }

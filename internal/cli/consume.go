@@ -20,7 +20,7 @@ var errOutputClosed = errors.New("standard output was closed")
 // readsInbox reports whether a foreground command takes the run's events itself.
 func readsInbox(run spec.Spec) bool {
 	watch, ok := run.(spec.Watch)
-	return ok && watch.Deliver.Target == spec.Target{}
+	return ok && watch.Deliver.Target == spec.Target{} && watch.Wake.Target == spec.Target{}
 }
 
 // consume follows a watch while it hands on the events. When ctx ends, or the events have

@@ -16,6 +16,7 @@ const (
 	exitTrouble          = 1
 	exitUsage            = 2
 	exitTargetFailed     = 3
+	exitUnhealthy        = 3
 	exitBudgetExhausted  = 4
 	exitObservationError = 5
 	exitHandedOff        = 6

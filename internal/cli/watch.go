@@ -10,8 +10,8 @@ import (
 )
 
 const watchHelp = `A watch prints its events on standard output, one JSON object a line, unless it delivers them
-elsewhere. Progress and its receipt go to standard error. The same command later goes on
-where it stopped; --fresh starts over.`
+elsewhere or wakes a consumer. Progress and its receipt go to standard error. The same command
+later goes on where it stopped; --fresh starts over.`
 
 func (a *app) watchCommand() *cobra.Command {
 	var (
@@ -75,6 +75,8 @@ func (f *watchFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&w.Once, "once", false, "end after one complete poll")
 	flags.StringVar(&w.Deliver.Webhook, "webhook", "", "POST the events to `URL`")
 	flags.StringVar(&w.Deliver.Sink, "sink", "", "deliver the events to the sink `NAME` in the worker's config")
+	flags.StringVar(&w.Wake.Webhook, "wake-webhook", "", "keep the events in the inbox, and POST a poke to `URL` when there are some")
+	flags.StringVar(&w.Wake.Sink, "wake-sink", "", "keep the events in the inbox, and poke the sink `NAME` when there are some")
 	f.shared.register(flags, endpointHelp{formats: "json (default), text or feed", timeout: "never", every: "1m"})
 }
 
@@ -87,6 +89,9 @@ func (f watchFlags) spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	if watch.Deliver.Webhook != "" && watch.Deliver.Sink != "" {
 		return watch, usagef("--webhook and --sink both say where events go; use one")
 	}
+	if watch.Wake.Webhook != "" && watch.Wake.Sink != "" {
+		return watch, usagef("--wake-webhook and --wake-sink both say whom to poke; use one")
+	}
 	if f.overlap != "" {
 		watch.Since.Overlap = new(spec.Duration)
 		if err := watch.Since.Overlap.UnmarshalText([]byte(f.overlap)); err != nil {
@@ -95,5 +100,6 @@ func (f watchFlags) spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	}
 	return watch, blameFlag(watch.Validate(), map[string]string{
 		"since": "--since-param", "since.overlap": "--overlap", "page": "paging", "deliver.webhook": "--webhook", "deliver.sink": "--sink",
+		"wake": "--wake-webhook or --wake-sink",
 	})
 }

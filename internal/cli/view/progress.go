@@ -36,6 +36,9 @@ type Progress struct {
 	suspended int
 	events    int  // a watch's events, as last logged
 	polled    bool // whether a watch's first complete poll is logged
+	// These are as last logged.
+	paused, unhealthy bool
+	advice            spec.AdviceReason
 }
 
 type event struct {
@@ -88,6 +91,7 @@ func (p *Progress) Plain() {
 func (p *Progress) Show(status spec.Status, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.logCondition(status, now)
 	switch {
 	case p.screen.Width == nil:
 		p.log(append(history(status), warnings(status)...), now)
@@ -113,6 +117,31 @@ func (p *Progress) log(events []event, now time.Time) {
 		}
 		p.writeLine(at.Local().Format(time.TimeOnly) + " " + e.words)
 	}
+}
+
+// logCondition writes a line for each pause, change of health and new piece of advice.
+func (p *Progress) logCondition(status spec.Status, now time.Time) {
+	note := func(words string) { p.writeLine(now.Local().Format(time.TimeOnly) + " " + words) }
+	if advice := status.Advice; advice != nil && advice.Reason != p.advice { // its counts change with every poll
+		p.advice = advice.Reason
+		note("advice: " + advice.Message)
+	}
+	if status.Receipt != nil { // an end is no recovery
+		return
+	}
+	switch unhealthy := status.Unhealthy != ""; {
+	case unhealthy && !p.unhealthy:
+		note("unhealthy: " + status.Unhealthy)
+	case !unhealthy && p.unhealthy:
+		note("healthy again")
+	}
+	switch {
+	case status.Paused && !p.paused:
+		note("paused")
+	case !status.Paused && p.paused:
+		note("resumed")
+	}
+	p.paused, p.unhealthy = status.Paused, status.Unhealthy != ""
 }
 
 // logFeed writes a line for a watch's new events. Of the quiet polls, only a first one leaves a line.

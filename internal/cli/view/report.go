@@ -76,6 +76,12 @@ func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
 	s.row("spent", words)
 }
 
+func (s *sheet) advice(advice *spec.Advice) {
+	if advice != nil {
+		s.row("advice", advice.Message)
+	}
+}
+
 func (s *sheet) warnings(warnings []string) {
 	for _, warning := range warnings {
 		s.row("warning", warning)
@@ -93,6 +99,7 @@ func (s Screen) Receipt(receipt spec.Receipt) error {
 	page.feed(receipt.Feed)
 	page.spent(receipt.Spent, spec.Budget{})
 	page.row("output", valueWords(receipt.Output))
+	page.advice(receipt.Advice)
 	page.warnings(receipt.Warnings)
 	_, err := io.WriteString(s.Out, page.String())
 	return err
@@ -114,8 +121,16 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 		return s.Receipt(*status.Receipt)
 	}
 	var page sheet
-	page.WriteString(s.paint(cyan, "running") + ": " + text.Line(status.Description) + "\n")
+	heading := s.paint(cyan, "running")
+	if status.Paused {
+		heading = s.paint(yellow, "paused")
+	}
+	if status.Unhealthy != "" {
+		heading += ", " + s.paint(red, "unhealthy")
+	}
+	page.WriteString(heading + ": " + text.Line(status.Description) + "\n")
 	page.row("id", status.ID)
+	page.row("cause", status.Unhealthy)
 	page.row("labels", labelWords(status.Labels))
 	page.row("started", moment(status.StartedAt))
 	page.seen(status.Last, status.Transitions)
@@ -126,6 +141,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	if failure, ok := currentFailure(status); ok {
 		page.row("trouble", failureWords(failure))
 	}
+	page.advice(status.Advice)
 	page.warnings(status.Warnings)
 	_, err := io.WriteString(s.Out, page.String())
 	return err
@@ -155,7 +171,28 @@ func (s Screen) List(runs []spec.Summary, now time.Time) error {
 	if _, err := io.WriteString(table, rows.String()); err != nil {
 		return err
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(s.Out, footnotes(runs))
+	return err
+}
+
+// footnotes say why runs need attention, which is too long for a column.
+func footnotes(runs []spec.Summary) string {
+	var notes []string
+	for _, run := range runs {
+		if run.Unhealthy != "" {
+			notes = append(notes, text.Line(run.ID+" is unhealthy: "+run.Unhealthy))
+		}
+		if run.Running && run.Advice != "" {
+			notes = append(notes, text.Line(fmt.Sprintf(`%s has advice: move to webhooks (%s); "status" has the counts`, run.ID, run.Advice)))
+		}
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return "\n" + strings.Join(notes, "\n") + "\n"
 }
 
 func standing(run spec.Summary) string {
@@ -164,6 +201,12 @@ func standing(run spec.Summary) string {
 		return fmt.Sprintf("%s (%s)", run.Outcome, run.Reason)
 	case !run.Running:
 		return "closed with no receipt"
+	case run.Paused && run.Unhealthy != "":
+		return "paused, unhealthy"
+	case run.Paused:
+		return "paused"
+	case run.Unhealthy != "":
+		return "unhealthy"
 	case run.Kind == spec.KindWatch:
 		return "watching"
 	case run.Class == "":
