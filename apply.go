@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.temporal.io/api/enums/v1"
+
 	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -108,6 +110,8 @@ func (c *Client) planWatch(ctx context.Context, id string, watch spec.Watch) (Ap
 	switch {
 	case err != nil && !errors.Is(err, ErrNotFound):
 		return "", err
+	case err != nil && c.runs(ctx, id):
+		return "", mark(ErrConflict, "this ID belongs to another workflow; choose another id")
 	case !found.memo.Running:
 		_, err := c.startingPoint(ctx, watch, found)
 		return ApplyStart, err
@@ -124,4 +128,10 @@ func (c *Client) planWatch(ctx context.Context, id string, watch spec.Watch) (Ap
 		return "", mark(ErrInvalid, "%v", err)
 	}
 	return ApplyUpdate, nil
+}
+
+// runs reports whether a workflow of any type is known to be running under an ID.
+func (c *Client) runs(ctx context.Context, id string) bool {
+	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	return err == nil && description.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 }
