@@ -92,7 +92,11 @@ func (a *app) requireRunning(ctx context.Context, s *session, id string) error {
 func (change steering) send(ctx context.Context, s *session, id string) (spec.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, steerTimeout)
 	defer cancel()
-	status, err := change(s.Client, ctx, id)
+	var status spec.Status
+	err := s.unblocked(func() (err error) {
+		status, err = change(s.Client, ctx, id)
+		return err
+	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf(`no worker answered for %s, so the change may not have been made; check with "status" (%w)`, id, err)
 	}
