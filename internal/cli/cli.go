@@ -95,6 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(explainFlagError)
+	addGroup(root, "Prepare:", a.probeCommand(), a.planCommand())
 	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand(), a.applyCommand())
 	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.pollNowCommand(), a.updateCommand(), a.handOffCommand(),

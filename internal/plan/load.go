@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Period is what a Load is counted over.
+type Period string
+
+// A run with no budget is counted by the day.
+const (
+	PerRun Period = "run"
+	PerDay Period = "day"
+)
+
+// Load is what a run spends, at one page a poll.
+type Load struct {
+	Per Period `json:"per"`
+	// Quiet is the spend if nothing changes or fails, without jitter.
+	Quiet Spend `json:"quiet"`
+	// Worst bounds the spend for any order of changes, failures and jitter.
+	Worst Spend `json:"worst"`
+	// Paged says that further pages multiply the requests, as far as the budgets allow.
+	Paged bool `json:"paged"`
+}
+
+// Spend counts a timer and an activity for each poll, and one action for each retry.
+type Spend struct {
+	Polls    int64   `json:"polls"`
+	Requests int64   `json:"requests"`
+	Cost     float64 `json:"cost"`
+	Actions  int64   `json:"temporal_actions"`
+}
+
+// Counts are float64 until the end, so that an absurd spec cannot overflow them.
+const mostCounted = 1 << 52
+
+func loadOf(e spec.Endpoint, h habits) Load {
+	per, span := PerRun, float64(e.Budget.Time)
+	if e.Budget == (spec.Budget{}) {
+		per, span = PerDay, float64(24*time.Hour)
+	} else if span == 0 {
+		span = math.Inf(1)
+	}
+	lastLook := 0.0
+	if h.lastLook {
+		lastLook = 1
+	}
+	allowed := min(orUnlimited(e.Budget.Polls), requestsAllowed(e))
+
+	quiet := min(quietPolls(e.Poll, span)+lastLook, allowed)
+	if h.once {
+		quiet = 1
+	}
+	gap := shortest(e.Poll.Every, *e.Poll.Jitter)
+	polls := min(math.Ceil(span/gap)+lastLook, allowed)
+	tries := float64(e.Retry.Attempts)
+	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+lastLook, requestsAllowed(e))
+	return Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
+}
+
+func spend(e spec.Endpoint, polls, requests float64) Spend {
+	s := Spend{Polls: int64(min(polls, mostCounted)), Requests: int64(min(requests, mostCounted))}
+	s.Actions = 2*s.Polls + (s.Requests - s.Polls)
+	s.Cost = min(decimal.NewFromFloat(e.Cost).Mul(decimal.NewFromInt(s.Requests)).InexactFloat64(), math.MaxFloat64)
+	return s
+}
+
+func orUnlimited(budget int) float64 {
+	if budget == 0 {
+		return math.Inf(1)
+	}
+	return float64(budget)
+}
+
+// requestsAllowed is what the request and cost budgets both allow.
+func requestsAllowed(e spec.Endpoint) float64 {
+	if e.Budget.Requests == 0 && e.Budget.Cost == 0 {
+		return math.Inf(1)
+	}
+	return float64(new(meter.Meter).RequestsLeft(&e))
+}
+
+// quietTime is when poll n starts, counting from 1, if nothing changes.
+func quietTime(poll spec.Poll, n float64) float64 {
+	every, gaps := float64(poll.Every), n-1
+	if poll.Growth == 1 {
+		return gaps * every
+	}
+	growing := min(gaps, math.Ceil(math.Log(float64(poll.Max)/every)/math.Log(poll.Growth)))
+	return every*(math.Pow(poll.Growth, growing)-1)/(poll.Growth-1) + (gaps-growing)*float64(poll.Max)
+}
+
+// quietPolls is how many polls start within span if nothing changes.
+func quietPolls(poll spec.Poll, span float64) float64 {
+	return float64(sort.Search(math.MaxInt, func(before int) bool { return quietTime(poll, float64(before)+1) >= span }))
+}
+
+func shortest(d spec.Duration, jitter float64) float64 {
+	return max(math.Round(float64(d)*(1-jitter)), float64(time.Millisecond))
+}
+
+// fastestRate is the most requests a nanosecond that polls of any number of tries keep up.
+func fastestRate(retry spec.Retry, gap float64) float64 {
+	rate, cycle, listed := 1/gap, gap, delays(retry)
+	for i, delay := range listed {
+		cycle += shortest(delay, retry.Jitter)
+		rate = max(rate, float64(i+2)/cycle)
+	}
+	// At the cap the rate only rises or only falls, so the last try settles it.
+	cycle += float64(retry.Attempts-1-len(listed)) * shortest(retry.Max, retry.Jitter)
+	return max(rate, float64(retry.Attempts)/cycle)
+}

@@ -1,0 +1,110 @@
+// Package plan says what a spec will do, with every default filled in, and what in it is risky. It is pure.
+//
+// A Plan's JSON is a public format: add to it, and never rename.
+package plan
+
+import (
+	"fmt"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Plan is the whole of a spec's behaviour. Of Wait and Watch, the one that Kind names is set.
+type Plan struct {
+	Version     int       `json:"version"`
+	Kind        spec.Kind `json:"kind"`
+	ID          string    `json:"id,omitempty"`
+	Description string    `json:"description"`
+	*Polling
+	Wait     *Wait     `json:"wait,omitempty"`
+	Watch    *Watch    `json:"watch,omitempty"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// Wait is how a wait judges a response. Without State it is a health check.
+type Wait struct {
+	State         string        `json:"state,omitempty"`
+	Success       []string      `json:"success,omitempty"`
+	Failure       []string      `json:"failure,omitempty"`
+	Pending       []string      `json:"pending,omitzero"` // left out if every other state is pending
+	Blocked       []string      `json:"blocked,omitempty"`
+	Confirmations int           `json:"confirmations"`
+	UnknownFor    spec.Duration `json:"unknown_for"`
+	NotFoundFor   spec.Duration `json:"not_found_for"`
+	StallAfter    spec.Duration `json:"stall_after,omitempty"`
+	Progress      string        `json:"progress,omitempty"`
+	Detail        string        `json:"detail,omitempty"`
+	Output        string        `json:"output,omitempty"`
+}
+
+// Watch is how a watch finds items and hands them on. Without Items the whole body is one item.
+type Watch struct {
+	Items     string           `json:"items,omitempty"`
+	Key       string           `json:"key,omitempty"`
+	Updated   string           `json:"updated,omitempty"`
+	Version   string           `json:"version,omitempty"`
+	Created   string           `json:"created,omitempty"`
+	Select    string           `json:"select"`
+	Changes   []spec.Change    `json:"changes"`
+	Start     string           `json:"start"`
+	Once      bool             `json:"once"`
+	Order     spec.Order       `json:"order,omitempty"`
+	Since     *spec.Since      `json:"since,omitempty"`
+	Page      *spec.Page       `json:"page,omitempty"`
+	Dedup     spec.Dedup       `json:"dedup"`
+	Deliver   *spec.Deliver    `json:"deliver,omitempty"` // nil for the inbox
+	Wake      *spec.Wake       `json:"wake,omitempty"`
+	Unhealthy spec.Unhealthy   `json:"unhealthy"`
+	Advice    spec.AdviceRules `json:"advice"`
+}
+
+// Of returns the plan of a valid spec.
+func Of(s spec.Spec) (Plan, error) {
+	switch s := s.(type) {
+	case spec.Wait:
+		return ofWait(s), nil
+	case spec.Watch:
+		return ofWatch(s), nil
+	}
+	return Plan{}, fmt.Errorf("a %s has no plan", s.Kind())
+}
+
+func newPlan(kind spec.Kind, meta spec.Meta, polling *Polling) Plan {
+	return Plan{Version: 1, Kind: kind, ID: meta.ID, Description: meta.Description, Polling: polling, Warnings: []Warning{}}
+}
+
+func ofWait(written spec.Wait) Plan {
+	w := written.WithDefaults()
+	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, habits{lastLook: true, healthCheck: w.State == ""}))
+	p.Wait = &Wait{
+		State: w.State, Success: w.Success, Failure: w.Failure, Pending: w.Pending, Blocked: w.Blocked,
+		Confirmations: w.Confirmations, UnknownFor: *w.UnknownFor, NotFoundFor: *w.NotFoundFor, StallAfter: w.StallAfter,
+		Progress: w.Progress, Detail: w.Detail, Output: w.Output,
+	}
+	p.checkEndpoint(written.Endpoint, w.Endpoint)
+	p.checkWait(w)
+	return p
+}
+
+func ofWatch(written spec.Watch) Plan {
+	w := written.WithDefaults()
+	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, habits{once: w.Once, paged: w.Items != ""}))
+	p.Watch = &Watch{
+		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,
+		Changes: w.Changes, Start: w.Start, Once: w.Once, Order: w.Order, Dedup: w.Dedup, Unhealthy: w.Unhealthy, Advice: w.Advice,
+		Since:   onlyIf(w.Since.Param != "", w.Since),
+		Page:    onlyIf(w.Items != "", w.Page),
+		Deliver: onlyIf(w.Deliver != spec.Deliver{}, w.Deliver),
+		Wake:    onlyIf(w.Wake != spec.Wake{}, w.Wake),
+	}
+	p.checkEndpoint(written.Endpoint, w.Endpoint)
+	p.checkWatch(w)
+	return p
+}
+
+func onlyIf[T any](used bool, value T) *T {
+	if !used {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Warning is a risk in a valid spec. Code is stable; Message is for people.
+type Warning struct {
+	Code    string `json:"code"`
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+const (
+	// A budget is absurd if it cannot last this share of budget.time.
+	leastShare = 0.25
+	// Or, for a watch with no budget.time, this long.
+	leastWatch = time.Hour
+	manyPerDay = 100_000
+)
+
+func (p *Plan) warnIf(risky bool, code, field, format string, args ...any) {
+	if risky {
+		p.Warnings = append(p.Warnings, Warning{Code: code, Field: field, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (p *Plan) checkEndpoint(written, e spec.Endpoint) {
+	p.warnIf(written.Poll.Max > e.Poll.Every && e.Poll.Growth == 1, "max_without_growth", "poll.max",
+		"has no effect, as poll.growth is 1 and the gap stays at %s; set poll.growth above 1", e.Poll.Every)
+	p.warnIf(e.Credential != "" && travelsInClear(e.URL), "credential_in_clear", "url",
+		"is http, so the credential crosses the network in clear; use https")
+	for _, name := range secretNames(e) {
+		p.warnIf(true, "secret_in_spec", "credential",
+			"%q looks like a secret, and a spec is stored in history; move it to a credential", name)
+	}
+}
+
+// checkBudget leaves out a watch that ends after one poll.
+func (p *Plan) checkBudget(e spec.Endpoint) {
+	p.warnIf(e.Budget.Time != 0 && e.Budget.Time < e.Poll.Every, "time_under_interval", "budget.time",
+		"%s is shorter than one interval of %s, so there is no regular second poll; raise it or lower poll.every", e.Budget.Time, e.Poll.Every)
+
+	field, polls := tightestBudget(e)
+	if polls == 0 {
+		p.warnIf(true, "budget_allows_nothing", field, "is less than the cost of one request, so none is made")
+		return
+	}
+	if math.IsInf(polls, 1) {
+		return
+	}
+	lasts := rounded(quietTime(e.Poll, polls))
+	p.warnIf(float64(lasts) < leastShare*float64(e.Budget.Time), "budget_runs_out_early", field,
+		"runs out at poll %.0f, after about %s of the %s in budget.time; raise it or poll less often", polls, lasts, e.Budget.Time)
+	p.warnIf(e.Budget.Time == 0 && lasts.Std() < leastWatch, "budget_runs_out_early", field,
+		"ends the watch at poll %.0f, after about %s; raise it or poll less often", polls, lasts)
+}
+
+// tightestBudget returns the budget that allows the fewest polls, and how many.
+func tightestBudget(e spec.Endpoint) (field string, polls float64) {
+	switch requests := requestsAllowed(e); {
+	case orUnlimited(e.Budget.Polls) <= requests:
+		return "budget.polls", orUnlimited(e.Budget.Polls)
+	case orUnlimited(e.Budget.Requests) == requests:
+		return "budget.requests", requests
+	default:
+		return "budget.cost", requests
+	}
+}
+
+func (p *Plan) checkWait(w spec.Wait) {
+	p.checkBudget(w.Endpoint)
+	field, polls := tightestBudget(w.Endpoint)
+	p.warnIf(w.Confirmations > 1 && polls < float64(w.Confirmations), "confirmations_out_of_reach", field,
+		"runs out at poll %.0f, before %d confirmations, so the wait cannot succeed", polls, w.Confirmations)
+	needed := rounded(quietTime(w.Poll, float64(w.Confirmations)))
+	p.warnIf(w.Confirmations > 1 && needed > w.Budget.Time, "confirmations_out_of_reach", "budget.time",
+		"%s is shorter than the %s that %d confirmations take at this interval", w.Budget.Time, needed, w.Confirmations)
+	p.warnIf(w.State != "" && len(w.Failure) == 0 && w.Pending == nil && w.Classify == "" && !slices.Equal(w.Success, []string{"true"}),
+		"no_failure_states", "failure", "lists no state, so a job that has failed is polled until a budget runs out")
+	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
+		"%s never passes within the %s in budget.time", w.StallAfter, w.Budget.Time)
+}
+
+func (p *Plan) checkWatch(w spec.Watch) {
+	p.warnIf(w.Since.Param != "" && *w.Since.Overlap > w.Dedup.Window, "overlap_over_window", "since.overlap",
+		"%s is longer than dedup.window of %s, so an item that the overlap lists again may be sent again; raise the window", *w.Since.Overlap, w.Dedup.Window)
+	p.warnIf(w.Since.Param != "" && *w.Since.Overlap == 0, "no_overlap", "since.overlap",
+		"is 0, so an item that becomes visible after a newer one is missed")
+	p.warnIf(w.Page.Style.Counts(), "paging_by_position", "page.style",
+		"under paging by %s, rows that shift during a walk can be skipped until a later poll; use a cursor or next link if the API has one", w.Page.Style)
+	if w.Once {
+		p.warnIf(w.Start == spec.StartNow && w.Checkpoint == "", "once_from_now", "start", "now with once sends nothing on the first run")
+		return
+	}
+	p.checkBudget(w.Endpoint)
+	p.warnIf(w.Since.MaxAge != 0 && w.Since.MaxAge < p.Interval.Freshness, "max_age_under_interval", "since.max_age",
+		"%s is shorter than the gap of up to %s between polls, so items in between are missed", w.Since.MaxAge, p.Interval.Freshness)
+	p.warnIf(w.Advice.HandOff, "hand_off_when_quiet", "advice.hand_off",
+		"ends the watch after %d empty polls, which is about %s with no event", w.Advice.EmptyPolls, rounded(quietTime(w.Poll, float64(w.Advice.EmptyPolls))))
+	p.warnIf(w.Unhealthy.SilentFor != 0 && w.Unhealthy.SilentFor < p.Interval.Longest, "silence_under_interval", "unhealthy.silent_for",
+		"%s is shorter than the gap of %s, so the watch shows as unhealthy between polls", w.Unhealthy.SilentFor, p.Interval.Longest)
+	p.warnIf(p.Load.Per == PerDay && p.Load.Quiet.Requests >= manyPerDay, "heavy_load", "poll.every",
+		"makes %d requests a day with no budget; check the API's quota", p.Load.Quiet.Requests)
+}
+
+func travelsInClear(raw string) bool {
+	u, err := url.Parse(raw)
+	if err != nil || u.Scheme != "http" {
+		return false
+	}
+	address, _ := netip.ParseAddr(u.Hostname()) // a name gives the zero address
+	return u.Hostname() != "localhost" && !address.IsLoopback()
+}
+
+// secretNames returns the headers and query parameters that usually hold a secret.
+func secretNames(e spec.Endpoint) []string {
+	names := slices.Sorted(maps.Keys(e.Headers))
+	if u, err := url.Parse(e.URL); err == nil {
+		names = append(names, slices.Sorted(maps.Keys(u.Query()))...)
+	}
+	secret := []string{"apikey", "xapikey", "token", "accesstoken", "xauthtoken", "privatetoken", "secret", "clientsecret", "password"}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains(secret, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)))
+	})
+}

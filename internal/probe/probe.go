@@ -1,0 +1,46 @@
+// Package probe says what a spec's rules make of one response, or suggests a spec for it. It is pure.
+package probe
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Request is the one GET of a probe.
+type Request struct {
+	URL        string
+	Headers    map[string]string
+	Credential string
+	Timeout    time.Duration
+	Peek       bool // the body does not matter
+}
+
+// Result is a response, or else the Failure that came in its place.
+type Result struct {
+	Response response.Response
+	Listed   func(origin string) bool // by the request's credential
+	Failure  *meter.Attempt
+}
+
+// FirstRequest returns the request with which a new run of a valid spec would begin.
+func FirstRequest(s spec.Spec, now time.Time) (Request, error) {
+	switch s := s.(type) {
+	case spec.Wait:
+		s = s.WithDefaults()
+		return requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint, !wait.NeedsBody(&s)), nil
+	case spec.Watch:
+		s = s.WithDefaults()
+		return requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint, false), nil
+	}
+	return Request{}, fmt.Errorf("a %s is not one request; probe each of its waits", s.Kind())
+}
+
+func requestTo(url string, e spec.Endpoint, peek bool) Request {
+	return Request{URL: url, Headers: e.Headers, Credential: e.Credential, Timeout: e.Poll.Timeout.Std(), Peek: peek}
+}

@@ -1,0 +1,167 @@
+package probe
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/paging"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	sampledItems   = 5
+	maxSampleBytes = 200
+)
+
+// Report is what a spec's rules make of the response to its first request. Its JSON is a public format.
+type Report struct {
+	Version    int         `json:"version"`
+	Kind       spec.Kind   `json:"kind"`
+	HTTPStatus int         `json:"http_status,omitempty"`
+	Verdict    spec.Action `json:"verdict"` // read, retry, fatal or restart
+	// Readable is true if the rules gave a known state or a page.
+	Readable     bool        `json:"readable"`
+	Reason       spec.Reason `json:"reason,omitempty"` // that a run would end with
+	Why          string      `json:"why,omitempty"`
+	Pacing       *Pacing     `json:"pacing,omitempty"`
+	ETag         string      `json:"etag,omitempty"`
+	LastModified string      `json:"last_modified,omitempty"`
+	Wait         *Job        `json:"wait,omitempty"`
+	Watch        *Page       `json:"watch,omitempty"`
+	Warnings     []string    `json:"warnings"`
+}
+
+// Pacing is a pause that the server asked for.
+type Pacing struct {
+	Pause  spec.Duration `json:"pause"`
+	Source string        `json:"source"`
+}
+
+// Job is what a wait saw.
+type Job struct {
+	Class    spec.Class      `json:"class"`
+	State    string          `json:"state,omitempty"`
+	Progress json.RawMessage `json:"progress,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
+	Output   json.RawMessage `json:"output,omitempty"`
+}
+
+// Page is what a watch saw.
+type Page struct {
+	Count    int       `json:"count"` // before select and dedup
+	First    []Sample  `json:"first"`
+	Oldest   time.Time `json:"oldest,omitzero"`
+	Newest   time.Time `json:"newest,omitzero"`
+	NextPage string    `json:"next_page,omitempty"`
+	Resume   string    `json:"resume,omitempty"`
+}
+
+// Sample is what the key and updated expressions give for an item.
+type Sample struct {
+	Key     string `json:"key,omitempty"`
+	Updated string `json:"updated,omitempty"`
+}
+
+// Read applies a spec's rules to the result of its [FirstRequest].
+func Read(s spec.Spec, result Result, now time.Time) Report {
+	validators := result.Response.Validators
+	r := Report{
+		Version: 1, Kind: s.Kind(), HTTPStatus: result.Response.Status,
+		ETag: validators.ETag, LastModified: validators.LastModified, Warnings: []string{},
+	}
+	if result.Failure != nil {
+		r.judge(*result.Failure)
+		if w, ok := s.(spec.Wait); ok && r.Verdict == spec.ActionRetry && wait.Unreachable(&w, r.Why) != nil {
+			r.Warnings = append(r.Warnings, "a health check counts a network error as pending")
+		}
+		return r
+	}
+	if pause := result.Response.Pause(now); pause.For > 0 {
+		r.Pacing = &Pacing{Pause: spec.Duration(pause.For.Round(time.Millisecond)), Source: pause.Source}
+	}
+	switch s := s.(type) {
+	case spec.Wait:
+		r.readWait(s.WithDefaults(), result, now)
+	case spec.Watch:
+		r.readWatch(s.WithDefaults(), result, now)
+	}
+	return r
+}
+
+func (r *Report) judge(attempt meter.Attempt) {
+	r.Why, r.Reason = attempt.Cause, attempt.Reason
+	switch attempt.Result {
+	case meter.Answered:
+		r.Verdict = spec.ActionRead
+	case meter.Fatal:
+		r.Verdict = spec.ActionFatal
+	default:
+		r.Verdict, r.Reason = spec.ActionRetry, ""
+	}
+}
+
+func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
+	attempt, reading := wait.Read(&w, result.Response, now)
+	if r.judge(attempt); reading == nil {
+		return
+	}
+	r.Wait = &Job{Class: reading.Class, State: reading.State, Progress: reading.Progress, Detail: reading.Detail, Output: reading.Output}
+	r.Readable, r.Why = reading.Class != spec.ClassUnknown && !reading.NotFound, reading.Why
+	if reading.NotFound {
+		r.Why = "the job was not found, which is pending for " + w.NotFoundFor.String()
+	}
+	r.Warnings = append(r.Warnings, reading.Warnings...)
+	if reading.OutputFault != "" {
+		r.Warnings = append(r.Warnings, reading.OutputFault)
+	}
+}
+
+func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
+	attempt, page := feed.Read(&w, new(feed.Cursor).Request(&w, now), result.Response, result.Listed, now)
+	if r.judge(attempt); page == nil {
+		return
+	}
+	if page.Restart != "" {
+		r.Verdict, r.Why = spec.ActionRestart, "a rule asks for the walk to start again"
+		return
+	}
+	r.Watch = &Page{Count: page.Count, First: samples(w, result.Response), Resume: page.Resume}
+	if page.Newest != 0 {
+		r.Watch.Oldest, r.Watch.Newest = time.UnixMilli(page.Oldest).UTC(), time.UnixMilli(page.Newest).UTC()
+	}
+	if page.Next != nil {
+		r.Watch.NextPage = page.Next.URL
+	}
+	r.Warnings = append(r.Warnings, page.Warnings...)
+	if r.Readable = page.Ending == nil; !r.Readable {
+		r.Verdict, r.Reason, r.Why = spec.ActionFatal, page.Ending.Reason, page.Ending.Cause
+	}
+}
+
+// samples ignores errors: feed.Read has read the same items, and warned of them.
+func samples(w spec.Watch, raw response.Response) []Sample {
+	first := []Sample{}
+	if w.Items == "" {
+		return first
+	}
+	reader := response.NewReader(raw, w.Format)
+	defer reader.Close()
+	show := func(source string, item any) string {
+		if source == "" {
+			return ""
+		}
+		value, _ := reader.Value(source, item)
+		return text.Clip(jq.Text(value), maxSampleBytes)
+	}
+	items, _ := paging.Items(w.Items, reader)
+	for _, item := range items[:min(len(items), sampledItems)] {
+		first = append(first, Sample{Key: show(w.Key, item), Updated: show(w.Updated, item)})
+	}
+	return first
+}
