@@ -6,3 +6,8 @@ decls:
   # Reads the call stack only to word a panic. Every setter of reflect.Value reaches it, and so do
   # encoding/json and the spec's decoder.
   reflect.valueMethodName: false
+
+  # Their channels only lend out buffers, and their logging and random padding are off. Another release may
+  # give other bytes, so a workflow records each decision that rests on a compressed size.
+  (*github.com/klauspost/compress/zstd.Encoder).EncodeAll: false
+  (*github.com/klauspost/compress/zstd.Decoder).DecodeAll: false
