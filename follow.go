@@ -44,6 +44,7 @@ type follower struct {
 	id      string
 	queried execution
 	status  spec.Status
+	members map[string]*follower
 }
 
 func (f *follower) look(ctx context.Context) (spec.Status, error) {
@@ -63,7 +64,7 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	if !found.memo.Running {
 		return f.client.finalStatus(ctx, found, f.status)
 	}
-	return found.freshen(f.status), nil
+	return f.withMembers(ctx, found.freshen(f.status))
 }
 
 var errNoAnswer = errors.New("no answer to a query")

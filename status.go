@@ -57,7 +57,7 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	if err != nil {
 		return status, err
 	}
-	return found.freshen(status), nil
+	return (&follower{client: c, id: id}).withMembers(ctx, found.freshen(status))
 }
 
 func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
@@ -95,7 +95,13 @@ func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
 	status.StartedAt, status.Spent, status.Last = receipt.StartedAt, receipt.Spent, receipt.Last
 	status.Transitions, status.Warnings = receipt.Transitions, receipt.Warnings
 	status.Feed, status.Advice = receipt.Feed, receipt.Advice
-	status.Paused, status.Unhealthy = false, ""
+	status.Paused, status.Unhealthy, status.Members = false, "", nil
+	if len(receipt.Members) > 0 {
+		status.Members = map[string]spec.Status{}
+		for name, member := range receipt.Members {
+			status.Members[name] = withReceipt(spec.Status{}, &member)
+		}
+	}
 	status.NextPollAt, status.Held, status.Receipt = time.Time{}, "", receipt
 	return status
 }

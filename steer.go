@@ -49,8 +49,12 @@ func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (s
 }
 
 func (c *Client) steer(ctx context.Context, id, name string, args ...any) (spec.Status, error) {
-	if _, err := c.describe(ctx, id); err != nil {
+	found, err := c.describe(ctx, id)
+	if err != nil {
 		return spec.Status{}, err
+	}
+	if found.memo.Kind == spec.KindGroup {
+		return spec.Status{}, mark(ErrInvalid, "%q is a group, which can only be cancelled; steer a member, as %s", id, wire.MemberID(id, "NAME"))
 	}
 	status, err := update[spec.Status](ctx, c, id, name, args...)
 	if err != nil {

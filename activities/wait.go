@@ -22,12 +22,15 @@ func (w waitReader) request() fetch.Request {
 	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators, Peek: !wait.NeedsBody(w.spec)}
 }
 
-func (w waitReader) read(r response.Response, _ func(string) bool, now time.Time) (reply wire.Reply) {
-	reply.Attempt, reply.Reading = wait.Read(w.spec, r, now)
+func (w waitReader) read(r response.Response, listed func(string) bool, now time.Time) (reply wire.Reply) {
+	reply.Attempt, reply.Reading = wait.Read(w.spec, w.next, r, listed, now)
 	return reply
 }
 
 func (w waitReader) unreachable(failed meter.Attempt) wire.Reply {
+	if w.next.Result {
+		return wire.Reply{Attempt: failed}
+	}
 	reading := wait.Unreachable(w.spec, failed.Cause)
 	if reading != nil {
 		failed.Result = meter.Answered

@@ -14,6 +14,8 @@ type Endpoint struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// Credential is the name of a credential in the worker's config.
 	Credential string `json:"credential,omitempty"`
+	// Preset names a vendor's rules, which fill the fields that the spec leaves unset. It is expanded once, at the start.
+	Preset string `json:"preset,omitempty"`
 	// Format says how to read the body, whatever its Content-Type. Default: json.
 	Format Format `json:"format,omitempty"`
 	// Poll sets the gaps between polls.

@@ -23,6 +23,7 @@ type Kind string
 const (
 	KindWait  Kind = "wait"
 	KindWatch Kind = "watch"
+	KindGroup Kind = "group"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 	MaxDocumentBytes = 2 << 20
 )
 
-// Spec is a [Wait] or a [Watch].
+// Spec is a [Wait], a [Watch] or a [Group].
 type Spec interface {
 	// Kind says which of them it is.
 	Kind() Kind
@@ -61,6 +62,11 @@ func (m Meta) Metadata() Meta { return m }
 type tag struct {
 	Kind   Kind   `json:"kind,omitempty"`
 	Schema string `json:"$schema,omitempty"` // editors look for it in JSON files
+}
+
+type taggedWait struct {
+	tag
+	Wait
 }
 
 // Parse reads and validates a spec of any kind. An error names the field, its line and the nearest valid name.
@@ -96,10 +102,7 @@ func ParseAs(kind Kind, data []byte) (Spec, error) {
 func decode(kind Kind, doc *document.Document) (Spec, error) {
 	switch kind {
 	case KindWait:
-		var tagged struct {
-			tag
-			Wait
-		}
+		var tagged taggedWait
 		err := doc.Decode(&tagged)
 		return tagged.Wait, err
 	case KindWatch:
@@ -109,10 +112,12 @@ func decode(kind Kind, doc *document.Document) (Spec, error) {
 		}
 		err := doc.Decode(&tagged)
 		return tagged.Watch, err
+	case KindGroup:
+		return decodeGroup(doc)
 	case "":
 		return nil, document.Errorf("kind", "is required: wait, watch or group")
 	}
-	return nil, document.OneOf("kind", kind, KindWait, KindWatch)
+	return nil, document.OneOf("kind", kind, KindWait, KindWatch, KindGroup)
 }
 
 // Encode returns a spec as the JSON that [Parse] and the workflows read, kind included.

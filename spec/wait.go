@@ -40,13 +40,22 @@ type Wait struct {
 	Detail string `json:"detail,omitempty"`
 	// Output is an expression for what the receipt carries from the last body, or from the result.
 	Output string `json:"output,omitempty"`
+	// Result is an expression for a URL to GET after success; null skips it. Output then reads that body, and defaults to all of it.
+	Result string `json:"result,omitempty"`
+	// ResultSink names a sink to stream the result to, whatever its size. Output then reads the job's last body.
+	ResultSink string `json:"result_sink,omitempty"`
+	// Items is an expression for a page's array. One poll then reads every page, and the other expressions see the joined list.
+	Items string `json:"items,omitempty"`
+	// Page says how to reach the next page.
+	Page Page `json:"page,omitzero"`
 }
 
 // Kind returns [KindWait].
 func (Wait) Kind() Kind { return KindWait }
 
-// WithDefaults returns the wait with every default filled in.
+// WithDefaults returns the wait with its preset and every default filled in.
 func (w Wait) WithDefaults() Wait {
+	w, _ = w.WithPreset() // Validate reports a bad one
 	if w.Poll.Every == 0 {
 		w.Poll.Every = Duration(time.Second)
 		w.Poll.Growth = cmp.Or(w.Poll.Growth, 1.5)
@@ -57,6 +66,7 @@ func (w Wait) WithDefaults() Wait {
 	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
 	w.UnknownFor = cmp.Or(w.UnknownFor, new(Duration(5*time.Minute)))
 	w.NotFoundFor = cmp.Or(w.NotFoundFor, new(Duration(30*time.Second)))
+	w.Page = w.Page.withDefaults()
 	w.Confirmations = cmp.Or(w.Confirmations, 1)
 	return w
 }
@@ -89,7 +99,11 @@ func fold(state string) string { return strings.ToLower(strings.TrimSpace(state)
 func (w Wait) Validate() error { return cmp.Or(w.check(), checkSize(w)) }
 
 func (w Wait) check() error {
-	w = w.WithDefaults()
+	written, err := w.WithPreset()
+	if err != nil {
+		return err
+	}
+	w = written.WithDefaults()
 	return cmp.Or(
 		w.checkEndpoint(KindWait),
 		w.checkMeta(),
@@ -98,6 +112,13 @@ func (w Wait) check() error {
 		expression("progress", w.Progress),
 		expression("detail", w.Detail),
 		expression("output", w.Output),
+		expression("result", w.Result),
+		expression("items", w.Items),
+		require(w.ResultSink == "" || w.Result != "", "result_sink", "needs result, the expression that gives its URL"),
+		require(w.Items == "" || w.State != "", "items", "needs state, which reads the joined list"),
+		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
+		require(w.Page.Resume == "", "page.resume", "is for watches; a wait reads every page in each poll"),
+		w.Page.check(),
 		require(w.State == "" || len(w.Success) > 0, "success", "is required with state: list the states that satisfy the wait"),
 		w.checkStates(),
 		notNegative("unknown_for", *w.UnknownFor),

@@ -161,8 +161,9 @@ type AdviceRules struct {
 // Kind returns [KindWatch].
 func (Watch) Kind() Kind { return KindWatch }
 
-// WithDefaults returns the watch with every default filled in.
+// WithDefaults returns the watch with its preset and every default filled in.
 func (w Watch) WithDefaults() Watch {
+	w, _ = w.WithPreset() // Validate reports a bad one
 	w.Poll.Every = cmp.Or(w.Poll.Every, Duration(time.Minute))
 	w.Endpoint = w.withDefaults()
 	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))

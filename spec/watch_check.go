@@ -20,8 +20,11 @@ func (w Watch) Validate() error {
 }
 
 func (w Watch) check() error {
-	written := w
-	w = w.WithDefaults()
+	written, err := w.WithPreset()
+	if err != nil {
+		return err
+	}
+	w = written.WithDefaults()
 	_, startIsTime := timetext.Parse(w.Start, time.UTC)
 	return cmp.Or(
 		w.checkEndpoint(KindWatch),

@@ -28,9 +28,15 @@ type pollState struct {
 	Ending *meter.Ending `json:"ending,omitempty"`
 }
 
+// polled is a spec that a poller runs.
+type polled[S any] interface {
+	spec.Spec
+	WithPreset() (S, error)
+}
+
 // load returns a run's spec. A user's is read strictly, and one that an earlier run carried over
 // leniently, so that a stricter release never ends a running workflow.
-func load[S spec.Spec](ctx workflow.Context, input json.RawMessage, state *pollState) (S, error) {
+func load[S polled[S]](ctx workflow.Context, input json.RawMessage, state *pollState) (S, error) {
 	var loaded S
 	if state.Version > stateVersion {
 		// A panic fails only the workflow task, which a newer worker can then take.
@@ -48,6 +54,9 @@ func load[S spec.Spec](ctx workflow.Context, input json.RawMessage, state *pollS
 	state.Version, state.Fingerprint = stateVersion, wire.Fingerprint(loaded)
 	// The clock starts with the first workflow task, so the wait for a first worker spends no budget.
 	state.Meter = meter.Meter{Seed: seed.Sum64(), StartedAt: meter.Earliest(state.Meter.StartedAt, now(ctx))}
+	if expanded, _ := loaded.WithPreset(); wire.Fingerprint(expanded) != state.Fingerprint { // the spec is valid
+		loaded = record(ctx, func() S { return expanded })
+	}
 	return loaded, nil
 }
 

@@ -81,7 +81,7 @@ func (p *poller) settled(ctx workflow.Context) spec.Status {
 }
 
 // revisable is a run's spec, which the update message can replace.
-type revisable[S spec.Spec] struct {
+type revisable[S polled[S]] struct {
 	written *S
 	// prepare reports why the run cannot take a spec, and may strip what a running one has no use for.
 	prepare func(*S) error
@@ -147,5 +147,6 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 		return revised, errors.New("id: a running workflow cannot change its ID")
 	}
 	revised.Fingerprint = wire.Fingerprint(revised.Spec)
+	revised.Spec, _ = revised.Spec.WithPreset() // the spec is valid
 	return revised, r.prepare(&revised.Spec)
 }

@@ -27,6 +27,7 @@ type waitState struct {
 	Machine     wait.Machine      `json:"machine"`
 	Transitions []spec.Transition `json:"transitions,omitempty"`
 	Omitted     int               `json:"omitted,omitempty"` // transitions dropped from the middle
+	Share       share             `json:"share,omitzero"`
 }
 
 type waiter struct {
@@ -82,7 +83,7 @@ func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	step := w.Machine.Step(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))
 	if change := step.Transition; change != nil {
 		workflow.GetLogger(ctx).Info("state changed", "class", string(change.Class), "state", change.State)
-		if w.Transitions = append(w.Transitions, *change); len(w.Transitions) > maxTransitions {
+		if w.Transitions = append(w.Transitions, *change); len(w.Transitions) > cmp.Or(w.Share.Transitions, maxTransitions) {
 			w.Transitions = slices.Delete(w.Transitions, 1, 2)
 			w.Omitted++
 		}
@@ -115,6 +116,7 @@ func (w *waiter) receipt(ctx workflow.Context) *spec.Receipt {
 			omitOutput(receipt, last.OutputFault)
 		}
 	}
+	w.Share.limit(receipt)
 	return receipt
 }
 

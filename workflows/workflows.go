@@ -25,4 +25,5 @@ func Register(registry Registry) {
 	}
 	register(wire.WaitWorkflow, runWait)
 	register(wire.WatchWorkflow, runWatch)
+	register(wire.GroupWorkflow, runGroup)
 }

@@ -115,3 +115,10 @@ func (m *Meter) exhausted(e *spec.Endpoint) *Ending {
 	}
 	return nil
 }
+
+// AddSpent returns total with more added, time aside.
+func AddSpent(total, more spec.Spent) spec.Spent {
+	total.Polls, total.Requests, total.Exact = total.Polls+more.Polls, total.Requests+more.Requests, total.Exact && more.Exact
+	total.Cost = decimal.NewFromFloat(total.Cost).Add(decimal.NewFromFloat(more.Cost)).InexactFloat64()
+	return total
+}

@@ -50,6 +50,11 @@ func (r *Reader) Parsed() (any, error) {
 	return r.value, r.err
 }
 
+// Replace makes a value the body, or err the reason that there is none. The response then has no next page.
+func (r *Reader) Replace(value any, err error) {
+	r.decoded, r.value, r.err, r.Next = true, value, err, ""
+}
+
 func decode(body []byte, format spec.Format) (any, error) {
 	switch format {
 	case spec.FormatText:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/paging"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -28,12 +29,17 @@ type Machine struct {
 	UnknownSince  time.Time `json:"unknown_since,omitzero"`
 	MovedAt       time.Time `json:"moved_at,omitzero"` // the last change of state or progress
 	Successes     int       `json:"successes,omitempty"`
+
+	Walk     Walk `json:"walk,omitzero"`
+	Fetching bool `json:"fetching,omitempty"` // the job has succeeded, and its result is next
 }
 
 // Request is the next GET of a wait.
 type Request struct {
-	URL        string            `json:"url"`
+	paging.Position
 	Validators weburl.Validators `json:"validators,omitzero"`
+	Walk       Walk              `json:"walk,omitzero"`
+	Result     bool              `json:"result,omitempty"`
 }
 
 // Step is what one attempt changed.
@@ -44,7 +50,13 @@ type Step struct {
 
 // Request returns the GET to make now.
 func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
-	request := Request{URL: w.URL}
+	switch {
+	case m.Fetching:
+		return Request{Position: paging.Position{URL: m.Last.Result}, Result: true}
+	case len(m.Walk.Pages) > 0:
+		return Request{Position: m.Walk.Next, Walk: m.Walk}
+	}
+	request := Request{Position: paging.First(w.Page, w.URL), Walk: m.Walk}
 	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
 		request.Validators = m.Cached.Validators
 	}
@@ -54,26 +66,40 @@ func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
 // Step records an attempt, and its reading if it was answered.
 func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) Step {
 	step := Step{Entry: spend.Record(&w.Endpoint, attempt, now)}
-	if step.PollFailed {
-		m.Successes = 0
-	}
-	if attempt.Result != meter.Answered {
+	switch {
+	case m.Fetching:
+		return m.stepResult(w, step, reading)
+	case step.PollFailed: // pages from before an outage must not be joined with later ones
+		m.Successes, m.Walk = 0, Walk{}
+		return step
+	case attempt.Result != meter.Answered:
+		return step
+	case reading.Turn != nil:
+		step.Ending = m.turn(w, reading.Turn, now)
 		return step
 	}
+	m.Walk = Walk{}
 	reading = m.throughCache(reading, now)
 	if m.Last == nil || m.Last.Class != reading.Class || m.Last.State != reading.State {
 		step.Transition = &spec.Transition{At: now, Class: reading.Class, State: reading.State}
 	}
 	moved := step.Transition != nil || !bytes.Equal(m.Last.Progress, reading.Progress)
 	m.remember(reading, moved, now)
-	spend.EndPoll(&w.Endpoint, moved, now)
-	step.Ending = m.ending(w, now)
+	if m.Successes >= w.Confirmations {
+		step.Ending = m.succeed()
+	} else {
+		step.Ending = m.ending(w, now)
+	}
+	if !m.Fetching {
+		spend.EndPoll(&w.Endpoint, moved, now)
+	}
 	return step
 }
 
 // Forget drops what was judged under rules that have changed.
 func (m *Machine) Forget() {
 	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
+	m.Walk, m.Fetching = Walk{}, false
 }
 
 func (m *Machine) throughCache(reading *Reading, now time.Time) *Reading {
@@ -119,10 +145,6 @@ func since(start time.Time, holds bool, now time.Time) time.Time {
 // ending judges only at an observation: no limit on time ends a wait for what it has not seen.
 func (m *Machine) ending(w *spec.Wait, now time.Time) *meter.Ending {
 	switch last := m.Last; {
-	case m.Successes >= w.Confirmations && last.Healthy:
-		return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
-	case m.Successes >= w.Confirmations:
-		return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
 	case last.Class == spec.ClassFailure:
 		return &meter.Ending{Outcome: spec.TargetFailed, Reason: spec.ReasonState}
 	case m.Seen && m.NotFounds >= notFoundsToDisappear:

@@ -33,7 +33,7 @@ func play(t *testing.T, w *spec.Wait, replies script) (machine wait.Machine, end
 	for i, r := range replies {
 		require.Nil(t, ending, "ended after %d replies", i)
 		now := start.Add(time.Duration(i) * 10 * time.Second)
-		attempt, reading := wait.Read(w, r, now)
+		attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
 		ending = machine.Step(w, &spend, attempt, reading, now).Ending
 
 		stored, err := json.Marshal(machine)

@@ -15,10 +15,12 @@ import (
 func (m *Machine) Message(w *spec.Wait, ending *meter.Ending) string {
 	subject := text.Clip(weburl.Display(w.URL), 200)
 	var message string
-	switch ending.Reason {
-	case spec.ReasonHealthy:
+	switch {
+	case m.Fetching:
+		message = fmt.Sprintf("the job at %s succeeded as %q, but its result was not fetched: %s", subject, m.Last.State, ending.Cause)
+	case ending.Reason == spec.ReasonHealthy:
 		message = fmt.Sprintf("%s is healthy (%s)", subject, m.Last.State)
-	case spec.ReasonState:
+	case ending.Reason == spec.ReasonState:
 		message = fmt.Sprintf("%s ended as %q", subject, m.Last.State)
 		if m.Last.Why != "" {
 			message += " (" + m.Last.Why + ")"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/paging"
 	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
@@ -37,6 +38,11 @@ type Reading struct {
 	Output      json.RawMessage `json:"output,omitempty"`
 	OutputFault string          `json:"output_fault,omitempty"`
 
+	Result      string `json:"result,omitempty"` // the URL of a successful job's result
+	ResultFault string `json:"result_fault,omitempty"`
+
+	Turn *Turn `json:"turn,omitempty"` // then nothing else is set
+
 	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
 	NotFound    bool `json:"not_found,omitempty"`    // a 404 that no rule covers
 	NotModified bool `json:"not_modified,omitempty"` // the machine repeats its cached reading
@@ -47,7 +53,7 @@ type Reading struct {
 
 // NeedsBody reports whether any expression reads the body.
 func NeedsBody(w *spec.Wait) bool {
-	return w.State != "" || w.Classify != "" || w.Progress != "" || w.Detail != "" || w.Output != ""
+	return w.State != "" || w.Classify != "" || w.Progress != "" || w.Detail != "" || w.Output != "" || w.Result != ""
 }
 
 // Unreachable returns the reading of a network error, which only a health check has.
@@ -59,11 +65,26 @@ func Unreachable(w *spec.Wait, cause string) *Reading {
 }
 
 // Read applies a wait's rules to a response. The reading is nil unless the attempt was answered.
-func Read(w *spec.Wait, raw response.Response, now time.Time) (meter.Attempt, *Reading) {
+// Listed reports whether the wait's credential lists an origin.
+func Read(w *spec.Wait, request Request, raw response.Response, listed func(string) bool, now time.Time) (meter.Attempt, *Reading) {
 	r := response.NewReader(raw, w.Format)
 	defer r.Close()
+	if request.Result {
+		return readResult(w, r, now)
+	}
 
 	rule := r.Rule(spec.KindWait, &w.Endpoint)
+	if w.Items != "" {
+		r.Validators = weburl.Validators{} // a 304 of one page says nothing of the others
+		switch turn, err := readPage(w, request, r, rule, listed); {
+		case errors.Is(err, paging.ErrOffOrigin):
+			return r.Fatal(spec.ReasonRefused, err), nil
+		case err != nil:
+			return r.Fatal(spec.ReasonTooLarge, err), nil
+		case turn != nil:
+			return r.Answered(), &Reading{Turn: turn}
+		}
+	}
 	reading := observe(w, r, rule)
 	if reading == nil {
 		return r.Refusal(rule, now), nil
@@ -191,7 +212,12 @@ func (reading *Reading) describe(w *spec.Wait, r *response.Reader, body any, unp
 		}
 		reading.Progress = asStored(reading.Progress)
 	}
-	reading.setOutput(w.Output, r, body, unparsed)
+	if w.Result != "" && reading.Class == spec.ClassSuccess {
+		reading.findResult(w.Result, r, body, unparsed)
+	}
+	if reading.Result == "" || w.ResultSink != "" {
+		reading.setOutput(w.Output, r, body, unparsed)
+	}
 }
 
 func (reading *Reading) setOutput(source string, r *response.Reader, body any, err error) {

@@ -80,7 +80,7 @@ func TestRead(t *testing.T) {
 		"health: a broken classify":      {"classify: .s", job("up"), "unknown", `classify gave "up"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			attempt, reading := wait.Read(parse(t, tc.fields), tc.reply, start)
+			attempt, reading := wait.Read(parse(t, tc.fields), wait.Request{}, tc.reply, nil, start)
 			reading = cmp.Or(reading, &wait.Reading{})
 			assert.Equal(t, tc.want, cmp.Or(string(reading.Class), string(attempt.Result)))
 			assert.Contains(t, reading.Why, tc.why)
@@ -89,7 +89,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestAHealthCheckWarnsOfTheStateItIgnores(t *testing.T) {
-	_, reading := wait.Read(parse(t, ""), reply(200, `{"status": "DOWN"}`), start)
+	_, reading := wait.Read(parse(t, ""), wait.Request{}, reply(200, `{"status": "DOWN"}`), nil, start)
 	require.Len(t, reading.Warnings, 1)
 	assert.Regexp(t, `"DOWN".*state: \.status`, reading.Warnings[0])
 }
@@ -102,7 +102,7 @@ func TestFaultsInDescribingLeaveTheClass(t *testing.T) {
 		"progress: .s.x": "progress failed",
 		"detail: .[]":    "detail failed",
 	} {
-		_, reading := wait.Read(parse(t, jobRules+fields), reply(200, large), start)
+		_, reading := wait.Read(parse(t, jobRules+fields), wait.Request{}, reply(200, large), nil, start)
 		assert.Equal(t, spec.ClassSuccess, reading.Class, fields)
 		assert.Nil(t, reading.Output, fields)
 		assert.Contains(t, reading.OutputFault+strings.Join(reading.Warnings, ""), want)
@@ -111,7 +111,7 @@ func TestFaultsInDescribingLeaveTheClass(t *testing.T) {
 
 func TestLongProgressIsCutButStillChanges(t *testing.T) {
 	progress := func(end string) string {
-		_, reading := wait.Read(parse(t, jobRules+"progress: .s"), job(strings.Repeat("x", 5000)+end), start)
+		_, reading := wait.Read(parse(t, jobRules+"progress: .s"), wait.Request{}, job(strings.Repeat("x", 5000)+end), nil, start)
 		return string(reading.Progress)
 	}
 	assert.Less(t, len(progress("1")), 1000)

@@ -27,6 +27,9 @@ func Fingerprint(s spec.Spec) string {
 	case spec.Watch:
 		typed.ID, typed.Checkpoint = "", ""
 		s = typed
+	case spec.Group:
+		typed.ID = ""
+		s = typed
 	}
 	encoded, _ := json.Marshal(s) // a valid spec always encodes
 	return Hash(string(s.Kind()) + string(encoded))
@@ -44,6 +47,8 @@ func Describe(s spec.Spec) string {
 	case spec.Wait:
 		return typed.WithDefaults().Description
 	case spec.Watch:
+		return typed.WithDefaults().Description
+	case spec.Group:
 		return typed.WithDefaults().Description
 	}
 	return s.Metadata().Description

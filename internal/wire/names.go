@@ -14,6 +14,7 @@ import (
 const (
 	WaitWorkflow  = "pollkeeper.Wait"
 	WatchWorkflow = "pollkeeper.Watch"
+	GroupWorkflow = "pollkeeper.Group"
 )
 
 // Activity types.
@@ -64,7 +65,7 @@ const HeartbeatTimeout = 10 * time.Second
 const workflowPrefix = "pollkeeper."
 
 // WorkflowTypes returns the names of all the workflows.
-func WorkflowTypes() []string { return []string{WaitWorkflow, WatchWorkflow} }
+func WorkflowTypes() []string { return []string{WaitWorkflow, WatchWorkflow, GroupWorkflow} }
 
 // WorkflowOf returns the workflow type that runs a kind of spec.
 func WorkflowOf(kind spec.Kind) string {
@@ -78,3 +79,6 @@ func KindOf(workflowType string) spec.Kind {
 	}
 	return spec.Kind(strings.ToLower(strings.TrimPrefix(workflowType, workflowPrefix)))
 }
+
+// MemberID returns the workflow ID of a group's member.
+func MemberID(group, name string) string { return group + "/" + name }

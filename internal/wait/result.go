@@ -1,0 +1,87 @@
+package wait
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const maxResultURLBytes = 16 << 10
+
+// findResult notes where a successful job's result is, or why that cannot be told.
+func (reading *Reading) findResult(source string, r *response.Reader, body any, err error) {
+	var value any
+	if err == nil {
+		value, err = r.Value(source, body)
+	}
+	reference, isText := value.(string)
+	switch {
+	case err != nil:
+	case value == nil:
+		return
+	case !isText || reference == "" || len(reference) > maxResultURLBytes:
+		err = errors.New("it did not give a URL")
+	default:
+		if reference, err = weburl.Resolve(r.URL, reference); err == nil {
+			_, err = weburl.Origin(reference)
+		}
+	}
+	if err != nil {
+		reading.ResultFault = text.Clip("result failed: "+err.Error(), 300)
+	} else {
+		reading.Result = reference
+	}
+}
+
+// readResult goes by the default rules alone, as statuses and classify speak of the job.
+func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt, *Reading) {
+	if !r.OK() {
+		return r.Refusal(response.Rule{}, now), nil
+	}
+	reading := &Reading{}
+	if w.ResultSink == "" {
+		body, unparsed := r.Parsed()
+		reading.setOutput(cmp.Or(w.Output, "."), r, body, unparsed)
+	}
+	return r.Answered(), reading
+}
+
+// succeed ends a wait whose job has succeeded, unless there is a result to fetch first.
+func (m *Machine) succeed() *meter.Ending {
+	if m.Fetching = m.Last.Result != "" || m.Last.ResultFault != ""; !m.Fetching {
+		return m.satisfied()
+	}
+	if m.Last.ResultFault != "" {
+		return meter.End(spec.ObservationError, spec.ReasonUnknownState, "%s", m.Last.ResultFault)
+	}
+	return nil
+}
+
+func (m *Machine) satisfied() *meter.Ending {
+	if m.Last.Healthy {
+		return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
+	}
+	return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
+}
+
+// stepResult follows an attempt to fetch the result, which belongs to the poll that saw the success.
+func (m *Machine) stepResult(w *spec.Wait, step Step, result *Reading) Step {
+	switch {
+	case step.PollFailed:
+		step.Ending = meter.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
+	case result != nil:
+		if w.ResultSink == "" {
+			last := *m.Last
+			last.Output, last.OutputFault = result.Output, result.OutputFault
+			m.Last = &last
+		}
+		m.Fetching, step.Ending = false, m.satisfied()
+	}
+	return step
+}

@@ -1,0 +1,66 @@
+package pollkeeper
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const membersAtOnce = 8
+
+// withMembers brings a running group's status up to date from its members.
+func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Status, error) {
+	if len(group.Members) == 0 {
+		return group, nil
+	}
+	members := maps.Clone(group.Members)
+	var mu sync.Mutex
+	var asking errgroup.Group
+	asking.SetLimit(membersAtOnce)
+	for name, known := range group.Members {
+		if known.Receipt != nil {
+			continue
+		}
+		member := f.member(name)
+		asking.Go(func() error {
+			status, err := member.look(ctx)
+			if isPassing(err) {
+				return err
+			}
+			// It has not started in this run of the group, or has ended in a way that the group is about to report.
+			if err != nil || status.StartedAt.Before(group.StartedAt) {
+				return nil
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			members[name] = status
+			return nil
+		})
+	}
+	err := asking.Wait()
+	for name, member := range members {
+		if group.Members[name].Receipt != nil {
+			members[name] = withReceipt(member, member.Receipt)
+		} else if member.ID != "" {
+			group.Spent = meter.AddSpent(group.Spent, member.Spent)
+		}
+	}
+	group.Members = members
+	return group, err
+}
+
+func (f *follower) member(name string) *follower {
+	if f.members[name] == nil {
+		if f.members == nil {
+			f.members = map[string]*follower{}
+		}
+		f.members[name] = &follower{client: f.client, id: wire.MemberID(f.id, name)}
+	}
+	return f.members[name]
+}

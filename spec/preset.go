@@ -1,0 +1,132 @@
+package spec
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+)
+
+// Each file is a whole spec. Its description and url only say what it is for, except that the url's
+// query parameters are defaults.
+//
+//go:embed presets/*.yaml
+var presetFiles embed.FS
+
+// Preset is a vendor's rules, for [Endpoint.Preset] to name.
+type Preset struct {
+	Name        string `json:"name"`
+	Kind        Kind   `json:"kind"`
+	Description string `json:"description"`
+	// Source is the preset as a YAML spec, with its comments and the form of its URL.
+	Source string `json:"source"`
+}
+
+// Presets returns the presets by name.
+func Presets() []Preset {
+	var presets []Preset
+	for _, name := range presetNames() {
+		if source, parsed, err := readPreset(name); err == nil {
+			presets = append(presets, Preset{Name: name, Kind: parsed.Kind(), Description: parsed.Metadata().Description, Source: string(source)})
+		}
+	}
+	return presets
+}
+
+func presetNames() []string {
+	files, _ := fs.ReadDir(presetFiles, "presets") // the folder is embedded
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = strings.TrimSuffix(file.Name(), ".yaml")
+	}
+	return names
+}
+
+func readPreset(name string) ([]byte, Spec, error) {
+	source, err := presetFiles.ReadFile("presets/" + name + ".yaml")
+	if err != nil {
+		return nil, nil, document.Errorf("preset", "there is none named %q; did you mean %q?", name, document.Nearest(name, presetNames()))
+	}
+	parsed, err := Parse(source)
+	return source, parsed, err
+}
+
+func presetFor[S Wait | Watch](name string) (preset S, err error) {
+	_, parsed, err := readPreset(name)
+	if err != nil {
+		return preset, err
+	}
+	preset, ok := parsed.(S)
+	return preset, require(ok, "preset", "%q is for a %s", name, parsed.Kind())
+}
+
+// WithPreset returns the wait with its preset's fields written out, and no preset.
+func (w Wait) WithPreset() (Wait, error) {
+	if w.Preset == "" {
+		return w, nil
+	}
+	preset, err := presetFor[Wait](w.Preset)
+	if err != nil {
+		return w, err
+	}
+	// A state that the spec lists moves out of the preset's list for it.
+	listed := slices.Concat(w.Success, w.Failure, w.Pending, w.Blocked)
+	for _, states := range []*[]string{&preset.Success, &preset.Failure, &preset.Pending, &preset.Blocked} {
+		*states = slices.DeleteFunc(*states, func(state string) bool {
+			return slices.ContainsFunc(listed, func(own string) bool { return fold(own) == fold(state) })
+		})
+	}
+	preset.Meta, w.Endpoint = Meta{}, w.adopt(&preset.Endpoint)
+	return overlay(preset, w)
+}
+
+// WithPreset returns the watch with its preset's fields written out, and no preset.
+func (w Watch) WithPreset() (Watch, error) {
+	if w.Preset == "" {
+		return w, nil
+	}
+	preset, err := presetFor[Watch](w.Preset)
+	if err != nil {
+		return w, err
+	}
+	preset.Meta, w.Endpoint = Meta{}, w.adopt(&preset.Endpoint)
+	return overlay(preset, w)
+}
+
+// adopt returns e with the query parameters of the preset that it lacks. The preset loses its URL, and
+// the headers that e sets in any letter case.
+func (e Endpoint) adopt(preset *Endpoint) Endpoint {
+	_, query, _ := strings.Cut(preset.URL, "?")
+	defaults, _ := url.ParseQuery(query) // the preset is valid
+	for _, name := range sortedKeys(defaults) {
+		if e.URL != "" && weburl.Param(e.URL, name) == "" {
+			e.URL = weburl.SetParam(e.URL, name, defaults.Get(name))
+		}
+	}
+	own := sortedKeys(e.Headers)
+	for _, name := range sortedKeys(preset.Headers) {
+		if slices.ContainsFunc(own, func(header string) bool { return strings.EqualFold(header, name) }) {
+			delete(preset.Headers, name)
+		}
+	}
+	e.Preset, preset.URL = "", ""
+	return e
+}
+
+func overlay[S Wait | Watch](preset, own S) (merged S, err error) {
+	base, baseErr := json.Marshal(preset)
+	patch, patchErr := json.Marshal(own)
+	both, err := jsonpatch.MergePatch(base, patch)
+	if err := cmp.Or(baseErr, patchErr, err); err != nil {
+		return own, err
+	}
+	return merged, json.Unmarshal(both, &merged)
+}

@@ -1,0 +1,139 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// memberGrace is how long past its deadline a group lets members end by themselves, with their last look.
+const memberGrace = 10 * time.Second
+
+// grouper runs a group. Its history is bounded by its members' count and receipts, so it never continues as new.
+type grouper struct {
+	spec      spec.Group // with defaults
+	names     []string
+	startedAt time.Time
+	board     board
+
+	receipts map[string]*spec.Receipt // of the members that have ended
+	ending   *meter.Ending
+}
+
+// runGroup is the workflow pollkeeper.Group.
+func runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Receipt, error) {
+	written, err := parse[spec.Group](input)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), receipts: map[string]*spec.Receipt{}}
+	if err := serveStatus(ctx, g.status); err != nil {
+		return nil, err
+	}
+	g.board.show(ctx, g.status(now(ctx)), wire.Fingerprint(written))
+
+	lasting, _ := workflow.NewDisconnectedContext(ctx)
+	members, cancelMembers := workflow.WithCancel(lasting)
+	running, share := workflow.NewWaitGroup(ctx), shareOf(g.spec)
+	for _, name := range g.names {
+		running.Go(members, func(ctx workflow.Context) { g.collect(name, g.runMember(ctx, name, share)) })
+	}
+
+	var backstop time.Time
+	if deadline := g.deadline(); !deadline.IsZero() {
+		backstop = deadline.Add(memberGrace)
+	}
+	awaitUntil(ctx, backstop, "deadline", func() bool { return g.ending != nil })
+	if ctx.Err() != nil {
+		g.ending = cmp.Or(g.ending, cancelled())
+	}
+	g.ending = cmp.Or(g.ending, meter.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", g.spec.Budget.Time))
+	cancelMembers()
+	running.Wait(lasting)
+	return g.board.conclude(ctx, g.receipt(ctx), g.spec.FailWorkflow)
+}
+
+func (g *grouper) deadline() time.Time {
+	if g.spec.Budget.Time == 0 {
+		return time.Time{}
+	}
+	return g.startedAt.Add(g.spec.Budget.Time.Std())
+}
+
+// runMember always gives a receipt, also for a member that could not start or was terminated.
+func (g *grouper) runMember(ctx workflow.Context, name string, share share) *spec.Receipt {
+	member, id := g.spec.Waits[name], wire.MemberID(workflow.GetInfo(ctx).WorkflowExecution.ID, name)
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          id,
+		StaticSummary:       wire.StaticSummary(member),
+		WaitForCancellation: true,
+		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+	})
+	state := waitState{Share: share}
+	state.Meter.StartedAt = g.startedAt // so that members share the group's deadline
+
+	var receipt spec.Receipt
+	if err := workflow.ExecuteChildWorkflow(ctx, wire.WaitWorkflow, member, state).Get(ctx, &receipt); err != nil {
+		status := spec.Status{Kind: spec.KindWait, Description: wire.Describe(member), StartedAt: g.startedAt}
+		receipt = *newReceipt(ctx, status, cancelled())
+		receipt.ID, receipt.Message = id, "it ended with no receipt, so its spend is not known: "+causeOf(err)
+	}
+	return &receipt
+}
+
+func (g *grouper) collect(name string, receipt *spec.Receipt) {
+	g.receipts[name] = receipt
+	decides := (receipt.Outcome == spec.Satisfied) == (g.spec.Need == spec.NeedAny)
+	if g.ending == nil && (decides || len(g.receipts) == len(g.names)) {
+		g.ending = meter.End(receipt.Outcome, receipt.Reason, "%s decided it: %s", name, receipt.Message)
+	}
+}
+
+// status has the receipts of the members that have ended. A client asks the others itself.
+func (g *grouper) status(now time.Time) spec.Status {
+	status := spec.Status{
+		Kind:        spec.KindGroup,
+		Description: g.spec.Description,
+		Labels:      g.spec.Labels,
+		StartedAt:   g.startedAt,
+		Deadline:    g.deadline(),
+		Budget:      spec.Budget{Time: g.spec.Budget.Time},
+		Spent:       spec.Spent{Time: spec.Duration(now.Sub(g.startedAt).Round(time.Millisecond)), Exact: true},
+		Members:     map[string]spec.Status{},
+	}
+	receipts := fitted(g.names, g.receipts, 0)
+	for _, name := range g.names {
+		member := spec.Status{Kind: spec.KindWait, Description: wire.Describe(g.spec.Waits[name]), StartedAt: g.startedAt}
+		if receipt, ended := receipts[name]; ended {
+			member.Receipt = &receipt
+			status.Spent = meter.AddSpent(status.Spent, receipt.Spent)
+		}
+		status.Members[name] = member
+	}
+	return status
+}
+
+func (g *grouper) receipt(ctx workflow.Context) *spec.Receipt {
+	receipt := newReceipt(ctx, g.status(now(ctx)), g.ending)
+	receipt.Members = fitted(g.names, g.receipts, maxGroupOutputBytes)
+	satisfied := 0
+	for _, name := range g.names {
+		member := receipt.Members[name]
+		if member.Outcome == spec.Satisfied {
+			satisfied++
+		}
+		if member.OutputOmitted {
+			receipt.Warnings = append(receipt.Warnings, "the output of "+name+" was left out")
+		}
+	}
+	receipt.Message = fmt.Sprintf("%d of %d waits were satisfied (need: %s); %s", satisfied, len(g.names), g.spec.Need, g.ending.Cause)
+	return receipt
+}
