@@ -107,7 +107,7 @@ func (r *Report) judge(attempt meter.Attempt) {
 }
 
 func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
-	attempt, reading := wait.Read(&w, result.Response, now)
+	attempt, reading := wait.Read(&w, new(wait.Machine).Request(&w, now), result.Response, result.Listed, now)
 	if r.judge(attempt); reading == nil {
 		return
 	}
