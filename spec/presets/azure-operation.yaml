@@ -1,0 +1,14 @@
+kind: wait
+description: An Azure long-running operation, or a resource being provisioned
+url: https://management.azure.com/OPERATION_PATH # the Azure-AsyncOperation or Operation-Location header, or the resource
+# A 202 is still running, whatever its body says.
+statuses: {202: pending}
+# Each service has its own words for "running", in any letter case, so every other state is pending.
+# A body with both fields succeeds only when neither says otherwise.
+state: |
+  [.status, .properties.provisioningState | strings] as $states
+  | first($states[] | select(ascii_downcase != "succeeded")) // (select(.error.code | IN(null, "")) | $states[0])
+success: [Succeeded]
+failure: [Failed, Canceled, Cancelled]
+progress: .percentComplete
+detail: .error.message // .properties.error.message
