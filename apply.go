@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 
@@ -58,7 +59,20 @@ func (c *Client) Apply(ctx context.Context, watches []spec.Watch, options ApplyO
 			return steps[:i], fmt.Errorf("%s: %w", step.ID, err)
 		}
 	}
+	c.awaitCancels(ctx, steps)
 	return steps, nil
+}
+
+// awaitCancels gives pruned watches a moment to end, so that the next apply finds them gone. Their
+// cancels stand either way.
+func (c *Client) awaitCancels(ctx context.Context, steps []Applied) {
+	ctx, cancel := context.WithTimeout(ctx, 12*time.Second)
+	defer cancel()
+	for _, step := range steps {
+		if step.Action == ApplyCancel {
+			_, _ = c.Result(ctx, step.ID)
+		}
+	}
 }
 
 // planApply returns a step for each watch in order, and then those that prune.

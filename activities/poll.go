@@ -14,7 +14,7 @@ import (
 )
 
 // Backoff past this much is left to the workflow's timers, where steering can reach it.
-const maxRetrySpan = 45 * time.Second
+const maxRetrySpan = 10 * time.Second
 
 // poll makes one try of a request. It returns an error only to have Temporal try again; every other
 // end is a result, so that the workflow learns exactly what was spent.

@@ -48,6 +48,7 @@ type watcher struct {
 	feed       *feed.Feed
 	request    feed.Request // in flight
 	full       bool         // the inbox is
+	crowded    bool         // a push did not fit, and nothing has left the inbox since
 	closing    bool         // the run is about to end or continue as new, so nothing new may start
 	attendedAt time.Time
 	readerLeft bool
@@ -127,6 +128,9 @@ func (w *watcher) adopt(ctx workflow.Context) {
 	before := w.spec
 	w.spec = w.written.WithDefaults()
 	w.feed.Adapt(&before, &w.spec)
+	if before.Advice != w.spec.Advice {
+		w.Tally.Advice = nil
+	}
 	if before.Deliver != w.spec.Deliver {
 		w.Delivery = refusals{}
 	}

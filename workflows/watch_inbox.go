@@ -82,14 +82,15 @@ func (w *watcher) attend(ctx workflow.Context, reader wire.Attendance) (struct{}
 }
 
 func (w *watcher) handedOn(ctx workflow.Context, number int64) {
-	w.Tally.Delivered += w.feed.Inbox.Ack(number)
+	taken := w.feed.Inbox.Ack(number)
+	w.Tally.Delivered, w.crowded = w.Tally.Delivered+taken, w.crowded && taken == 0
 	w.settle(ctx)
 }
 
 // settle draws the consequences of a change to the inbox.
 func (w *watcher) settle(ctx workflow.Context) {
 	w.full = decide(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
-	if w.full {
+	if w.full || w.crowded {
 		w.FullSince = meter.Earliest(w.FullSince, now(ctx))
 		w.release()
 	} else {

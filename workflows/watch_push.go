@@ -31,7 +31,7 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 		return invalidf("a push takes an item, or an array of items, as JSON")
 	case w.Ending != nil:
 		return temporal.NewNonRetryableApplicationError("the watch is ending, and takes no more items", wire.EndedError, nil)
-	case w.full:
+	case w.full || w.crowded:
 		return busy("the inbox is full")
 	}
 	return nil
@@ -44,10 +44,14 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	var items feed.Items
-	if err := workflow.ExecuteLocalActivity(local, readPushed, w.spec, input).Get(ctx, &items); err != nil {
+	if err := workflow.ExecuteLocalActivity(local, readPushed, w.spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
+		return spec.Pushed{}, busy("the worker took too long to read the items")
+	} else if err != nil {
 		return spec.Pushed{}, invalidf("%s", causeOf(err))
 	}
 	if !decide(ctx, "push fits", w.feed.Fits(items)) {
+		w.crowded = true
+		w.settle(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
 	}
 	pushed, warnings, err := w.feed.Push(&w.spec, &w.Tally, items, now(ctx))
