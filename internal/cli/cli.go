@@ -71,7 +71,7 @@ Which Temporal a command uses, first match first:
   1. --state DIR: a private engine kept in DIR. The same command after a crash resumes.
   2. --address, TEMPORAL_ADDRESS or a Temporal profile, with no fallback.
   3. wait, watch or run in the foreground: a private engine, if the program has one. A wait's
-     is in memory, and a watch's in its own folder under ~/.local/state/pollkeeper.
+     or group's is in memory, and a watch's in its own folder under ~/.local/state/pollkeeper.
   4. localhost:7233, where "pollkeeper dev" listens.
 
 ` + exitCodeHelp
@@ -95,7 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(explainFlagError)
-	addGroup(root, "Prepare:", a.probeCommand(), a.planCommand())
+	addGroup(root, "Prepare:", a.probeCommand(), a.planCommand(), a.presetsCommand())
 	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand(), a.applyCommand())
 	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.pollNowCommand(), a.updateCommand(), a.handOffCommand(),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -46,41 +47,56 @@ func (f configFlags) loadFor(run spec.Spec) (activities.Config, error) {
 	if err != nil {
 		return config, err
 	}
-	for _, endpoint := range endpoints(run) {
-		if f.bearerEnv != "" {
-			if err := addBearer(&config, f.bearerEnv, endpoint.URL); err != nil {
-				return config, err
-			}
-		}
-		if err := requireName("credential", endpoint.Credential, "credentials", config.Credentials); err != nil {
+	if f.bearerEnv != "" {
+		if err := addBearer(&config, f.bearerEnv, run); err != nil {
 			return config, err
 		}
 	}
-	if watch, ok := run.(spec.Watch); ok {
-		return config, cmp.Or(requireTarget(config, "deliver", watch.Deliver.Target), requireTarget(config, "wake", watch.Wake.Target))
-	}
-	return config, nil
-}
-
-func endpoints(run spec.Spec) []spec.Endpoint {
 	switch run := run.(type) {
 	case spec.Wait:
-		return []spec.Endpoint{run.Endpoint}
+		err = requireWait(config, "", run)
 	case spec.Watch:
-		return []spec.Endpoint{run.Endpoint}
+		err = cmp.Or(requireName("credential", run.Credential, "credentials", config.Credentials),
+			requireTarget(config, "deliver", run.Deliver.Target), requireTarget(config, "wake", run.Wake.Target))
+	case spec.Group:
+		for _, name := range run.Names() {
+			err = cmp.Or(err, requireWait(config, "waits."+name+".", run.Waits[name]))
+		}
 	}
-	return nil
+	return config, err
+}
+
+// soleOrigin returns the origin of a valid spec's URLs, and refuses to pick one of several for a token.
+func soleOrigin(run spec.Spec) (string, error) {
+	var urls []string
+	switch run := run.(type) {
+	case spec.Wait:
+		urls = append(urls, run.URL)
+	case spec.Watch:
+		urls = append(urls, run.URL)
+	case spec.Group:
+		for _, name := range run.Names() {
+			urls = append(urls, run.Waits[name].URL)
+		}
+	}
+	origin, err := weburl.Origin(urls[0])
+	for _, url := range urls {
+		if other, _ := weburl.Origin(url); other != origin {
+			return "", fmt.Errorf("one token would go to both %s and %s; list its origins in a --config file and use --credential", origin, other)
+		}
+	}
+	return origin, err
 }
 
 // bearerCredential names the credential that --bearer-env makes.
 func bearerCredential(variable string) string { return "env-" + variable }
 
-func addBearer(config *activities.Config, variable, url string) error {
+func addBearer(config *activities.Config, variable string, run spec.Spec) error {
 	// The error does not repeat the name: it may be the token, given by mistake.
 	if strings.TrimSpace(os.Getenv(variable)) == "" {
 		return usagef("--bearer-env: that variable is empty or not exported; give its name, with no $")
 	}
-	origin, err := weburl.Origin(url)
+	origin, err := soleOrigin(run)
 	if err != nil {
 		return usagef("--bearer-env: %w", err)
 	}
@@ -92,6 +108,13 @@ func addBearer(config *activities.Config, variable, url string) error {
 		return usagef("--bearer-env: %w", err)
 	}
 	return nil
+}
+
+func requireWait(config activities.Config, prefix string, wait spec.Wait) error {
+	return cmp.Or(
+		requireName(prefix+"credential", wait.Credential, "credentials", config.Credentials),
+		requireName(prefix+"result_sink", wait.ResultSink, "sinks", config.Sinks),
+	)
 }
 
 func requireTarget(config activities.Config, field string, target spec.Target) error {

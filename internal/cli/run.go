@@ -18,7 +18,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run a spec from a YAML or JSON file, or from standard input if FILE is "-".
 "pollkeeper schema" describes every field.
 
-` + watchHelp + "\n\nFor a wait:\n" + foregroundHelp,
+` + watchHelp + "\n\nFor a wait or group:\n" + foregroundHelp,
 		Example: `  pollkeeper run examples/wait.yaml
   pollkeeper run deploy.yaml --config worker.yaml --state .pollkeeper --receipt receipt.json
   pollkeeper run deploy.yaml --address temporal.example.com:7233 --detach`,

@@ -42,6 +42,7 @@ changes. For the fields that have no flag, save the output of --print-spec, add 
 			return a.start(ctx, watch, start)
 		}),
 	}
+	addPresetFlag(command, &fields.shared.endpoint.Preset, spec.KindWatch)
 	fields.register(command.Flags())
 	start.registerForWatches(command.Flags())
 	start.worker.registerBearer(command.Flags())

@@ -25,14 +25,14 @@ const (
 	remembered = 1 << 14
 )
 
-// Progress shows a run as it goes: as one live line on a terminal, and elsewhere as a line
+// Progress shows a run as it goes: as a live line or a group's table on a terminal, and elsewhere as a line
 // for each event. It is safe for concurrent use. A failed write is dropped, as the run matters more.
 type Progress struct {
 	screen Screen
 
 	mu        sync.Mutex
 	logged    *simplelru.LRU[event, struct{}]
-	drawn     bool
+	drawn     int // live lines on the screen
 	suspended int
 	events    int  // a watch's events, as last logged
 	polled    bool // whether a watch's first complete poll is logged
@@ -84,7 +84,7 @@ func (p *Progress) Plain() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	p.screen.Width = nil
+	p.screen.Width, p.screen.Height = nil, nil
 }
 
 // Show writes what is new in status.
@@ -94,14 +94,15 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 	p.logCondition(status, now)
 	switch {
 	case p.screen.Width == nil:
-		p.log(append(history(status), warnings(status)...), now)
+		p.log(slices.Concat(history(status), memberEvents(status.Members), warnings(status)), now)
 		p.logFeed(status, now)
 	case status.Receipt != nil, p.suspended > 0:
 		p.erase()
+	case status.Kind == spec.KindGroup:
+		p.draw(p.screen.liveTable(status, now)...)
 	default:
 		p.log(warnings(status), now)
-		p.write(eraseLine + ansi.Truncate(p.liveLine(status, now), p.screen.Width()-margin, "…"))
-		p.drawn = true
+		p.draw(ansi.Truncate(p.liveLine(status, now), p.screen.Width()-margin, "…"))
 	}
 }
 
@@ -165,11 +166,21 @@ func (p *Progress) writeLine(line string) {
 	p.write(text.Line(line) + "\n")
 }
 
+// draw replaces the live lines in one write, so that they do not flicker.
+func (p *Progress) draw(lines ...string) {
+	p.write(p.eraser() + strings.Join(lines, "\n"))
+	p.drawn = len(lines)
+}
+
 func (p *Progress) erase() {
-	if p.drawn {
-		p.write(eraseLine)
-		p.drawn = false
+	if p.drawn > 0 {
+		p.write(p.eraser())
+		p.drawn = 0
 	}
+}
+
+func (p *Progress) eraser() string {
+	return eraseLine + strings.Repeat(ansi.CUU1+ansi.EraseEntireLine, max(p.drawn-1, 0))
 }
 
 func (p *Progress) write(s string) { _, _ = io.WriteString(p.screen.Out, s) }

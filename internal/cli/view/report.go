@@ -11,7 +11,11 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const maxPathStates = 8
+const (
+	maxPathStates = 8
+	// receiptMembers is the height of a receipt's table on a terminal, where the verdict should stay in sight.
+	receiptMembers = 14
+)
 
 // sheet is a heading over rows of names and values.
 type sheet struct{ strings.Builder }
@@ -101,6 +105,11 @@ func (s Screen) Receipt(receipt spec.Receipt) error {
 	page.row("output", valueWords(receipt.Output))
 	page.advice(receipt.Advice)
 	page.warnings(receipt.Warnings)
+	height := 0
+	if s.Height != nil {
+		height = receiptMembers
+	}
+	page.members(s, endedMembers(receipt), receipt.EndedAt, height)
 	_, err := io.WriteString(s.Out, page.String())
 	return err
 }
@@ -136,13 +145,18 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	page.seen(status.Last, status.Transitions)
 	page.feed(status.Feed)
 	page.spent(status.Spent, status.Budget)
-	page.row("now", nextPoll(status, now))
+	if status.Kind == spec.KindGroup {
+		page.row("now", tally(status.Members))
+	} else {
+		page.row("now", nextPoll(status, now))
+	}
 	page.row("held by", status.Held)
 	if failure, ok := currentFailure(status); ok {
 		page.row("trouble", failureWords(failure))
 	}
 	page.advice(status.Advice)
 	page.warnings(status.Warnings)
+	page.members(s, status.Members, now, 0)
 	_, err := io.WriteString(s.Out, page.String())
 	return err
 }
@@ -209,6 +223,8 @@ func standing(run spec.Summary) string {
 		return "unhealthy"
 	case run.Kind == spec.KindWatch:
 		return "watching"
+	case run.Kind == spec.KindGroup:
+		return "waiting"
 	case run.Class == "":
 		return "nothing seen yet"
 	}

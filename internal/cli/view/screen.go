@@ -7,14 +7,14 @@ import (
 	"golang.org/x/term"
 )
 
-const defaultWidth = 80
+const defaultWidth, defaultHeight = 80, 24
 
 // Screen is an output and what it can do. With only Out set, it is a file or a pipe.
 type Screen struct {
 	Out io.Writer
-	// Width gives the terminal's columns. It is nil where a line cannot be redrawn.
-	Width func() int
-	Color bool
+	// Width and Height give the terminal's columns and lines. They are nil where a line cannot be redrawn.
+	Width, Height func() int
+	Color         bool
 }
 
 // Detect finds out whether w is a terminal, honouring TERM=dumb and NO_COLOR.
@@ -28,6 +28,11 @@ func Detect(w io.Writer) Screen {
 			return width
 		}
 		return defaultWidth
+	}, Height: func() int {
+		if _, height, err := term.GetSize(int(file.Fd())); err == nil && height > 0 {
+			return height
+		}
+		return defaultHeight
 	}}
 }
 
