@@ -1,6 +1,7 @@
 kind: wait
 description: An Azure long-running operation, or a resource being provisioned
 url: https://management.azure.com/OPERATION_PATH # the Azure-AsyncOperation or Operation-Location header, or the resource
+# A Location URL that ends with a bare 200 or 204 has no state, and reads as unknown: for it, set statuses: {200: success, 204: success}.
 # A 202 is still running, whatever its body says.
 statuses: {202: pending}
 # Each service has its own words for "running", in any letter case, so every other state is pending.

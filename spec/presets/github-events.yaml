@@ -7,6 +7,6 @@ items: .
 key: .id
 updated: .created_at
 order: newest_first
-# Events appear up to 6 hours late, behind ones that were already read. The overlap is as long as
-# GitHub keeps events, so a page of known ones never ends a walk.
-since: {overlap: 30d}
+# Events appear up to 6 hours late, behind ones that were already read. The overlap is longer than any
+# listed event is old, so a page of known ones never ends a walk.
+since: {overlap: 90d}

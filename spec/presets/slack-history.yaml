@@ -1,6 +1,6 @@
 kind: watch
 description: New messages in a Slack channel, without thread replies
-# Apps outside the Marketplace get 15 messages a request and one request a minute; Retry-After paces them.
+# Apps distributed outside the Marketplace get 15 messages a request and one request a minute; Retry-After paces them.
 url: https://slack.com/api/conversations.history?limit=200 # add channel=CHANNEL_ID
 # An error is a 200 with ok: false.
 classify: |

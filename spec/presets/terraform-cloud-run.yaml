@@ -15,4 +15,4 @@ blocked: [needs_confirmation, policy_override, post_plan_awaiting_decision]
 # The last two apply nothing. To demand an apply, set success: [applied] and list them under failure.
 success: [applied, planned_and_finished, planned_and_saved]
 failure: [errored, canceled, force_canceled, discarded, policy_soft_failed]
-progress: .data.attributes.status
+detail: .data.attributes.message
