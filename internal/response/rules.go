@@ -18,9 +18,10 @@ const unstatedLimitPause = time.Minute
 
 // Rule is what the spec itself says of a response.
 type Rule struct {
-	Action   spec.Action // "" leaves it to the defaults
-	FromBody bool        // classify gave the action
-	Fault    error       // classify failed, so the body must not be trusted
+	Action    spec.Action // "" leaves it to the defaults
+	FromBody  bool        // classify gave the action
+	Complaint string      // the body's own word for what is wrong, in brackets, if it has one
+	Fault     error       // classify failed, so the body must not be trusted
 }
 
 // Rule applies classify, then statuses.
@@ -35,11 +36,22 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 	case err != nil:
 		rule.Fault = fmt.Errorf("classify failed: %w", err)
 	case slices.Contains(kind.Actions(), action):
-		return Rule{Action: action, FromBody: true}
+		return Rule{Action: action, FromBody: true, Complaint: complaintOf(body)}
 	case word != nil:
 		rule.Fault = fmt.Errorf("classify gave %q, which is not one of %v", text.Clip(string(action), 100), kind.Actions())
 	}
 	return rule
+}
+
+// complaintOf quotes one short field, because a whole body does not belong in an error.
+func complaintOf(body any) string {
+	fields, _ := body.(map[string]any)
+	for _, name := range []string{"error", "message"} {
+		if words, ok := fields[name].(string); ok && words != "" {
+			return fmt.Sprintf(" (%s: %q)", name, text.Clip(words, 100))
+		}
+	}
+	return ""
 }
 
 // Pause returns the pause that the server asks for.
@@ -76,7 +88,7 @@ func (r Response) Fatal(reason spec.Reason, err error) meter.Attempt {
 func (r Response) Refusal(rule Rule, now time.Time) meter.Attempt {
 	attempt := meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: spec.ReasonHTTPStatus, Cause: fmt.Sprintf("HTTP %d", r.Status)}
 	if rule.FromBody {
-		attempt.Cause += fmt.Sprintf(", which classify calls %s", rule.Action)
+		attempt.Cause += fmt.Sprintf(", which classify calls %s%s", rule.Action, rule.Complaint)
 	}
 	switch r.Status {
 	case 401, 403:

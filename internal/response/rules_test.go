@@ -86,3 +86,10 @@ func TestNextResolvesAgainstTheResponse(t *testing.T) {
 	assert.NoError(t, err)
 	assert.Equal(t, "https://ci.test/v2/runs?page=2", next)
 }
+
+func TestARefusalByClassifyQuotesTheBodysComplaint(t *testing.T) {
+	r := response.NewReader(response.Response{Status: 200, Body: []byte(`{"ok": false, "error": "not_in_channel", "x": "unrelated"}`)}, spec.FormatJSON)
+	defer r.Close()
+	rule := r.Rule(spec.KindWatch, &spec.Endpoint{Classify: `"fatal"`})
+	assert.Equal(t, `HTTP 200, which classify calls fatal (error: "not_in_channel")`, r.Refusal(rule, time.Time{}).Cause)
+}
