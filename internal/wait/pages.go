@@ -65,6 +65,16 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 	return nil, nil
 }
 
+// isOneOfSeveral reports whether a page comes after another, or may have one after it.
+func isOneOfSeveral(w *spec.Wait, request Request, r *response.Reader, listed func(string) bool) bool {
+	if later := len(request.Walk.Pages) > 0; later || !r.OK() {
+		return later
+	}
+	items, _ := paging.Items(w.Items, r) // a body with no list can still give a next page
+	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, len(items))
+	return err != nil || way.Next != nil
+}
+
 func (walk Walk) turn(items []any, next paging.Position) (*Turn, error) {
 	encoded := jq.Encode(items)
 	turn := &Turn{Next: next, Page: packed.Compress(encoded), Bytes: len(encoded), Content: xxhash.Sum64(encoded)}

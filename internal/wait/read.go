@@ -89,6 +89,9 @@ func Read(w *spec.Wait, request Request, raw response.Response, listed func(stri
 	if reading == nil {
 		return r.Refusal(rule, now), nil
 	}
+	if w.Items != "" && rule.Action == spec.ActionSuccess && isOneOfSeveral(w, request, r, listed) {
+		reading.unknown(errors.New("a rule calls one page of several a success; only state reads the whole list"))
+	}
 	if err := r.OverLimit(); err != nil && NeedsBody(w) {
 		return r.Fatal(spec.ReasonTooLarge, err), nil
 	}

@@ -1,0 +1,101 @@
+package workflows_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	checksSpec = healthSpec + tenSeconds + `items: .checks
+state: 'if length == 0 then "none" elif any(. == "failed") then "failed" elif all(. == "done") then "done" else "running" end'
+success: [done]
+failure: [failed]
+output: length
+`
+	byCursor = "page: {style: cursor, param: c, next: .next}\n"
+	onePoll  = "budget: {polls: 1}\n"
+)
+
+// checks is a page whose cursor is next, or the last page for "".
+func checks(next string, states ...string) reply {
+	encoded, _ := json.Marshal(map[string]any{"checks": states, "next": next})
+	return reply{body: string(encoded)}
+}
+
+func TestAPagedWaitJudgesOnlyTheWholeList(t *testing.T) {
+	first, last, gone := checks("2", "done"), checks("", "done"), reply{status: 410}
+	link := func(url string) reply { return last.with("Link", "<"+url+`>; rel="next"`) }
+	for name, c := range map[string]struct {
+		fields  string
+		replies []reply
+		ending  string
+		queries string // of the requests, with - for none
+	}{
+		"every page is done":        {byCursor + onePoll, []reply{first, last}, "satisfied state", "- c=2"},
+		"by Link":                   {"", []reply{link("?p=2"), last}, "satisfied state", "- p=2"},
+		"by number":                 {"page: {style: number, param: p}", []reply{last, checks("")}, "satisfied state", "p=1 p=2"},
+		"a failure on page two":     {byCursor, []reply{first, checks("", "failed")}, "target_failed state", "- c=2"},
+		"each poll starts over":     {byCursor, []reply{checks("2", "running"), last, first, last}, "satisfied state", "- c=2 - c=2"},
+		"an empty list":             {byCursor + onePoll, []reply{checks("")}, "budget_exhausted polls", "-"},
+		"an empty page with more":   {byCursor, []reply{first, checks("3"), checks("", "failed")}, "target_failed state", "- c=2 c=3"},
+		"page two is retried":       {byCursor, []reply{first, unavailable, last}, "satisfied state", "- c=2 c=2"},
+		"an outage drops the pages": {byCursor + "retry: {attempts: 1}", []reply{checks("2", "failed"), unavailable, last}, "satisfied state", "- c=2 -"},
+		"page two has no list":      {byCursor + "unknown_for: 0s", []reply{first, {body: "{}"}}, "observation_error unknown_state", "- c=2"},
+		"page two is not JSON":      {byCursor + "unknown_for: 0s", []reply{first, {body: "<html>"}}, "observation_error unknown_state", "- c=2"},
+		"a cursor expires":          {byCursor + onePoll, []reply{checks("2", "running"), gone, checks("3", "done"), last}, "satisfied state", "- c=2 - c=3"},
+		"a cursor expires twice":    {byCursor, []reply{first, gone, first, gone}, "observation_error http_status", "- c=2 - c=2"},
+		"a cursor comes round":      {byCursor, []reply{first}, "observation_error pagination_stuck", "- c=2"},
+		"the number is ignored":     {"page: {style: number, param: p}", []reply{last}, "observation_error pagination_stuck", "p=1 p=2"},
+		"a link leaves the origin":  {"", []reply{link("https://other.test/2")}, "observation_error refused", "-"},
+		"requests end mid-walk":     {byCursor + "budget: {requests: 2}", []reply{first, checks("3", "done"), last}, "budget_exhausted requests", "- c=2"},
+		"time ends mid-walk":        {byCursor + "budget: {time: 1m}", []reply{first.with("Retry-After", "600"), last}, "budget_exhausted deadline", "-"},
+
+		"a rule passes the only page":  {byCursor + `classify: '"success"'`, []reply{last}, "satisfied state", "-"},
+		"a rule passes page one":       {byCursor + onePoll + `classify: 'if .checks == ["done"] then "success" else null end'`, []reply{first, checks("", "failed")}, "budget_exhausted polls", "-"},
+		"a rule passes the last page":  {byCursor + onePoll + `classify: 'if .checks == ["done"] then "success" else null end'`, []reply{checks("2", "failed"), last}, "budget_exhausted polls", "- c=2"},
+		"a rule passes a stale cursor": {byCursor + onePoll + "statuses: {404: success}", []reply{checks("2", "running"), notFound}, "budget_exhausted polls", "- c=2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t, script(c.replies...))
+			receipt := h.run(spec.KindWait, checksSpec+c.fields)
+			assert.Equal(t, c.ending, ended(receipt), receipt.Message)
+			var queries []string
+			for _, r := range h.requests {
+				if queries = append(queries, r.URL.RawQuery); r.URL.RawQuery == "" {
+					queries[r.index] = "-"
+				}
+			}
+			assert.Equal(t, c.queries, strings.Join(queries, " "))
+			assert.Len(t, h.requests, receipt.Spent.Requests)
+		})
+	}
+}
+
+func TestAPagedWaitSendsNoValidatorsAndOutputsTheJoinedList(t *testing.T) {
+	h := newHarness(t, script(checks("", "running").with("ETag", `"1"`), checks("2", "done", "done"), checks("", "done")))
+	receipt := h.run(spec.KindWait, checksSpec+byCursor)
+	assert.JSONEq(t, "3", string(receipt.Output))
+	assert.Equal(t, 2, receipt.Spent.Polls)
+	assert.Empty(t, h.requests[1].Header.Get("If-None-Match"))
+}
+
+func TestPagesPastTheLimitEndAWaitAndNameTheWayOut(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	h := newHarness(t, func(r request) reply {
+		states := make([]string, 20000)
+		for i := range states {
+			states[i] = fmt.Sprintf("%x", random.Uint64())
+		}
+		return checks(fmt.Sprint(r.index+2), states...)
+	})
+	receipt := h.run(spec.KindWait, checksSpec+byCursor+"budget: {requests: 10}")
+	assert.Equal(t, "observation_error too_large", ended(receipt))
+	assert.Contains(t, receipt.Message, "keep less of each")
+}
