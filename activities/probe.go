@@ -2,26 +2,48 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/probe"
 	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Probe makes one GET as a worker with this config would, outside any workflow. It serves the probe
-// command. It fails only if the config is not valid: a request that failed is in the result.
-func Probe(ctx context.Context, config Config, request probe.Request) (probe.Result, error) {
+// Probe makes a spec's first request, or one for each member of a group, as a worker with this config
+// would but outside any workflow. It returns what the spec's rules make of the response, as the JSON
+// that "pollkeeper probe --json" prints. A request that failed is in that report, and is no error.
+func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
+}
+
+// Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Headers, Credential and
+// Preset, and its report has a suggested spec. It fails if the response says too little to go by.
+func Suggest(ctx context.Context, config Config, e spec.Endpoint) (json.RawMessage, error) {
+	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Explore(e, get) })
+}
+
+func probeWith(ctx context.Context, config Config, run func(probe.Get) (probe.Report, error)) (json.RawMessage, error) {
 	client, err := config.client()
 	if err != nil {
-		return probe.Result{}, err
+		return nil, err
 	}
 	defer client.Close()
-	got, failure := client.Get(ctx, fetch.Request{
-		URL: request.URL, Headers: request.Headers, Credential: request.Credential, Timeout: request.Timeout, Peek: request.Peek,
+	report, err := run(func(request probe.Request) (probe.Result, error) {
+		got, failure := client.Get(ctx, fetch.Request{
+			URL: request.URL, Headers: request.Headers, Credential: request.Credential, Timeout: request.Timeout, Peek: request.Peek,
+		})
+		if failure != nil {
+			return probe.Result{Failure: new(attemptOf(failure))}, ctx.Err()
+		}
+		listed := func(origin string) bool { return client.Lists(request.Credential, origin) }
+		return probe.Result{Response: response.Response(got), Listed: listed}, nil
 	})
-	if failure != nil {
-		return probe.Result{Failure: new(attemptOf(failure))}, nil
+	if err != nil {
+		return nil, err
 	}
-	listed := func(origin string) bool { return client.Lists(request.Credential, origin) }
-	return probe.Result{Response: response.Response(got), Listed: listed}, nil
+	return json.Marshal(report)
 }

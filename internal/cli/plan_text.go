@@ -15,23 +15,11 @@ import (
 func planSheet(p plan.Plan) *sheet {
 	s := &sheet{}
 	s.row("Plan", "%s", clauses(" ", string(p.Kind), p.ID))
-	if p.Polling != nil {
-		s.schedule(p.Polling)
-		s.gap()
-	}
-	switch {
-	case p.Wait != nil:
-		s.waitRules(p.Wait)
-	case p.Watch != nil:
-		s.itemRules(p.Watch)
-		s.gap()
-		s.delivery(p.Watch)
-	}
-	if p.Polling != nil {
-		s.gap()
-		s.retries(p.Polling)
-		s.gap()
-		s.load(p.Polling)
+	if p.Group != nil {
+		s.group(p.Group)
+	} else {
+		s.run(p, s.gap)
+		s.loadNotes(p.Load)
 	}
 	s.gap()
 	for _, warning := range p.Warnings {
@@ -39,6 +27,24 @@ func planSheet(p plan.Plan) *sheet {
 	}
 	s.rowIf("Warnings", clause(len(p.Warnings) == 0, "none"))
 	return s
+}
+
+// run writes a wait or watch, and calls gap between its sections.
+func (s *sheet) run(p plan.Plan, gap func()) {
+	s.rowIf("Preset", p.Preset)
+	s.schedule(p.Polling)
+	gap()
+	if p.Wait != nil {
+		s.waitRules(p.Wait)
+	} else {
+		s.itemRules(p.Watch)
+		gap()
+		s.delivery(p.Watch)
+	}
+	gap()
+	s.retries(p.Polling)
+	gap()
+	s.load(p.Polling)
 }
 
 func (s *sheet) schedule(p *plan.Polling) {
@@ -50,6 +56,10 @@ func (s *sheet) schedule(p *plan.Polling) {
 		clause(gap.Longest > gap.Every, "growing %gx to %s while nothing changes", gap.Growth, gap.Longest),
 		clause(gap.Jitter > 0, "±%s", percentOf(gap.Jitter))))
 	s.row("Freshness", "a change waits at most %s for the next poll, unless the server fails or asks for a pause", gap.Freshness)
+	if len(p.Validators.Headers) == 0 {
+		s.row("Validators", "none, as a 304 of one page says nothing of the others")
+		return
+	}
 	s.row("Validators", "ETag as If-None-Match and Last-Modified as If-Modified-Since, if the server gives them; a full read at least every %s", p.Validators.Refresh)
 }
 
@@ -70,6 +80,11 @@ func (s *sheet) waitRules(w *plan.Wait) {
 	s.rowIf("Stall", clause(w.StallAfter > 0, "handed off after %s with no change of state or progress", w.StallAfter))
 	s.rowIf("Detail", w.Detail)
 	s.rowIf("Output", w.Output)
+	if page := w.Page; page != nil {
+		s.row("Items", "%s; a poll reads every page, and the rules see the joined list", w.Items)
+		s.row("Paging", "%s", clauses("; ", pagingWords(page), clause(page.More != "", "stops when %s is false", page.More)))
+	}
+	s.rowIf("Result", clause(w.Result != "", "after success, GET %s%s", w.Result, clause(w.ResultSink != "", ", streamed to the sink %s", w.ResultSink)))
 }
 
 func (s *sheet) retries(p *plan.Polling) {
@@ -102,14 +117,21 @@ func (s *sheet) load(p *plan.Polling) {
 		clause(budget.Polls > 0, "%s", quantity(budget.Polls, "poll")),
 		clause(budget.Requests > 0, "%s", quantity(budget.Requests, "request")),
 		clause(budget.Cost > 0, "cost %s", decimal.NewFromFloat(budget.Cost))), "none"))
+	s.spend(p.Load)
+}
+
+func (s *sheet) spend(load plan.Load) {
 	words := func(spend plan.Spend) string {
 		return clauses(", ", quantity(spend.Polls, "poll"), quantity(spend.Requests, "request"),
-			clause(p.Cost > 0, "cost %s", decimal.NewFromFloat(spend.Cost)), quantity(spend.Actions, "Temporal action"))
+			clause(spend.Cost > 0, "cost %s", decimal.NewFromFloat(spend.Cost)), quantity(spend.Actions, "Temporal action"))
 	}
-	s.row("When quiet", "%s a %s", words(p.Load.Quiet), p.Load.Per)
-	s.row("Worst case", "%s a %s", words(p.Load.Worst), p.Load.Per)
+	s.row("When quiet", "%s a %s", words(load.Quiet), load.Per)
+	s.row("Worst case", "%s a %s", words(load.Worst), load.Per)
+}
+
+func (s *sheet) loadNotes(load plan.Load) {
 	s.row("", "A poll is 2 actions (a timer and an activity), and a retry 1.")
-	s.rowIf("", clause(p.Load.Paged, "These are for one page a poll: pages multiply them. Deliveries and pokes add actions."))
+	s.rowIf("", clause(load.Paged, "These are for one page a poll: pages multiply them. A watch's deliveries and pokes add actions."))
 }
 
 func percentOf(fraction float64) string {

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +36,8 @@ func (a *app) probeCommand() *cobra.Command {
 
 With a URL, print a suggested spec that "run" accepts; its comments mark the
 guesses. With a FILE ("-" is standard input), show what that spec's rules make
-of the first response. Nothing is delivered or remembered.
+of the first response; a group takes one request for each member. Nothing is
+delivered or remembered.
 
 Exit codes: 0 the response was readable; 5 it was not; 2 a bad flag, spec or
 config.`,
@@ -52,6 +52,7 @@ config.`,
 			return a.probeFile(ctx, args[0], f)
 		}),
 	}
+	addPresetFlag(command, &f.request.endpoint.Preset, spec.KindWait, spec.KindWatch)
 	flags := command.Flags()
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON")
 	flags.StringArrayVarP(&f.request.headers, "header", "H", nil, "send the header `NAME:VALUE`; repeatable; no secrets")
@@ -61,46 +62,57 @@ config.`,
 	return command
 }
 
-// applyTo puts the flags over a spec's own headers and credential.
+// applyTo puts the flags over a spec's own headers, credential and preset.
 func (f probeFlags) applyTo(run spec.Spec) (spec.Spec, error) {
 	_, given, err := f.request.read("", f.worker.bearerEnv)
 	if err != nil {
 		return nil, err
 	}
-	override := func(e *spec.Endpoint) {
-		e.Credential = cmp.Or(given.Credential, e.Credential)
-		for name, value := range given.Headers {
-			if e.Headers == nil {
-				e.Headers = map[string]string{}
-			}
-			maps.DeleteFunc(e.Headers, func(other, _ string) bool { return strings.EqualFold(name, other) })
-			e.Headers[name] = value
-		}
-	}
 	switch edited := run.(type) {
 	case spec.Wait:
-		override(&edited.Endpoint)
+		override(&edited.Endpoint, given)
 		run = edited
 	case spec.Watch:
-		override(&edited.Endpoint)
+		override(&edited.Endpoint, given)
 		run = edited
+	case spec.Group:
+		for name, member := range edited.Waits {
+			override(&member.Endpoint, given)
+			if err := blameFlag(member.Validate(), nil); err != nil {
+				return nil, err
+			}
+			edited.Waits[name] = member
+		}
 	}
 	return run, blameFlag(run.Validate(), nil)
 }
 
-// send makes a spec's first request. It asks the config only for what that needs, and so for no sink.
-func (f probeFlags) send(ctx context.Context, run spec.Spec) (request probe.Request, result probe.Result, err error) {
-	if request, err = probe.FirstRequest(run, time.Now()); err != nil {
-		return request, result, usagef("%w", err)
+func override(e *spec.Endpoint, given spec.Endpoint) {
+	e.Credential, e.Preset = cmp.Or(given.Credential, e.Credential), cmp.Or(given.Preset, e.Preset)
+	for name, value := range given.Headers {
+		if e.Headers == nil {
+			e.Headers = map[string]string{}
+		}
+		maps.DeleteFunc(e.Headers, func(other, _ string) bool { return strings.EqualFold(name, other) })
+		e.Headers[name] = value
 	}
-	config, err := f.worker.loadFor(spec.Wait{Endpoint: spec.Endpoint{URL: request.URL, Credential: request.Credential}})
-	if err != nil {
-		return request, result, err
+}
+
+// withoutTargets returns a spec that asks the config only for what its first requests need, and so for no sink.
+func withoutTargets(run spec.Spec) spec.Spec {
+	switch run := run.(type) {
+	case spec.Wait:
+		return spec.Wait{Endpoint: run.Endpoint}
+	case spec.Watch:
+		return spec.Watch{Endpoint: run.Endpoint}
+	case spec.Group:
+		bare := spec.Group{Waits: map[string]spec.Wait{}}
+		for name, member := range run.Waits {
+			bare.Waits[name] = spec.Wait{Endpoint: member.Endpoint}
+		}
+		return bare
 	}
-	if result, err = activities.Probe(ctx, config, request); err != nil {
-		return request, result, usagef("%w", err)
-	}
-	return request, result, ctx.Err()
+	return run
 }
 
 func (a *app) probeFile(ctx context.Context, path string, f probeFlags) error {
@@ -111,20 +123,15 @@ func (a *app) probeFile(ctx context.Context, path string, f probeFlags) error {
 	if err != nil {
 		return withURLHint(err)
 	}
-	request, result, err := f.send(ctx, run)
+	config, err := f.worker.loadFor(withoutTargets(run))
 	if err != nil {
 		return err
 	}
-	report := probe.Read(run, result, time.Now())
-	if f.asJSON {
-		err = view.JSON(a.Stdout, report)
-	} else {
-		err = probeSheet(request, report).writeTo(a.Stdout)
+	encoded, err := activities.Probe(ctx, config, run)
+	if err != nil {
+		return err
 	}
-	if err == nil && !report.Readable {
-		return &exitError{code: exitObservationError}
-	}
-	return err
+	return a.giveReport(encoded, f, func(report probe.Report) error { return probeSheet(report).writeTo(a.Stdout) })
 }
 
 func withURLHint(err error) error {
@@ -135,54 +142,63 @@ func withURLHint(err error) error {
 }
 
 func (a *app) probeURL(ctx context.Context, url string, f probeFlags) error {
-	run, err := f.applyTo(spec.Watch{Endpoint: spec.Endpoint{URL: url}})
+	_, endpoint, err := f.request.read(url, f.worker.bearerEnv)
 	if err != nil {
 		return err
 	}
-	request, result, err := f.send(ctx, run)
+	var run spec.Spec = spec.Watch{Endpoint: endpoint}
+	if preset, _ := probe.Preset(endpoint.Preset); preset.Kind == spec.KindWait { // Validate reports a bad name
+		run = spec.Wait{Endpoint: endpoint}
+	}
+	if err := blameFlag(run.Validate(), nil); err != nil {
+		return err
+	}
+	config, err := f.worker.loadFor(run)
 	if err != nil {
 		return err
 	}
-	noSpec := func(cause string) error {
-		return &exitError{exitObservationError, fmt.Errorf("no spec for %s: %s", weburl.Display(url), text.Line(cause))}
-	}
-	if result.Failure != nil {
-		return noSpec(result.Failure.Cause)
-	}
-	suggestion, err := probe.Suggest(request, result.Response)
+	encoded, err := activities.Suggest(ctx, config, endpoint)
 	if err != nil {
-		return noSpec(err.Error())
+		cause := clauses("; ", text.Line(err.Error()), presetHint(probe.PresetsFor(url)))
+		return cmp.Or[error](ctx.Err(), &exitError{exitObservationError, fmt.Errorf("no spec for %s: %s", weburl.Display(url), cause)})
 	}
-	report := probe.Read(suggestion.Spec, result, time.Now())
-	if err := a.giveSuggestion(suggestion, request, report, f); err != nil || report.Readable {
-		return err
-	}
-	return &exitError{code: exitObservationError}
+	return a.giveReport(encoded, f, func(report probe.Report) error { return a.giveSuggestion(report, endpoint, f) })
 }
 
-func (a *app) giveSuggestion(suggestion probe.Suggestion, request probe.Request, report probe.Report, f probeFlags) error {
-	if f.asJSON {
-		encoded, err := spec.Encode(suggestion.Spec)
-		if err != nil {
-			return err
-		}
-		return view.JSON(a.Stdout, struct {
-			probe.Report
-			Spec json.RawMessage `json:"spec"`
-			YAML string          `json:"yaml"`
-		}{report, encoded, suggestion.YAML})
+func presetHint(names []string) string {
+	return clause(len(names) > 0, "this host has its own rules: try --preset %s", strings.Join(names, " or "))
+}
+
+// giveReport prints a report, as JSON or through asText, and gives its exit code.
+func (a *app) giveReport(encoded json.RawMessage, f probeFlags, asText func(probe.Report) error) error {
+	var report probe.Report
+	err := json.Unmarshal(encoded, &report)
+	switch {
+	case err != nil:
+	case f.asJSON:
+		err = view.JSON(a.Stdout, report)
+	default:
+		err = asText(report)
 	}
-	notes := probeSheet(request, report)
+	if err == nil && !report.Readable {
+		return &exitError{code: exitObservationError}
+	}
+	return err
+}
+
+func (a *app) giveSuggestion(report probe.Report, endpoint spec.Endpoint, f probeFlags) error {
+	notes := probeSheet(report)
+	notes.rowIf("Preset", presetHint(report.Presets))
 	notes.row("Next", `save the spec to a FILE, then "pollkeeper plan FILE" and "pollkeeper run FILE"`)
 	if variable := f.worker.bearerEnv; variable != "" {
-		origin, _ := weburl.Origin(request.URL) // the spec is valid
+		origin, _ := weburl.Origin(endpoint.URL) // the spec is valid
 		notes.row("", "run needs --config with a file that holds:")
-		notes.row("", "credentials: {%q: {origins: [%q], bearer: {env: %q}}}", request.Credential, origin, variable)
+		notes.row("", "credentials: {%q: {origins: [%q], bearer: {env: %q}}}", endpoint.Credential, origin, variable)
 	}
 	notes.gap()
 	if err := notes.writeTo(a.Stderr); err != nil {
 		return err
 	}
-	_, err := io.WriteString(a.Stdout, suggestion.YAML)
+	_, err := io.WriteString(a.Stdout, report.YAML)
 	return err
 }

@@ -2,27 +2,44 @@ package cli
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/probe"
 	"github.com/pollkeeper/pollkeeper/internal/text"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const maxProbedValueBytes = 500
 
-func probeSheet(request probe.Request, r probe.Report) *sheet {
+func probeSheet(r probe.Report) *sheet {
 	s := &sheet{}
-	s.row("Request", "GET %s", weburl.Display(request.URL))
+	if r.Kind != spec.KindGroup {
+		s.probed(r)
+	}
+	for i, name := range slices.Sorted(maps.Keys(r.Members)) {
+		if i > 0 {
+			s.gap()
+		}
+		s.row("Member", "%s", name)
+		s.probed(r.Members[name])
+	}
+	return s
+}
+
+func (s *sheet) probed(r probe.Report) {
+	s.row("Request", "GET %s", r.Request)
 	s.row("Response", "%s", cmp.Or(clause(r.HTTPStatus != 0, "HTTP %d", r.HTTPStatus), "none"))
 	s.row("Verdict", "%s%s", r.Verdict, clause(r.Verdict == spec.ActionFatal, ": a run would end as %s (%s)", spec.ObservationError, r.Reason))
 	if job := r.Wait; job != nil {
-		s.row("Class", "%s", job.Class)
+		s.rowIf("Class", string(job.Class))
 		s.rowIf("State", job.State)
 		s.rowIf("Progress", string(job.Progress))
 		s.rowIf("Detail", job.Detail)
 		s.rowIf("Output", text.Clip(string(job.Output), maxProbedValueBytes))
+		s.rowIf("Result", clause(job.Result != "", "%s (not fetched)", text.Clip(job.Result, maxProbedValueBytes)))
+		s.rowIf("Next page", text.Clip(job.NextPage, maxProbedValueBytes))
 	}
 	s.rowIf("Why", r.Why)
 	if r.Watch != nil {
@@ -38,7 +55,6 @@ func probeSheet(request probe.Request, r probe.Report) *sheet {
 	for _, warning := range r.Warnings {
 		s.row("Warning", "%s", warning)
 	}
-	return s
 }
 
 func (s *sheet) probedPage(page *probe.Page) {

@@ -63,6 +63,9 @@ func loadOf(e spec.Endpoint, h habits) Load {
 	polls := min(math.Ceil(span/gap)+lastLook, allowed)
 	tries := float64(e.Retry.Attempts)
 	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+lastLook, requestsAllowed(e))
+	if h.result {
+		requests = min(requests+tries, requestsAllowed(e))
+	}
 	return Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
 }
 

@@ -9,15 +9,17 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Plan is the whole of a spec's behaviour. Of Wait and Watch, the one that Kind names is set.
+// Plan is the whole of a spec's behaviour. Of Wait, Watch and Group, the one that Kind names is set.
 type Plan struct {
 	Version     int       `json:"version"`
 	Kind        spec.Kind `json:"kind"`
 	ID          string    `json:"id,omitempty"`
 	Description string    `json:"description"`
+	Preset      string    `json:"preset,omitempty"` // whose fields are filled in below
 	*Polling
 	Wait     *Wait     `json:"wait,omitempty"`
 	Watch    *Watch    `json:"watch,omitempty"`
+	Group    *Group    `json:"group,omitempty"`
 	Warnings []Warning `json:"warnings"`
 }
 
@@ -35,6 +37,10 @@ type Wait struct {
 	Progress      string        `json:"progress,omitempty"`
 	Detail        string        `json:"detail,omitempty"`
 	Output        string        `json:"output,omitempty"`
+	Result        string        `json:"result,omitempty"`
+	ResultSink    string        `json:"result_sink,omitempty"`
+	Items         string        `json:"items,omitempty"`
+	Page          *spec.Page    `json:"page,omitempty"`
 }
 
 // Watch is how a watch finds items and hands them on. Without Items the whole body is one item.
@@ -65,6 +71,8 @@ func Of(s spec.Spec) (Plan, error) {
 		return ofWait(s), nil
 	case spec.Watch:
 		return ofWatch(s), nil
+	case spec.Group:
+		return ofGroup(s), nil
 	}
 	return Plan{}, fmt.Errorf("a %s has no plan", s.Kind())
 }
@@ -75,11 +83,16 @@ func newPlan(kind spec.Kind, meta spec.Meta, polling *Polling) Plan {
 
 func ofWait(written spec.Wait) Plan {
 	w := written.WithDefaults()
-	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, habits{lastLook: true, healthCheck: w.State == ""}))
+	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, habits{lastLook: true, healthCheck: w.State == "", paged: w.Items != "", result: w.Result != ""}))
+	p.Preset = written.Preset
+	if w.Items != "" {
+		p.Validators.Headers = []string{} // a 304 of one page says nothing of the others
+	}
 	p.Wait = &Wait{
 		State: w.State, Success: w.Success, Failure: w.Failure, Pending: w.Pending, Blocked: w.Blocked,
 		Confirmations: w.Confirmations, UnknownFor: *w.UnknownFor, NotFoundFor: *w.NotFoundFor, StallAfter: w.StallAfter,
-		Progress: w.Progress, Detail: w.Detail, Output: w.Output,
+		Progress: w.Progress, Detail: w.Detail, Output: w.Output, Result: w.Result, ResultSink: w.ResultSink,
+		Items: w.Items, Page: onlyIf(w.Items != "", w.Page),
 	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
 	p.checkWait(w)
@@ -89,6 +102,7 @@ func ofWait(written spec.Wait) Plan {
 func ofWatch(written spec.Watch) Plan {
 	w := written.WithDefaults()
 	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, habits{once: w.Once, paged: w.Items != ""}))
+	p.Preset = written.Preset
 	p.Watch = &Watch{
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,
 		Changes: w.Changes, Start: w.Start, Once: w.Once, Order: w.Order, Dedup: w.Dedup, Unhealthy: w.Unhealthy, Advice: w.Advice,

@@ -61,7 +61,7 @@ type StatusRange struct {
 }
 
 // habits are the ways in which a kind of spec polls differently.
-type habits struct{ lastLook, healthCheck, once, paged bool }
+type habits struct{ lastLook, healthCheck, once, paged, result bool }
 
 // pollingOf takes an Endpoint whose defaults are filled, as all below do.
 func pollingOf(e spec.Endpoint, h habits) *Polling {

@@ -87,6 +87,10 @@ func (p *Plan) checkWait(w spec.Wait) {
 		"%s is shorter than the %s that %d confirmations take at this interval", w.Budget.Time, needed, w.Confirmations)
 	p.warnIf(w.State != "" && len(w.Failure) == 0 && w.Pending == nil && w.Classify == "" && !slices.Equal(w.Success, []string{"true"}),
 		"no_failure_states", "failure", "lists no state, so a job that has failed is polled until a budget runs out")
+	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint) == 1, "result_out_of_reach", "budget",
+		"allows one request, which leaves none for the result, so the wait cannot succeed")
+	p.warnIf(w.Items != "" && w.Page.Style.Counts(), "paging_by_position", "page.style",
+		"under paging by %s, rows that shift during a walk can be left out of the list; use a cursor or next link, or confirmations: 2", w.Page.Style)
 	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
 		"%s never passes within the %s in budget.time", w.StallAfter, w.Budget.Time)
 }

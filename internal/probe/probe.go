@@ -1,8 +1,7 @@
-// Package probe says what a spec's rules make of one response, or suggests a spec for it. It is pure.
+// Package probe says what a spec's rules make of one response, or suggests a spec for it. It does no I/O itself.
 package probe
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/feed"
@@ -28,17 +27,17 @@ type Result struct {
 	Failure  *meter.Attempt
 }
 
-// FirstRequest returns the request with which a new run of a valid spec would begin.
-func FirstRequest(s spec.Spec, now time.Time) (Request, error) {
+// firstRequest returns the request with which a new run of a valid wait or watch would begin.
+func firstRequest(s spec.Spec, now time.Time) (request Request) {
 	switch s := s.(type) {
 	case spec.Wait:
 		s = s.WithDefaults()
-		return requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint, !wait.NeedsBody(&s)), nil
+		request = requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint, !wait.NeedsBody(&s))
 	case spec.Watch:
 		s = s.WithDefaults()
-		return requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint, false), nil
+		request = requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint, false)
 	}
-	return Request{}, fmt.Errorf("a %s is not one request; probe each of its waits", s.Kind())
+	return request
 }
 
 func requestTo(url string, e spec.Endpoint, peek bool) Request {

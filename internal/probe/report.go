@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -23,18 +24,25 @@ const (
 type Report struct {
 	Version    int         `json:"version"`
 	Kind       spec.Kind   `json:"kind"`
+	Request    string      `json:"request,omitempty"` // its host and path
 	HTTPStatus int         `json:"http_status,omitempty"`
-	Verdict    spec.Action `json:"verdict"` // read, retry, fatal or restart
-	// Readable is true if the rules gave a known state or a page.
-	Readable     bool        `json:"readable"`
-	Reason       spec.Reason `json:"reason,omitempty"` // that a run would end with
-	Why          string      `json:"why,omitempty"`
-	Pacing       *Pacing     `json:"pacing,omitempty"`
-	ETag         string      `json:"etag,omitempty"`
-	LastModified string      `json:"last_modified,omitempty"`
-	Wait         *Job        `json:"wait,omitempty"`
-	Watch        *Page       `json:"watch,omitempty"`
-	Warnings     []string    `json:"warnings"`
+	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
+	// Readable is true if the rules gave a known state or a page; in a group, for every member.
+	Readable     bool              `json:"readable"`
+	Reason       spec.Reason       `json:"reason,omitempty"` // that a run would end with
+	Why          string            `json:"why,omitempty"`
+	Pacing       *Pacing           `json:"pacing,omitempty"`
+	ETag         string            `json:"etag,omitempty"`
+	LastModified string            `json:"last_modified,omitempty"`
+	Wait         *Job              `json:"wait,omitempty"`
+	Watch        *Page             `json:"watch,omitempty"`
+	Warnings     []string          `json:"warnings"`
+	Members      map[string]Report `json:"members,omitempty"`
+
+	// Spec and YAML are the suggestion for a URL, and Presets those for its host.
+	Spec    json.RawMessage `json:"spec,omitempty"`
+	YAML    string          `json:"yaml,omitempty"`
+	Presets []string        `json:"presets,omitempty"`
 }
 
 // Pacing is a pause that the server asked for.
@@ -45,11 +53,15 @@ type Pacing struct {
 
 // Job is what a wait saw.
 type Job struct {
-	Class    spec.Class      `json:"class"`
+	Class    spec.Class      `json:"class,omitempty"`
 	State    string          `json:"state,omitempty"`
 	Progress json.RawMessage `json:"progress,omitempty"`
 	Detail   string          `json:"detail,omitempty"`
 	Output   json.RawMessage `json:"output,omitempty"`
+	// Result is the host and path that a run would fetch next. Its query is left out, as it is often signed.
+	Result string `json:"result,omitempty"`
+	// NextPage is set if only the first of several pages was read. Then nothing else is.
+	NextPage string `json:"next_page,omitempty"`
 }
 
 // Page is what a watch saw.
@@ -68,7 +80,7 @@ type Sample struct {
 	Updated string `json:"updated,omitempty"`
 }
 
-// Read applies a spec's rules to the result of its [FirstRequest].
+// Read applies a spec's rules to the result of its first request.
 func Read(s spec.Spec, result Result, now time.Time) Report {
 	validators := result.Response.Validators
 	r := Report{
@@ -111,6 +123,11 @@ func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
 	if r.judge(attempt); reading == nil {
 		return
 	}
+	if reading.Turn != nil {
+		r.Wait, r.Readable = &Job{NextPage: reading.Turn.Next.URL}, true
+		r.Warnings = append(r.Warnings, "only the first page was read, so the state was not tried: a run reads every page and judges the joined list")
+		return
+	}
 	r.Wait = &Job{Class: reading.Class, State: reading.State, Progress: reading.Progress, Detail: reading.Detail, Output: reading.Output}
 	r.Readable, r.Why = reading.Class != spec.ClassUnknown && !reading.NotFound, reading.Why
 	if reading.NotFound {
@@ -119,6 +136,12 @@ func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
 	r.Warnings = append(r.Warnings, reading.Warnings...)
 	if reading.OutputFault != "" {
 		r.Warnings = append(r.Warnings, reading.OutputFault)
+	}
+	if reading.Result != "" {
+		r.Wait.Result = weburl.Display(reading.Result)
+	}
+	if reading.ResultFault != "" {
+		r.Readable, r.Reason, r.Why = false, spec.ReasonUnknownState, reading.ResultFault
 	}
 }
 

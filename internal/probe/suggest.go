@@ -27,6 +27,10 @@ func Suggest(request Request, raw response.Response) (Suggestion, error) {
 	if err := s.choose(); err != nil {
 		return Suggestion{}, err
 	}
+	return s.suggestion()
+}
+
+func (s *suggester) suggestion() (Suggestion, error) {
 	written, err := s.encode()
 	if err != nil {
 		return Suggestion{}, err
