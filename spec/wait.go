@@ -66,7 +66,9 @@ func (w Wait) WithDefaults() Wait {
 	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
 	w.UnknownFor = cmp.Or(w.UnknownFor, new(Duration(5*time.Minute)))
 	w.NotFoundFor = cmp.Or(w.NotFoundFor, new(Duration(30*time.Second)))
-	w.Page = w.Page.withDefaults()
+	if w.Items != "" {
+		w.Page = w.Page.withDefaults()
+	}
 	w.Confirmations = cmp.Or(w.Confirmations, 1)
 	return w
 }
