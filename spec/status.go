@@ -30,7 +30,7 @@ type Status struct {
 	Advice *Advice `json:"advice,omitempty"`
 	// Unhealthy is why a watch is unhealthy, if it is.
 	Unhealthy string `json:"unhealthy,omitempty"`
-	// Members has the status of each of a group's waits, by name.
+	// Members has the status of each of a group's waits, by name. Their receipts omit outputs until the group ends.
 	Members map[string]Status `json:"members,omitempty"`
 	// Receipt is set once the run has ended.
 	Receipt *Receipt `json:"receipt,omitempty"`

@@ -40,9 +40,12 @@ func (s share) limit(receipt *spec.Receipt) {
 }
 
 // fitted returns the receipts cut down to fit one payload, with outputs of up to outputBytes in all.
+// Satisfied members have the first claim on those. A status asks for none, so no limit is to blame.
 func fitted(names []string, receipts map[string]*spec.Receipt, outputBytes int) map[string]spec.Receipt {
-	fitted := map[string]spec.Receipt{}
-	for _, name := range names {
+	fitted, wantsOutputs := map[string]spec.Receipt{}, outputBytes > 0
+	satisfied := func(name string) bool { return receipts[name] != nil && receipts[name].Outcome == spec.Satisfied }
+	unsatisfied := func(name string) bool { return !satisfied(name) }
+	for _, name := range slices.Concat(slices.DeleteFunc(slices.Clone(names), unsatisfied), slices.DeleteFunc(slices.Clone(names), satisfied)) {
 		if receipts[name] == nil {
 			continue
 		}
@@ -56,6 +59,8 @@ func fitted(names []string, receipts map[string]*spec.Receipt, outputBytes int) 
 		case string(output) == "null":
 		case len(output) <= outputBytes:
 			receipt.Output, outputBytes = output, outputBytes-len(output)
+		case !wantsOutputs:
+			receipt.OutputOmitted = true
 		default:
 			omitOutput(&receipt, fmt.Sprintf("the output was left out: a group carries %d KiB in all; see the member's own receipt", maxGroupOutputBytes>>10))
 		}
