@@ -1,9 +1,35 @@
 // Package pollkeeper polls HTTP APIs durably on Temporal.
 //
-// A wait follows a job until it succeeds or fails, under budgets that are never overspent, and ends
-// with a receipt. Package spec describes both.
+// There are three kinds of run. Each keeps to budgets that are never overspent, and ends with a [spec.Receipt].
 //
-// Add [Plugin] to a worker. Then call [Await] from your own workflow, or use a [Client] from anywhere else.
+//   - A wait ([spec.Wait]) follows one job until it succeeds or fails.
+//   - A watch ([spec.Watch]) follows a list, and hands on each new or changed item as an event, in order and at least once.
+//   - A group ([spec.Group]) runs waits side by side, until all of them are satisfied, or any.
+//
+// # On a worker
+//
+// [Plugin] adds all three to a worker of your own. Its [Config] holds the credentials and sinks that specs name.
+//
+//	w := worker.New(c, "my-queue", worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}})
+//
+// # In a workflow
+//
+// [Await] runs a wait and decodes its output. Any outcome but satisfied is an [*OutcomeError].
+// Package [github.com/pollkeeper/pollkeeper/pollkeepertest] stubs it in unit tests.
+//
+//	build, receipt, err := pollkeeper.Await[Build](ctx, spec.Wait{
+//		Endpoint: spec.Endpoint{URL: "https://ci.example.com/runs/42"},
+//		State:    ".status",
+//		Success:  []string{"passed"},
+//		Failure:  []string{"failed"},
+//		Output:   "{artifact}",
+//	})
+//
+// # Anywhere else
+//
+// A [Client] does what the commands do. [Client.Start] begins a run of any kind, [Client.Follow] shows it
+// live, with a group's members, and [Client.Result] gives its receipt. [Client.Consume] reads a watch's
+// events, and [Client.Apply] keeps a set of watches running.
 package pollkeeper
 
 import (
