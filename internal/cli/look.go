@@ -112,6 +112,10 @@ func (a *app) status(ctx context.Context, s *session, id string, asJSON bool) er
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	status, err := s.Status(ctx, id)
+	if err != nil && len(status.Members) > 0 {
+		a.progress.Notef("Some members did not answer in time, so their state and spend are missing (%v).", err)
+		err = nil
+	}
 	if err != nil && running {
 		return fmt.Errorf(`%s is running, but no worker answered for it; "list" shows its last state (%w)`, id, err)
 	}

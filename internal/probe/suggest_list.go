@@ -17,7 +17,7 @@ const (
 	keyNames     = "id uuid guid uid sha eventid messageid"
 	// These may be shared between items, so they count only if they differ throughout the page.
 	weakKeyNames = "key number slug url href name"
-	updatedNames = "updatedat updated updatetime updatedon modifiedat modified modifiedtime lastmodified lastmodifieddatetime lastupdated datemodified lasteditedtime"
+	updatedNames = "updatedat updated updatetime updatedon modifiedat modified modifiedtime lastmodified lastmodifieddatetime lastupdated datemodified lasteditedtime mtime"
 	createdNames = "createdat created createtime createdon timestamp publishedat published datepublished time date"
 )
 

@@ -40,7 +40,8 @@ func suggest(t *testing.T, body string) (map[string]any, Report) {
 
 func TestSuggestedWatches(t *testing.T) {
 	for body, want := range map[string]string{
-		`[{"id":1,"updated_at":"2025-01-01T00:00:00Z"}]`: `{"items":".","key":".id","updated":".updated_at"}`,
+		`[{"id":1,"updated_at":"2025-01-01T00:00:00Z"}]`:                                                              `{"items":".","key":".id","updated":".updated_at"}`,
+		`[{"name":"a","mtime":"Fri, 25 Dec 2026 09:35:59 GMT"},{"name":"b","mtime":"Fri, 25 Dec 2026 09:36:10 GMT"}]`: `{"key":".name","updated":".mtime"}`,
 		`["a","b"]`:                         `{"items":".","key":"."}`,
 		`{"total":0,"runs":[],"errors":[]}`: `{"items":".runs","key":".id"}`,
 		`{"status":"ok","data":[{"user_id":1,"order_id":1},{"user_id":1,"order_id":2}]}`: `{"key":".order_id","version":"."}`,

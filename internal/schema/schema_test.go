@@ -82,21 +82,49 @@ func generate(t *testing.T, title string, value any) *jsonschema.Schema {
 }
 
 func generateSpec(t *testing.T) *jsonschema.Schema {
-	wait, watch := generateKind(t, spec.Wait{}), generateKind(t, spec.Watch{})
+	watch := generateEndpoint(t, spec.Watch{})
+	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed).Enum
+	return &jsonschema.Schema{Version: jsonschema.Version, Title: "Pollkeeper spec", OneOf: []*jsonschema.Schema{generateWait(t), watch, generateGroup(t)}}
+}
+
+func generateWait(t *testing.T) *jsonschema.Schema {
+	wait := generateEndpoint(t, spec.Wait{})
 	for _, list := range []string{"success", "failure", "pending", "blocked"} {
 		wait.Properties.Value(list).Items = scalar()
 	}
-	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed).Enum
-	return &jsonschema.Schema{Version: jsonschema.Version, Title: "Pollkeeper spec", OneOf: []*jsonschema.Schema{wait, watch}}
+	wait.Properties.Value("page").Properties.Delete("resume")
+	return wait
 }
 
-func generateKind(t *testing.T, run spec.Spec) *jsonschema.Schema {
+func generateGroup(t *testing.T) *jsonschema.Schema {
+	member := generateWait(t)
+	member.Required = []string{"url"}
+	member.Properties.Delete("id")
+	member.Properties.Delete("fail_workflow")
+	group := generateKind(t, spec.Group{}, "waits")
+	waits := group.Properties.Value("waits")
+	waits.AdditionalProperties, waits.MinProperties, waits.MaxProperties = member, new(uint64(1)), new(uint64(200))
+	return group
+}
+
+func generateEndpoint(t *testing.T, run spec.Spec) *jsonschema.Schema {
+	kind := generateKind(t, run, "url")
+	kind.Properties.Value("statuses").PatternProperties["^[0-9]+$"] = oneOf(run.Kind().Actions()...)
+	names := kind.Properties.Value("preset")
+	for _, preset := range spec.Presets() {
+		if preset.Kind == run.Kind() {
+			names.Enum = append(names.Enum, preset.Name)
+		}
+	}
+	return kind
+}
+
+func generateKind(t *testing.T, run spec.Spec, required string) *jsonschema.Schema {
 	kind := generate(t, string(run.Kind()), run)
-	kind.Version, kind.Required = "", []string{"kind", "url"}
+	kind.Version, kind.Required = "", []string{"kind", required}
 	kind.Properties.Set("kind", &jsonschema.Schema{Const: run.Kind(), Description: "Kind says which workflow runs the spec."})
 	kind.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where an editor finds this schema."})
 	require.NoError(t, kind.Properties.MoveToFront("kind"))
-	kind.Properties.Value("statuses").PatternProperties["^[0-9]+$"] = oneOf(run.Kind().Actions()...)
 	return kind
 }
 
@@ -108,6 +136,8 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 		return oneOf(spec.FormatJSON, spec.FormatText)
 	case reflect.TypeFor[spec.Change]():
 		return oneOf(spec.ChangeNew, spec.ChangeUpdated)
+	case reflect.TypeFor[spec.Need]():
+		return oneOf(spec.NeedAll, spec.NeedAny)
 	case reflect.TypeFor[spec.Order]():
 		return oneOf(spec.NewestFirst)
 	case reflect.TypeFor[spec.PageStyle]():

@@ -116,7 +116,7 @@ func doing(member spec.Status, now time.Time) string {
 	case member.Receipt != nil:
 		return endWords(member.Receipt)
 	case member.ID == "":
-		return "starting"
+		return "no status yet"
 	case member.Paused:
 		return "paused"
 	case member.Held != "":
