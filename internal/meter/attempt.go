@@ -31,6 +31,7 @@ type Attempt struct {
 	PauseBy string        `json:"pause_by,omitempty"`
 	Hold    time.Duration `json:"hold,omitempty"` // that the worker's limits ask for
 	Ticket  bool          `json:"ticket,omitempty"`
+	Outage  bool          `json:"outage,omitempty"` // the hold is for a failing origin
 }
 
 // Entry is what recording an attempt decided.
@@ -58,6 +59,9 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 		m.Tries, m.Renewed, m.Failing, m.FailingSince = 0, false, "", time.Time{}
 	case a.Result == Held:
 		m.NotBefore, m.HeldBy = now.Add(a.Hold), a.Cause
+		if a.Outage {
+			m.Failing, m.FailingSince = a.Cause, Earliest(m.FailingSince, now)
+		}
 	case a.Result == Failed:
 		return m.fail(e, a.Cause, now)
 	case a.Result == Stale && !m.Renewed:
@@ -104,6 +108,7 @@ func (m *Meter) Retried(e *spec.Endpoint, failed []spec.FailedAttempt, lost int)
 	m.openPoll()
 	m.charge(e, len(failed)+lost)
 	m.Inexact = m.Inexact || lost > 0
+	m.Ticket = false // the first try used it
 	for _, failure := range failed {
 		m.Tries++
 		m.Failing, m.FailingSince = failure.Cause, Earliest(m.FailingSince, failure.At)
