@@ -1,0 +1,168 @@
+package credential
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+)
+
+const (
+	tokenTimeout = 30 * time.Second
+	// A token is renewed this long before it expires, or after four fifths of a short life.
+	renewalLead = time.Minute
+	// renewalRetry spaces early renewals while their endpoint is down.
+	renewalRetry = 5 * time.Second
+)
+
+// OAuth2Client describes a client-credentials grant.
+type OAuth2Client struct {
+	TokenURL, ID string
+	Secret       Secret
+	Scopes       []string
+	Params       url.Values
+}
+
+// OAuth2 returns the secret that is a client's access token. One is fetched at a time, over the
+// transport that WithTransport put in the context.
+func OAuth2(client OAuth2Client) Secret { return &accessToken{client: client, now: time.Now} }
+
+// WithTransport says how token requests are sent. An *Error from the transport is passed on as it is.
+func WithTransport(ctx context.Context, transport http.RoundTripper) context.Context {
+	// A redirect would take the client's secret to a place that the config does not name.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, CheckRedirect: stay})
+}
+
+type accessToken struct {
+	client OAuth2Client
+	now    func() time.Time
+
+	// Only the fetch that is running uses these.
+	style         oauth2.AuthStyle // the one that has worked
+	refusedSecret string
+
+	mu               sync.Mutex
+	value            string
+	renewAt, expires time.Time // zero if the server gave no lifetime
+	running          *run
+}
+
+func (a *accessToken) Read(ctx context.Context, rejected string) (string, error) {
+	a.mu.Lock()
+	if a.value == rejected {
+		a.value = ""
+	}
+	if value := a.value; value != "" && (a.renewAt.IsZero() || a.now().Before(a.renewAt)) {
+		a.mu.Unlock()
+		return value, nil
+	}
+	if a.running == nil {
+		a.running = &run{done: make(chan struct{})}
+		go a.complete(context.WithoutCancel(ctx), a.running) // others may be waiting for it too
+	}
+	current := a.running
+	a.mu.Unlock()
+
+	select {
+	case <-current.done:
+		return current.value, current.err
+	case <-ctx.Done():
+		return "", &Error{Message: "the token endpoint has not answered", Outage: true}
+	}
+}
+
+func (a *accessToken) complete(ctx context.Context, r *run) {
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
+	value, life, err := a.fetch(ctx)
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch now := a.now(); {
+	case err == nil && life == 0:
+		a.value, a.renewAt, a.expires = value, time.Time{}, time.Time{}
+	case err == nil:
+		a.value, a.renewAt, a.expires = value, now.Add(life-min(renewalLead, life/5)), now.Add(life)
+	case a.value != "" && now.Before(a.expires): // the old one still serves
+		value, err, a.renewAt = a.value, nil, now.Add(min(renewalRetry, a.expires.Sub(now)))
+	}
+	r.value, r.err, a.running = value, err, nil
+	close(r.done)
+}
+
+// fetch chooses the style itself: left to guess, x/oauth2 asks twice after any error, an outage too.
+func (a *accessToken) fetch(ctx context.Context) (value string, life time.Duration, err error) {
+	secret, err := a.client.Secret.Read(ctx, a.refusedSecret)
+	if err != nil {
+		return "", 0, err
+	}
+	config := clientcredentials.Config{
+		TokenURL: a.client.TokenURL, ClientID: a.client.ID, ClientSecret: secret,
+		Scopes: a.client.Scopes, EndpointParams: a.client.Params, AuthStyle: a.style,
+	}
+	if a.style == oauth2.AuthStyleAutoDetect {
+		config.AuthStyle = oauth2.AuthStyleInHeader
+	}
+	token, err := config.Token(ctx)
+	if a.style == oauth2.AuthStyleAutoDetect && rejectsClient(err) {
+		config.AuthStyle = oauth2.AuthStyleInParams
+		token, err = config.Token(ctx)
+	}
+	if rejectsClient(err) {
+		a.refusedSecret = secret
+	}
+	if err != nil {
+		return "", 0, tokenError(err)
+	}
+	a.style, a.refusedSecret = config.AuthStyle, ""
+	if !token.Expiry.IsZero() {
+		life = time.Until(token.Expiry)
+	}
+	value, err = clean("the access token", token.AccessToken)
+	return value, life, err
+}
+
+func rejectsClient(err error) bool {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok || isOutage(refusal) {
+		return false
+	}
+	status := refusal.Response.StatusCode
+	return slices.Contains([]string{"invalid_client", "invalid_request", "unauthorized_client"}, refusal.ErrorCode) ||
+		status == http.StatusUnauthorized || status == http.StatusBadRequest && refusal.ErrorCode == ""
+}
+
+func isOutage(refusal *oauth2.RetrieveError) bool {
+	status := refusal.Response.StatusCode
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
+		refusal.ErrorCode == "temporarily_unavailable" || refusal.ErrorCode == "server_error"
+}
+
+// tokenError repeats none of the server's own words, which may quote the secret.
+func tokenError(err error) *Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return &Error{Message: "the token endpoint's answer holds no access token; check token_url"}
+	}
+	message := fmt.Sprintf("the token endpoint answered HTTP %d", refusal.Response.StatusCode)
+	switch code := refusal.ErrorCode; code {
+	case "invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type",
+		"invalid_scope", "invalid_target", "access_denied", "temporarily_unavailable", "server_error":
+		message += " (" + code + ")"
+	}
+	if refusal.Response.StatusCode/100 == 3 {
+		message += "; a redirect is not followed, so give the final token_url"
+	}
+	return &Error{Message: message, Outage: isOutage(refusal)}
+}
