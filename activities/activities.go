@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/origin"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
@@ -20,6 +21,7 @@ type Registry interface {
 // activities holds what one worker's activities share.
 type activities struct {
 	client *fetch.Client
+	gate   *origin.Gate
 	sinks  map[string]sink.Sink
 }
 
@@ -33,7 +35,11 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	a := &activities{client: client, sinks: sinks}
+	limits, err := config.limits()
+	if err != nil {
+		return err
+	}
+	a := &activities{client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})

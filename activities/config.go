@@ -15,6 +15,8 @@ import (
 type Config struct {
 	// Credentials are the names that a spec's credential field may use.
 	Credentials map[string]Credential `json:"credentials,omitempty"`
+	// Origins holds limits and TLS settings by origin, such as "https://ci.example.com".
+	Origins map[string]Origin `json:"origins,omitempty"`
 	// Sinks are the names that a spec's sink fields may use.
 	Sinks map[string]Sink `json:"sinks,omitempty"`
 	// Network limits where the worker connects.
@@ -25,7 +27,7 @@ type Config struct {
 }
 
 // Credential is a secret and where it may go. Set exactly one of Bearer, Header,
-// Query, Basic and Signing.
+// Query, Basic, OAuth2 and Signing.
 type Credential struct {
 	// Origins are the only places it is sent, across redirects too. Each is a
 	// scheme, a host and an optional port, such as "https://ci.example.com".
@@ -38,6 +40,8 @@ type Credential struct {
 	Query *QueryCredential `json:"query,omitempty"`
 	// Basic sends the secret as the password of HTTP basic authentication.
 	Basic *BasicCredential `json:"basic,omitempty"`
+	// OAuth2 sends a bearer token that it gets by the client-credentials grant.
+	OAuth2 *OAuth2Credential `json:"oauth2,omitempty"`
 	// Signing signs webhooks as Standard Webhooks, and cannot be used for polling.
 	// The secret is "whsec_" and then base64; the prefix may be left out.
 	Signing *Secret `json:"signing,omitempty"`
@@ -93,7 +97,8 @@ type Network struct {
 }
 
 // LoadConfig reads and validates a YAML or JSON config file. Relative paths in
-// it start from the file's folder. No secret is read until a request needs it.
+// it start from the file's folder. TLS files are read now, and no other secret
+// until a request needs it.
 func LoadConfig(path string) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -117,6 +122,13 @@ func LoadConfig(path string) (Config, error) {
 		s.File = resolveFile(folder, s.File)
 		resolveProgram(folder, s.Command)
 		config.Sinks[name] = s
+	}
+	for name, o := range config.Origins {
+		o.TLS = TLS{CA: resolveFile(folder, o.TLS.CA), Cert: resolveFile(folder, o.TLS.Cert), Key: resolveFile(folder, o.TLS.Key)}
+		config.Origins[name] = o
+	}
+	if _, err := config.loadTLS(); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil
 }
@@ -153,6 +165,9 @@ func resolveProgram(folder string, command []string) {
 // Validate returns the config's first fault, naming its field. It reads no secret.
 func (c Config) Validate() error {
 	if _, err := c.fetchOptions(); err != nil {
+		return err
+	}
+	if _, err := c.limits(); err != nil {
 		return err
 	}
 	_, err := c.sinks()

@@ -1,6 +1,8 @@
 package activities
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
@@ -20,6 +22,9 @@ import (
 func (c Config) client() (*fetch.Client, error) {
 	options, err := c.fetchOptions()
 	if err != nil {
+		return nil, err
+	}
+	if options.TLS, err = c.loadTLS(); err != nil {
 		return nil, err
 	}
 	return fetch.New(options), nil
@@ -54,7 +59,7 @@ func networkRules(path string, texts []string) ([]netguard.Rule, error) {
 	return rules, nil
 }
 
-// credentialKind is one of a credential's bearer, header, query, basic and signing.
+// credentialKind is one of a credential's bearer, header, query, basic, oauth2 and signing.
 type credentialKind struct {
 	field  string
 	secret *Secret
@@ -64,8 +69,8 @@ type credentialKind struct {
 // kinds returns those that are set.
 func (c Credential) kinds() []credentialKind {
 	var kinds []credentialKind
+	bearer := func(string) (credential.Scheme, error) { return credential.Bearer(), nil }
 	if c.Bearer != nil {
-		bearer := func(string) (credential.Scheme, error) { return credential.Bearer(), nil }
 		kinds = append(kinds, credentialKind{"bearer", c.Bearer, bearer})
 	}
 	if c.Header != nil {
@@ -76,6 +81,9 @@ func (c Credential) kinds() []credentialKind {
 	}
 	if c.Basic != nil {
 		kinds = append(kinds, credentialKind{"basic", &c.Basic.Secret, c.Basic.scheme})
+	}
+	if c.OAuth2 != nil {
+		kinds = append(kinds, credentialKind{"oauth2", &c.OAuth2.Secret, bearer})
 	}
 	if c.Signing != nil {
 		kinds = append(kinds, credentialKind{"signing", c.Signing, nil})
@@ -90,7 +98,7 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	}
 	kinds := c.kinds()
 	if len(kinds) != 1 {
-		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic and signing")
+		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic, oauth2 and signing")
 	}
 	path += "." + kinds[0].field
 	secret, err := kinds[0].secret.source(path)
@@ -100,6 +108,11 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	if c.Signing != nil {
 		return credential.NewSigning(origins, secret), nil
 	}
+	if c.OAuth2 != nil {
+		if secret, err = c.OAuth2.tokens(path, secret); err != nil {
+			return nil, err
+		}
+	}
 	scheme, err := kinds[0].scheme(path)
 	if err != nil {
 		return nil, err
@@ -107,27 +120,35 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	return credential.New(origins, secret, scheme), nil
 }
 
-// credentialOrigins refuses a path, which would look like a limit but not be one.
-// Its errors do not quote an entry, which may hold a password.
 func credentialOrigins(path string, entries []string) ([]string, error) {
 	if len(entries) == 0 {
 		return nil, document.Errorf(path, `list where the credential may go, such as ["https://ci.example.com"]`)
 	}
 	var origins []string
 	for i, entry := range entries {
-		origin, err := weburl.Origin(entry)
+		origin, err := bareOrigin(entry)
 		if err != nil {
 			return nil, document.Errorf(path, "entry %d: %v", i+1, err)
-		}
-		if strings.Contains(origin, "*") {
-			return nil, document.Errorf(path, "entry %d: an origin takes no wildcard; list each host", i+1)
-		}
-		if u, err := url.Parse(entry); err != nil || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
-			return nil, document.Errorf(path, "entry %d: an origin has no user, path or query; write %q", i+1, origin)
 		}
 		origins = append(origins, origin)
 	}
 	return origins, nil
+}
+
+// bareOrigin refuses a path, which would look like a limit but not be one.
+// Its errors do not quote the entry, which may hold a password.
+func bareOrigin(entry string) (string, error) {
+	origin, err := weburl.Origin(entry)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(origin, "*") {
+		return "", errors.New("an origin takes no wildcard; list each host")
+	}
+	if u, err := url.Parse(entry); err != nil || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return "", fmt.Errorf("an origin has no user, path or query; write %q", origin)
+	}
+	return origin, nil
 }
 
 func (h *HeaderCredential) scheme(path string) (credential.Scheme, error) {

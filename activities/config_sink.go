@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"io"
 	"maps"
 	"slices"
 
@@ -10,13 +11,15 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Sink is a place on the worker that takes events. Set exactly one field.
+// Sink is a place on the worker that takes events, or a wait's result. Set exactly one field.
 type Sink struct {
 	// File gets an event a line, and never one twice. Watches and workers may share
 	// it. It is created with its folders when missing, so it can be rotated.
+	// A result replaces the file, all at once.
 	File string `json:"file,omitempty"`
 	// Command is a program and its arguments, run without a shell for 5 minutes at
-	// most. Its standard input is a webhook's JSON on one line. Exit 0 is a delivery.
+	// most. Its standard input is a webhook's JSON on one line, or a result's bytes.
+	// Exit 0 is a delivery.
 	Command []string `json:"command,omitempty"`
 	// Func is called for each batch: in order for one watch, concurrently for
 	// several. It must return when its context ends, after 5 minutes at most. After an
@@ -32,6 +35,10 @@ type Delivery struct {
 	Events []spec.Event
 	// Poke is set in their place when the sink is a watch's wake target.
 	Poke *spec.Poke
+	// Wait is the wait's ID when the sink is its result_sink. Only Result is set with it.
+	Wait string
+	// Result is the whole body, which can be read until Func returns.
+	Result io.Reader
 }
 
 func (c Config) sinks() (map[string]sink.Sink, error) {

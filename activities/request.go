@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/origin"
 	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
@@ -33,7 +34,7 @@ func readerOf(task wire.Task) reader {
 	return waitReader{spec: new(task.Wait.Spec.WithDefaults()), next: task.Wait.Request}
 }
 
-// try makes one request, unless the deadline has passed, and reads the response.
+// try makes one request, unless the deadline has passed or the gate holds it, and reads the response.
 func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, clock clock) wire.Reply {
 	e := r.endpoint()
 	if ctx.Err() != nil || spend.Overdue(e, clock.now()) != nil {
@@ -44,27 +45,62 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 		ctx, cancel = context.WithTimeout(ctx, deadline.Sub(clock.now()))
 		defer cancel()
 	}
-	request := r.request()
+	target, fatal := a.resultSink(r)
+	if fatal != nil {
+		return wire.Reply{Attempt: *fatal}
+	}
+	request := requestOf(r)
+	deadline, _ := ctx.Deadline()
+	pass, held := a.gate.Enter(ctx, origin.Request{Caller: a.callerOf(request.URL, e.Credential), Ticket: spend.Ticket, Deadline: deadline})
+	switch {
+	case pass == nil:
+		return wire.Reply{Attempt: held}
+	case target != nil:
+		return a.stream(ctx, r, request, pass, clock, target)
+	}
+	got, err := a.client.Get(ctx, request)
+	if err != nil {
+		return unanswered(ctx, r, err, pass)
+	}
+	return a.answered(r, response.Response(got), pass, clock)
+}
+
+func requestOf(r reader) fetch.Request {
+	e, request := r.endpoint(), r.request()
 	request.Headers, request.Credential, request.Timeout = e.Headers, e.Credential, e.Poll.Timeout.Std()
 	if request.Foreign = request.URL != e.URL && !weburl.SameOrigin(request.URL, e.URL); request.Foreign {
 		request.Headers = maps.Clone(e.Headers)
 		maps.DeleteFunc(request.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Host") })
 	}
+	return request
+}
 
-	got, err := a.client.Get(ctx, request)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return wire.Reply{Attempt: meter.Attempt{Result: meter.Interrupted, Unsent: !err.Sent}}
-	case err != nil && err.Kind == fetch.Network:
-		return r.unreachable(attemptOf(err))
-	case err != nil:
-		return wire.Reply{Attempt: attemptOf(err)}
+// answered reads a response, and tells the gate what it showed.
+func (a *activities) answered(r reader, got response.Response, pass *origin.Pass, clock clock) wire.Reply {
+	credential, pause := r.endpoint().Credential, got.Pause(time.Now())
+	if pause.For > 0 {
+		shared := sharedPause(got, time.Now())
+		a.gate.Pause(a.callerOf(got.URL, credential), shared.For, shared.Source)
 	}
-	received := response.Response(got)
-	reply := r.read(received, func(origin string) bool { return a.client.Lists(e.Credential, origin) }, clock.now())
-	pause := received.Pause(time.Now())
+	reply := r.read(got, func(name string) bool { return a.client.Lists(credential, name) }, clock.now())
 	reply.Pause, reply.PauseBy = pause.For, pause.Source
+	pass.Done(verdictOnAnswer(reply.Attempt, got.Status), reply.Cause)
 	return reply
+}
+
+// unanswered is answered for a request that gave no response.
+func unanswered(ctx context.Context, r reader, err *fetch.Error, pass *origin.Pass) wire.Reply {
+	attempt := attemptOf(err)
+	pass.Done(verdictOnError(err, ctx.Err() != nil), attempt.Cause)
+	switch {
+	case ctx.Err() != nil:
+		attempt = meter.Attempt{Result: meter.Interrupted, Unsent: !err.Sent}
+	case err.Kind == fetch.Network:
+		return r.unreachable(attempt)
+	case err.BodyTooLarge() && fetchesResult(r):
+		attempt.Cause = resultTooLarge
+	}
+	return wire.Reply{Attempt: attempt}
 }
 
 func attemptOf(err *fetch.Error) meter.Attempt {

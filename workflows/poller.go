@@ -104,9 +104,13 @@ func cancelled() *meter.Ending {
 func (p *poller) poll(ctx workflow.Context) {
 	spend := &p.state.Meter
 	input := wire.PollInput{Task: p.subject.task(now(ctx)), Now: now(ctx), Meter: *spend, Tries: spend.Grant(p.endpoint)}
+	limit := p.endpoint.Poll.Timeout.Std() + attemptOverhead
+	if task := input.Task.Wait; task != nil && task.Request.Result && task.Spec.ResultSink != "" {
+		limit = max(limit, p.backstop(ctx)) // poll.timeout bounds only a stall of a streamed body
+	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:                "GET " + text.Code(text.Clip(weburl.Display(p.endpoint.URL), 120)),
-		StartToCloseTimeout:    p.endpoint.Poll.Timeout.Std() + attemptOverhead,
+		StartToCloseTimeout:    limit,
 		HeartbeatTimeout:       wire.HeartbeatTimeout,
 		WaitForCancellation:    true,
 		ScheduleToCloseTimeout: p.backstop(ctx),

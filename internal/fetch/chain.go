@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/credential"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
@@ -22,6 +23,7 @@ type chain struct {
 	token       *credential.Token      // nil until a hop needs it
 	firstOrigin string
 	replies     int
+	stall       *time.Timer // nil unless a Timeout bounds a Stream
 }
 
 // hop is one request of a chain.
@@ -130,7 +132,13 @@ func (c *chain) send(ctx context.Context, h hop) (*http.Response, *Error) {
 }
 
 func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
-	body, err := c.client.bodies.read(reply, c.request.Peek)
+	var body []byte
+	var err error
+	if c.request.Stream != nil && reply.StatusCode/100 == 2 {
+		err = c.stream(reply)
+	} else {
+		body, err = c.client.bodies.read(reply, c.request.Peek)
+	}
 	if err != nil {
 		return Response{}, describeBody(ctx, err, c.token)
 	}

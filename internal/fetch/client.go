@@ -5,6 +5,7 @@ package fetch
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -35,6 +36,9 @@ type Request struct {
 	// Peek says that the body does not matter. At most 1 MiB is read, and a longer
 	// or undecodable one is no error.
 	Peek bool
+	// Stream, if set, takes a 2xx's body in place of Response.Body: decompressed, but
+	// otherwise unchanged and of any size. Timeout then bounds each wait for more of it.
+	Stream io.Writer
 }
 
 // Response is the last reply of a chain, with any echo of the secret redacted.
@@ -60,6 +64,8 @@ type Response struct {
 type Options struct {
 	Credentials map[string]*credential.Credential
 	Guard       netguard.Guard
+	// TLS is by origin, as weburl.Origin spells it.
+	TLS map[string]*TLS
 	// Transport, if set, replaces the client's own, proxies included. The guard
 	// then checks names.
 	Transport http.RoundTripper
@@ -67,24 +73,25 @@ type Options struct {
 
 // Client sends requests over kept-alive connections. It is safe for concurrent use.
 type Client struct {
-	options         Options
-	proxyFor        func(*url.URL) (*url.URL, error)
-	direct, proxied *http.Transport
-	bodies          bodyReader
+	options  Options
+	proxyFor func(*url.URL) (*url.URL, error)
+	*route   // for origins with no TLS of their own
+	bodies   bodyReader
 }
 
 // New returns a client that uses the proxies now named in the environment.
 func New(options Options) *Client {
 	c := &Client{options: options, proxyFor: httpproxy.FromEnvironment().ProxyFunc()}
-	c.direct = newTransport(options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil })
-	c.proxied = newTransport(dialProxy, c.proxyFor)
+	c.route = c.newRoute(nil)
 	return c
 }
 
 // Close drops the idle connections. The client can still be used.
 func (c *Client) Close() {
-	c.direct.CloseIdleConnections()
-	c.proxied.CloseIdleConnections()
+	c.route.close()
+	for _, own := range c.options.TLS {
+		own.close()
+	}
 }
 
 // Lists reports whether the named credential may go to origin, as weburl.Origin spells it.
@@ -99,12 +106,18 @@ func (c *Client) Get(ctx context.Context, r Request) (Response, *Error) {
 }
 
 func (c *Client) run(ctx context.Context, r Request, send func(context.Context, *chain) (Response, *Error)) (Response, *Error) {
-	if r.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
-		defer cancel()
-	}
 	ch := chain{client: c, request: r, credential: c.options.Credentials[r.Credential]}
+	cancel := func() {}
+	switch {
+	case r.Timeout > 0 && r.Stream != nil:
+		ctx, ch.stall, cancel = limitStall(ctx, r.Timeout)
+	case r.Timeout > 0:
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
+	}
+	defer cancel()
+	if ch.credential != nil {
+		ctx = credential.WithTransport(ctx, tokenTransport{c})
+	}
 	if r.Credential != "" && ch.credential == nil {
 		message := fmt.Sprintf("the worker's config has no credential %q", r.Credential)
 		if nearest := document.Nearest(r.Credential, slices.Collect(maps.Keys(c.options.Credentials))); nearest != "" {

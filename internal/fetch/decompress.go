@@ -36,10 +36,15 @@ func codingsOf(header http.Header) []string {
 	return codings
 }
 
-// decompress undoes codings, the last first, and leaves at most limit bytes in out.
+// decompress leaves at most limit bytes in out.
 func (b *bodyReader) decompress(out *bytes.Buffer, source io.Reader, codings []string, limit int) error {
+	return b.undo(source, codings, func(plain io.Reader) error { return fill(out, plain, limit) })
+}
+
+// undo undoes codings, the last first, and has consume read what is left.
+func (b *bodyReader) undo(source io.Reader, codings []string, consume func(io.Reader) error) error {
 	if len(codings) == 0 {
-		return fill(out, source, limit)
+		return consume(source)
 	}
 	if len(codings) > maxCodings {
 		return errors.New("too many layers of compression")
@@ -58,7 +63,7 @@ func (b *bodyReader) decompress(out *bytes.Buffer, source io.Reader, codings []s
 	last := len(codings) - 1
 	decoder, pool, err := b.open(codings[last], in)
 	if err == nil {
-		err = b.decompress(out, decoder, codings[:last], limit)
+		err = b.undo(decoder, codings[:last], consume)
 	}
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
 		return errTooLarge

@@ -46,6 +46,9 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// BodyTooLarge reports whether the body passed the limit that a Stream does not have.
+func (e *Error) BodyTooLarge() bool { return e.Kind == TooLarge && e.Message == errTooLarge.Error() }
+
 type timeoutError time.Duration
 
 func (e timeoutError) Error() string {

@@ -2,10 +2,13 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
 )
 
 const (
@@ -15,6 +18,33 @@ const (
 )
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// route is the transports for one TLS setting.
+type route struct{ direct, proxied *http.Transport }
+
+func (c *Client) newRoute(config *tls.Config) *route {
+	r := &route{
+		direct:  newTransport(c.options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil }),
+		proxied: newTransport(dialProxy, c.proxyFor),
+	}
+	r.direct.TLSClientConfig, r.proxied.TLSClientConfig = config.Clone(), config.Clone()
+	return r
+}
+
+func (c *Client) routeTo(target *url.URL) *route {
+	origin, _ := weburl.Origin(target.Scheme + "://" + target.Host) // a bad one has no settings
+	if own := c.options.TLS[origin]; own != nil {
+		return own.current(c.newRoute)
+	}
+	return c.route
+}
+
+func (r *route) close() {
+	if r != nil {
+		r.direct.CloseIdleConnections()
+		r.proxied.CloseIdleConnections()
+	}
+}
 
 func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *http.Transport {
 	return &http.Transport{
@@ -59,10 +89,11 @@ func (c *Client) roundTrip(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
+		route := c.routeTo(request.URL)
 		if proxy == nil {
-			return sendOnce(c.direct, request)
+			return sendOnce(route.direct, request)
 		}
-		transport = c.proxied
+		transport = route.proxied
 	}
 	if err := c.options.Guard.CheckName(request.URL.Hostname()); err != nil {
 		return nil, err

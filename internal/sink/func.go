@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -12,6 +13,8 @@ type Delivery struct {
 	Watch  string
 	Events []spec.Event
 	Poke   *spec.Poke
+	Wait   string
+	Result io.Reader
 }
 
 // Func is a host's function as a sink. A call is never abandoned, so the next cannot overtake it.

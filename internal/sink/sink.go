@@ -1,4 +1,4 @@
-// Package sink hands events to a worker's files, commands and functions.
+// Package sink hands events and results to a worker's files, commands and functions.
 package sink
 
 import (
@@ -19,6 +19,8 @@ type Sink interface {
 	Deliver(ctx context.Context, watch string, events []spec.Event) error
 	// Poke says that a watch's inbox has events.
 	Poke(ctx context.Context, poke spec.Poke) error
+	// OpenResult starts to collect the result of the wait with this ID. The caller closes it.
+	OpenResult(wait string) (*Result, error)
 	// IgnoresRepeats reports whether an event that is delivered again has no effect.
 	IgnoresRepeats() bool
 }

@@ -1,0 +1,46 @@
+package activities
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/pollkeeper/pollkeeper/internal/credential"
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+)
+
+// OAuth2Credential is an OAuth2 client whose secret is the client secret. Its access
+// token is shared by all polls, and renewed before it expires and after a 401.
+type OAuth2Credential struct {
+	// TokenURL is the token endpoint, and the only place that gets the secret.
+	TokenURL string `json:"token_url"`
+	// ClientID names the client.
+	ClientID string `json:"client_id"`
+	// Scopes are those to ask for.
+	Scopes []string `json:"scopes,omitempty"`
+	// Params are more fields for the token request, such as "audience".
+	Params map[string]string `json:"params,omitempty"`
+	Secret
+}
+
+// tokens returns the source of access tokens for a client secret.
+func (o *OAuth2Credential) tokens(path string, secret credential.Secret) (credential.Secret, error) {
+	if _, err := weburl.Origin(o.TokenURL); err != nil {
+		return nil, document.Errorf(path+".token_url", "%v", err)
+	}
+	if u, err := url.Parse(o.TokenURL); err != nil || u.User != nil {
+		return nil, document.Errorf(path+".token_url", "must not hold a user or password")
+	}
+	if o.ClientID == "" {
+		return nil, document.Errorf(path+".client_id", "is required")
+	}
+	params := url.Values{}
+	for _, name := range slices.Sorted(maps.Keys(o.Params)) {
+		if slices.Contains([]string{"grant_type", "scope", "client_id", "client_secret"}, name) {
+			return nil, document.Errorf(path+".params."+name, "is set from the credential's own fields")
+		}
+		params.Set(name, o.Params[name])
+	}
+	return credential.OAuth2(credential.OAuth2Client{TokenURL: o.TokenURL, ID: o.ClientID, Secret: secret, Scopes: o.Scopes, Params: params}), nil
+}

@@ -1,0 +1,120 @@
+package activities
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/origin"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Origin is how one worker treats an origin. All its polls share the rate and the breaker.
+type Origin struct {
+	// Rate is the most requests in a period, such as "10/s", "100/m" or "5000/h".
+	// They are spread evenly, first come, first served. The default is no limit.
+	Rate string `json:"rate,omitempty"`
+	// Burst is how many requests may go at once after a quiet time. The default is 1.
+	Burst int `json:"burst,omitempty"`
+	// Breaker, if set, holds requests back while the origin is failing.
+	Breaker *Breaker `json:"breaker,omitempty"`
+	// TLS sets a private CA or a client certificate.
+	TLS TLS `json:"tls,omitzero"`
+}
+
+// Breaker is a circuit breaker. Any answer closes it.
+type Breaker struct {
+	// Failures is how many retryable failures in a row open it. The default is 5.
+	Failures int `json:"failures,omitempty"`
+	// Recovery is the time between probes while it is open. The default is 30s.
+	Recovery spec.Duration `json:"recovery,omitempty"`
+}
+
+// TLS names PEM files, which must be readable when the worker starts.
+type TLS struct {
+	// CA holds certificates to trust for this origin, besides the system's.
+	CA string `json:"ca,omitempty"`
+	// Cert is a client certificate. It can be replaced while the worker runs.
+	Cert string `json:"cert,omitempty"`
+	// Key is the certificate's private key, with no passphrase.
+	Key string `json:"key,omitempty"`
+}
+
+const (
+	defaultBreakerFailures = 5
+	defaultBreakerRecovery = 30 * time.Second
+)
+
+// limits checks the origins, and returns their limits as weburl.Origin spells them. It reads no file.
+func (c Config) limits() (map[string]origin.Limits, error) {
+	limits := make(map[string]origin.Limits, len(c.Origins))
+	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
+		name, err := bareOrigin(key)
+		if err != nil {
+			return nil, document.Errorf("origins", "%v", err)
+		}
+		path, o := "origins."+key, c.Origins[key]
+		if _, twice := limits[name]; twice {
+			return nil, document.Errorf(path, "%s is listed twice", name)
+		}
+		if limits[name], err = o.limits(path); err != nil {
+			return nil, err
+		}
+		switch {
+		case o.TLS == TLS{}:
+		case !strings.HasPrefix(name, "https:"):
+			return nil, document.Errorf(path+".tls", "needs an origin that starts with https://")
+		case (o.TLS.Cert == "") != (o.TLS.Key == ""):
+			return nil, document.Errorf(path+".tls", "set both cert and key; they may name the same file")
+		case c.Transport != nil:
+			return nil, document.Errorf(path+".tls", "cannot apply to your own Transport; set TLS there")
+		}
+	}
+	return limits, nil
+}
+
+func (o Origin) limits(path string) (limits origin.Limits, err error) {
+	if o.Rate != "" {
+		if limits.Rate, err = origin.ParseRate(o.Rate); err != nil {
+			return limits, document.Errorf(path+".rate", "%v", err)
+		}
+	}
+	switch limits.Burst = o.Burst; {
+	case o.Burst < 0:
+		return limits, document.Errorf(path+".burst", "must be at least 1")
+	case o.Burst > 0 && o.Rate == "":
+		return limits, document.Errorf(path+".burst", "needs rate")
+	case o.Breaker == nil:
+		return limits, nil
+	case o.Breaker.Failures < 0:
+		return limits, document.Errorf(path+".breaker.failures", "must be at least 1")
+	case o.Breaker.Recovery < 0:
+		return limits, document.Errorf(path+".breaker.recovery", "must be above 0")
+	}
+	limits.Failures = cmp.Or(o.Breaker.Failures, defaultBreakerFailures)
+	limits.Recovery = cmp.Or(o.Breaker.Recovery.Std(), defaultBreakerRecovery)
+	return limits, nil
+}
+
+// loadTLS reads the origins' files.
+func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
+	loaded := map[string]*fetch.TLS{}
+	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
+		files := c.Origins[key].TLS
+		if files == (TLS{}) {
+			continue
+		}
+		name, err := bareOrigin(key)
+		if err != nil {
+			return nil, document.Errorf("origins", "%v", err)
+		}
+		if loaded[name], err = fetch.LoadTLS(files.CA, files.Cert, files.Key); err != nil {
+			return nil, document.Errorf("origins."+key+".tls", "%v", err)
+		}
+	}
+	return loaded, nil
+}

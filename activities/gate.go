@@ -1,0 +1,53 @@
+package activities
+
+import (
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/origin"
+	"github.com/pollkeeper/pollkeeper/internal/pacing"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+)
+
+// callerOf leaves out a credential that does not go to the URL.
+func (a *activities) callerOf(url, credential string) origin.Caller {
+	name, _ := weburl.Origin(url) // the client refuses a URL that has none
+	if !a.client.Lists(credential, name) {
+		credential = ""
+	}
+	return origin.Caller{Origin: name, Credential: credential}
+}
+
+// sharedPause returns the part of a response's pacing that speaks of the caller, not of one resource.
+func sharedPause(r response.Response, now time.Time) pacing.Pause {
+	r.Headers = maps.Clone(r.Headers)
+	maps.DeleteFunc(r.Headers, func(name, _ string) bool {
+		return name == "x-poll-interval" || r.Status < 400 && strings.Contains(name, "retry-after")
+	})
+	return r.Pause(now)
+}
+
+// verdictOnAnswer blames the origin neither for throttling, nor for a body that one spec cannot read.
+func verdictOnAnswer(attempt meter.Attempt, status int) origin.Verdict {
+	if attempt.Result == meter.Failed && status >= 400 && status != http.StatusTooManyRequests && status != http.StatusForbidden {
+		return origin.Sick
+	}
+	return origin.Alive
+}
+
+func verdictOnError(err *fetch.Error, interrupted bool) origin.Verdict {
+	switch {
+	case !err.Sent:
+		return origin.Unsent
+	case interrupted, err.Kind == fetch.Certificate:
+		return origin.Inconclusive
+	case err.Kind == fetch.Network:
+		return origin.Sick
+	}
+	return origin.Alive
+}

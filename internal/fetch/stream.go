@@ -1,0 +1,44 @@
+package fetch
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+)
+
+// limitStall ends the context once the returned timer has gone unreset for d.
+func limitStall(ctx context.Context, d time.Duration) (context.Context, *time.Timer, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(d, func() { cancel(timeoutError(d)) })
+	return ctx, timer, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+// stream copies a reply's body to the request's Stream, and closes it.
+func (c *chain) stream(reply *http.Response) error {
+	defer func() { _ = reply.Body.Close() }()
+	var source io.Reader = reply.Body
+	if c.stall != nil {
+		source = stallReader{source, c.stall, c.request.Timeout}
+	}
+	return c.client.bodies.undo(source, codingsOf(reply.Header), func(plain io.Reader) error {
+		_, err := io.Copy(c.request.Stream, plain)
+		return err
+	})
+}
+
+// stallReader runs the timer only while it waits for the server, so a slow disk is no stall.
+type stallReader struct {
+	source io.Reader
+	timer  *time.Timer
+	limit  time.Duration
+}
+
+func (r stallReader) Read(p []byte) (int, error) {
+	r.timer.Reset(r.limit)
+	defer r.timer.Stop()
+	return r.source.Read(p)
+}
