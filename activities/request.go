@@ -51,7 +51,9 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 	}
 	request := requestOf(r)
 	deadline, _ := ctx.Deadline()
-	pass, held := a.gate.Enter(ctx, origin.Request{Caller: a.callerOf(request.URL, e.Credential), Ticket: spend.Ticket, Deadline: deadline})
+	pass, held := a.gate.Enter(ctx, origin.Request{
+		Caller: a.callerOf(request.URL, e.Credential), Ticket: spend.Ticket, Deadline: deadline, RunTime: clock.now,
+	})
 	switch {
 	case pass == nil:
 		return wire.Reply{Attempt: held}
@@ -79,8 +81,9 @@ func requestOf(r reader) fetch.Request {
 func (a *activities) answered(r reader, got response.Response, pass *origin.Pass, clock clock) wire.Reply {
 	credential, pause := r.endpoint().Credential, got.Pause(time.Now())
 	if pause.For > 0 {
-		shared := sharedPause(got, time.Now())
-		a.gate.Pause(a.callerOf(got.URL, credential), shared.For, shared.Source)
+		if shared := sharedPause(got, time.Now()); shared.For > 0 {
+			a.gate.Pause(a.callerOf(got.URL, credential), clock.now().Add(shared.For), shared.Source)
+		}
 	}
 	reply := r.read(got, func(name string) bool { return a.client.Lists(credential, name) }, clock.now())
 	reply.Pause, reply.PauseBy = pause.For, pause.Source

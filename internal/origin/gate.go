@@ -67,6 +67,9 @@ type Request struct {
 	Ticket bool
 	// Deadline, by the gate's clock, is when a turn is of no more use. Zero means never.
 	Deadline time.Time
+	// RunTime tells the time by which the run sleeps. Pauses are kept in it, so that a run which
+	// has slept through one is not held again.
+	RunTime func() time.Time
 }
 
 type pause struct {
@@ -102,6 +105,9 @@ func New(limits map[string]Limits, clock Clock) *Gate {
 // Enter waits a few seconds at most. It returns either a pass, whose Done must be told how the
 // request went, or the unsent attempt to record in its place.
 func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
+	if g.sitOutShortPause(ctx, r); ctx.Err() != nil {
+		return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
+	}
 	if q := g.queues[r.Origin]; q != nil {
 		for _, stage := range []func(Request, time.Time) (time.Duration, bool){q.turn, q.slot} {
 			wait, held := g.reserve(r, q, stage)
@@ -119,7 +125,7 @@ func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.clock.Now()
-	if held := g.barred(r.Caller, now); held != nil {
+	if held := g.barred(r, now); held != nil {
 		return nil, *held
 	}
 	pass := &Pass{gate: g, breaker: g.breakers[r.Origin]}
@@ -129,12 +135,22 @@ func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
 	return pass, meter.Attempt{}
 }
 
+// sitOutShortPause saves a trip through the workflow for a run that woke a moment early.
+func (g *Gate) sitOutShortPause(ctx context.Context, r Request) {
+	g.mu.Lock()
+	held := g.barred(r, g.clock.Now())
+	g.mu.Unlock()
+	if held != nil && held.Pause > 0 && held.Pause <= maxQueueWait {
+		g.clock.Sleep(ctx, held.Pause)
+	}
+}
+
 // reserve returns how long to wait in place for one stage of the rate, or else a hold.
 func (g *Gate) reserve(r Request, q *queue, stage func(Request, time.Time) (time.Duration, bool)) (time.Duration, *meter.Attempt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.clock.Now()
-	if held := g.barred(r.Caller, now); held != nil {
+	if held := g.barred(r, now); held != nil {
 		return 0, held
 	}
 	if wait, soon := stage(r, now); soon {
@@ -146,10 +162,11 @@ func (g *Gate) reserve(r Request, q *queue, stage func(Request, time.Time) (time
 }
 
 // barred returns the hold for a shared pause or an open breaker, or nil.
-func (g *Gate) barred(c Caller, now time.Time) *meter.Attempt {
+func (g *Gate) barred(r Request, now time.Time) *meter.Attempt {
+	c := r.Caller
 	if p, ok := g.pauses.Get(c); ok {
-		if p.until.After(now) {
-			return &meter.Attempt{Result: meter.Held, Unsent: true, Pause: p.until.Sub(now), PauseBy: p.by + ", shared across " + c.Origin}
+		if left := p.until.Sub(r.RunTime()); left > 0 {
+			return &meter.Attempt{Result: meter.Held, Unsent: true, Pause: left, PauseBy: p.by + ", shared across " + c.Origin}
 		}
 		g.pauses.Remove(c)
 	}
@@ -159,12 +176,11 @@ func (g *Gate) barred(c Caller, now time.Time) *meter.Attempt {
 	return nil
 }
 
-// Pause holds all of a caller's requests for d. It never shortens an earlier pause.
-func (g *Gate) Pause(c Caller, d time.Duration, by string) {
+// Pause holds all of a caller's requests until a run time. It never shortens an earlier pause.
+func (g *Gate) Pause(c Caller, until time.Time, by string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	until := g.clock.Now().Add(d)
-	if earlier, _ := g.pauses.Peek(c); d > 0 && until.After(earlier.until) {
+	if earlier, _ := g.pauses.Peek(c); until.After(earlier.until) {
 		g.pauses.Add(c, pause{until, by})
 	}
 }

@@ -148,15 +148,18 @@ func TestARequestThatWaitedLooksAgain(t *testing.T) {
 func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	g, clock := newGate(t, "", Limits{})
 	ci := Request{Caller: Caller{api, "ci"}}
-	g.Pause(ci.Caller, time.Minute, "Retry-After")
-	g.Pause(ci.Caller, time.Second, "Retry-After")
+	ci.RunTime = clock.Now
+	g.Pause(ci.Caller, clock.now.Add(time.Minute), "Retry-After")
+	g.Pause(ci.Caller, clock.now.Add(time.Second), "Retry-After")
 	assert.Equal(t, time.Minute, holds(t, g, ci).Pause)
 	passes(t, g, plain)
-	clock.advance(time.Minute)
+	clock.advance(time.Minute - time.Millisecond)
+	clock.meanwhile = func() { clock.advance(clock.slept) }
 	passes(t, g, ci)
+	assert.Equal(t, time.Millisecond, clock.slept)
 
 	for i := range maxPauses + 10 {
-		g.Pause(Caller{Origin: fmt.Sprint(i)}, time.Hour, "Retry-After")
+		g.Pause(Caller{Origin: fmt.Sprint(i)}, clock.now.Add(time.Hour), "Retry-After")
 	}
 	assert.Equal(t, maxPauses, g.pauses.Len())
 }
