@@ -88,7 +88,7 @@ func New(options Options) *Client {
 
 // Close drops the idle connections. The client can still be used.
 func (c *Client) Close() {
-	c.route.close()
+	c.close()
 	for _, own := range c.options.TLS {
 		own.close()
 	}
