@@ -26,12 +26,16 @@ func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, e
 	return func(yield func(spec.Status, error) bool) {
 		follower := follower{client: c, id: id}
 		for range c.changes(ctx, id) {
+			began := time.Now()
 			status, err := follower.look(ctx)
 			if isPassing(err) {
 				continue
 			}
 			if !yield(status, err) || err != nil || status.Receipt != nil {
 				return
+			}
+			if len(status.Members) > 0 { // asking every member is work for the server, which needs time for the members too
+				sleep(ctx, time.Since(began))
 			}
 		}
 		yield(spec.Status{}, ctx.Err())
@@ -64,7 +68,11 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	if !found.memo.Running {
 		return f.client.finalStatus(ctx, found, f.status)
 	}
-	return f.withMembers(ctx, found.freshen(f.status))
+	// A slow member must not freeze the others.
+	membersCtx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	status, err := f.withMembers(membersCtx, found.freshen(f.status))
+	return status, unlessPassing(err)
 }
 
 var errNoAnswer = errors.New("no answer to a query")

@@ -39,8 +39,8 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary,
 		}
 		for _, info := range page.GetExecutions() {
 			memo, err := c.memoOf(info)
-			if err != nil {
-				return nil, err
+			if err != nil { // another team's codec must not hide the other runs
+				memo.Description = "(its memo needs another data converter)"
 			}
 			summaries = append(summaries, memo.Summary)
 		}
@@ -71,8 +71,8 @@ func hasLabels(labels, wanted map[string]string) bool {
 func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
 	id := info.GetExecution().GetWorkflowId()
 	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {
-		if err := c.converter.FromPayload(payload, &memo); err != nil {
-			return memo, fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
+		if err = c.converter.FromPayload(payload, &memo); err != nil {
+			err = fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
 		}
 	}
 	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
@@ -83,5 +83,5 @@ func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo,
 	if memo.StartedAt.IsZero() {
 		memo.StartedAt = info.GetStartTime().AsTime()
 	}
-	return memo, nil
+	return memo, err
 }

@@ -30,17 +30,18 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 		member := f.member(name)
 		asking.Go(func() error {
 			status, err := member.look(ctx)
+			var slow error
 			if isPassing(err) {
-				return err
+				status, slow, err = member.status, err, nil // as it last answered
 			}
 			// It has not started in this run of the group, or has ended in a way that the group is about to report.
 			if err != nil || status.StartedAt.Before(group.StartedAt) {
-				return nil
+				return slow
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			members[name] = status
-			return nil
+			return slow
 		})
 	}
 	err := asking.Wait()

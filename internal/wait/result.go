@@ -41,8 +41,13 @@ func (reading *Reading) findResult(source string, r *response.Reader, body any, 
 
 // readResult goes by the default rules alone, as statuses and classify speak of the job.
 func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt, *Reading) {
-	if !r.OK() {
+	switch {
+	case !r.OK():
 		return r.Refusal(response.Rule{}, now), nil
+	case r.Status == 202:
+		return r.Unreadable(errors.New("that says the result is not ready")), nil
+	case r.Status == 206:
+		return r.Fatal(spec.ReasonHTTPStatus, errors.New("HTTP 206 is only a part of the result")), nil
 	}
 	reading := &Reading{}
 	if w.ResultSink == "" {

@@ -1,0 +1,17 @@
+package wait_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/wait"
+)
+
+func TestOnlyAWholeResultIsAnAnswer(t *testing.T) {
+	for status, want := range map[int]meter.Result{200: meter.Answered, 202: meter.Failed, 206: meter.Fatal} {
+		attempt, _ := wait.Read(parse(t, jobRules+"result: .href"), wait.Request{Result: true}, reply(status, "{}"), nil, start)
+		assert.Equal(t, want, attempt.Result, status)
+	}
+}
