@@ -35,6 +35,7 @@ package pollkeeper
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -58,16 +59,30 @@ type Config = activities.Config
 //
 // It leaves the host's converter, logger and metrics alone. It sets WorkerStopTimeout to 10s if that is unset.
 func Plugin(config Config) worker.Plugin {
+	var slots sync.Map                                                  // each worker's activity slots, by its key
 	plugin, _ := temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name
 		Name: "pollkeeper",
 		ConfigureWorker: func(_ context.Context, o worker.PluginConfigureWorkerOptions) error {
 			o.WorkerOptions.WorkerStopTimeout = cmp.Or(o.WorkerOptions.WorkerStopTimeout, stopTimeout)
+			slots.Store(o.WorkerInstanceKey, activitySlots(o.WorkerOptions))
 			return nil
 		},
 		RunContextBefore: func(_ context.Context, o temporal.SimplePluginRunContextBeforeOptions) error {
 			workflows.Register(o.Registry)
-			return activities.Register(o.Registry, config)
+			own := config
+			if count, ok := slots.LoadAndDelete(o.InstanceKey); ok {
+				own.MaxShifts = cmp.Or(own.MaxShifts, max(count.(int)*3/4, 1))
+			}
+			return activities.Register(o.Registry, own)
 		},
 	})
 	return plugin
+}
+
+// activitySlots returns how many activities a worker runs at once, or a modest guess if its tuner does not say.
+func activitySlots(options *worker.Options) int {
+	if options.Tuner != nil {
+		return cmp.Or(options.Tuner.GetActivityTaskSlotSupplier().MaxSlots(), 100)
+	}
+	return cmp.Or(options.MaxConcurrentActivityExecutionSize, 1000)
 }

@@ -1,10 +1,12 @@
 package pollkeeper
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -76,6 +78,10 @@ func (e execution) freshen(status spec.Status) spec.Status {
 		}
 		status.Spent, status.NextPollAt, status.Held = progress.Spent, progress.NextPollAt, progress.Held
 		status.Failures = slices.Concat(status.Failures, progress.Failures)
+		status.Last = cmp.Or(progress.Last, status.Last)
+		if status.Feed != nil && progress.Feed != nil {
+			status.Feed = new(feed.AddShift(*status.Feed, *progress.Feed))
+		}
 	}
 	status.Spent.Time = spec.Duration(max(time.Since(status.StartedAt), 0).Round(time.Millisecond))
 	return status

@@ -5,6 +5,8 @@
 package activities
 
 import (
+	"cmp"
+
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
@@ -23,6 +25,7 @@ type activities struct {
 	client *fetch.Client
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
+	shifts chan struct{} // holds a token for each that is running
 }
 
 // Register adds Pollkeeper's activities to a worker. It fails if the config is not valid.
@@ -40,6 +43,8 @@ func Register(registry Registry, config Config) error {
 		return err
 	}
 	a := &activities{client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
+	a.shifts = make(chan struct{}, cmp.Or(config.MaxShifts, defaultMaxShifts))
+	registry.RegisterActivityWithOptions(a.shift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})

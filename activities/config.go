@@ -21,6 +21,9 @@ type Config struct {
 	Sinks map[string]Sink `json:"sinks,omitempty"`
 	// Network limits where the worker connects.
 	Network Network `json:"network,omitzero"`
+	// MaxShifts caps the shifts, each of which holds an activity slot while it polls. Further runs use
+	// timers. Default: three quarters of the worker's slots.
+	MaxShifts int `json:"max_shifts,omitempty"`
 	// Transport, if set, sends every request in place of the worker's own
 	// transport and proxy settings. Network is then checked on host names only.
 	Transport http.RoundTripper `json:"-"`

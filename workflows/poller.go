@@ -26,6 +26,9 @@ type subject interface {
 	task(now time.Time) wire.Task
 	// step records how that request went.
 	step(ctx workflow.Context, reply wire.Reply) meter.Entry
+	// lend adds its spec and state to a shift's input, and reclaim takes the state back.
+	lend(*wire.ShiftInput)
+	reclaim(workflow.Context, wire.ShiftResult)
 	// hold says why no request may be made for now, or "".
 	hold() string
 	status(now time.Time) spec.Status
@@ -45,12 +48,16 @@ type poller struct {
 	busy     bool                     // a request is in flight
 	idled    int                      // how often one has returned
 	deferred []func(workflow.Context) // changes that wait for it
+
+	quiet         bool // the last poll was
+	declinedUntil time.Time
 }
 
 // drive polls until the run has an ending, or until it is time to continue as new.
 func (p *poller) drive(ctx workflow.Context) {
 	for p.state.Ending == nil {
 		due, ending := p.state.Meter.Next(p.kind, p.endpoint, now(ctx))
+		allowance, lend := p.allowance(ctx, due)
 		switch {
 		case ctx.Err() != nil:
 			p.end(cancelled())
@@ -60,6 +67,9 @@ func (p *poller) drive(ctx workflow.Context) {
 			return
 		case p.hold() != "":
 			p.sleep(ctx, time.Time{}, "deadline", func() bool { return p.hold() == "" })
+		case lend:
+			p.show(ctx)
+			p.request(ctx, func(ctx workflow.Context) { p.shift(ctx, allowance) })
 		case due.After(now(ctx)):
 			p.sleep(ctx, due, "next poll", func() bool { return false })
 		default:
@@ -83,10 +93,14 @@ func (p *poller) held(now time.Time) string { return cmp.Or(p.hold(), p.state.Me
 // sleep blocks until the time, the deadline, or anything else that drive must look at.
 func (p *poller) sleep(ctx workflow.Context, until time.Time, summary string, done func() bool) {
 	p.show(ctx)
+	needed := p.needed(ctx)
+	awaitUntil(ctx, meter.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool { return done() || needed() })
+}
+
+// needed returns a test of whether something has happened, from now on, that drive must look at.
+func (p *poller) needed(ctx workflow.Context) func() bool {
 	steered := p.steered
-	awaitUntil(ctx, meter.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool {
-		return done() || p.steered > steered || p.state.Ending != nil || p.shouldContinue(ctx)
-	})
+	return func() bool { return p.steered > steered || p.state.Ending != nil || p.shouldContinue(ctx) }
 }
 
 // end keeps the first ending.
@@ -145,6 +159,7 @@ func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
 		p.noteFailures(*entry.Failure)
 	}
 	p.state.Excused = p.state.Excused && (p.state.Meter.InPoll || reply.Result == meter.Held)
+	p.quiet = entry.Quiet
 	p.end(entry.Ending)
 }
 

@@ -37,7 +37,7 @@ func (p *poller) serveSteering(ctx workflow.Context) error {
 func (p *poller) pollNow(ctx workflow.Context) {
 	p.whenIdle(ctx, func(workflow.Context) {
 		p.state.Meter.Hurry()
-		p.state.Excused = true
+		p.state.Excused, p.quiet = true, false
 	})
 }
 

@@ -74,10 +74,19 @@ func (w *waiter) adopt(workflow.Context) {
 }
 
 func (w *waiter) task(now time.Time) wire.Task {
+	return wire.Task{Wait: &wire.WaitTask{Spec: w.rules(), Request: w.Machine.Request(&w.spec, now)}}
+}
+
+// rules is the part of the spec that activities need.
+func (w *waiter) rules() spec.Wait {
 	rules := w.written
 	rules.Meta = spec.Meta{}
-	return wire.Task{Wait: &wire.WaitTask{Spec: rules, Request: w.Machine.Request(&w.spec, now)}}
+	return rules
 }
+
+func (w *waiter) lend(input *wire.ShiftInput) { input.Wait, input.Machine = new(w.rules()), &w.Machine }
+
+func (w *waiter) reclaim(_ workflow.Context, result wire.ShiftResult) { w.Machine = *result.Machine }
 
 func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	step := w.Machine.Step(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))

@@ -141,10 +141,30 @@ func (w *watcher) adopt(ctx workflow.Context) {
 }
 
 func (w *watcher) task(now time.Time) wire.Task {
+	w.request = w.feed.Cursor.Request(&w.spec, now)
+	return wire.Task{Watch: &wire.WatchTask{Spec: w.rules(), Request: w.request}}
+}
+
+// rules is the part of the spec that polling activities need.
+func (w *watcher) rules() spec.Watch {
 	rules := w.written
 	rules.Meta, rules.Deliver, rules.Wake = spec.Meta{}, spec.Deliver{}, spec.Wake{}
-	w.request = w.feed.Cursor.Request(&w.spec, now)
-	return wire.Task{Watch: &wire.WatchTask{Spec: rules, Request: w.request}}
+	return rules
+}
+
+// lend keeps the totals, to which pushes and acknowledgements add during the shift.
+func (w *watcher) lend(input *wire.ShiftInput) {
+	tally := w.Tally
+	tally.Feed = spec.Feed{}
+	input.Watch, input.Cursor, input.Tally = new(w.rules()), &w.feed.Cursor, &tally
+}
+
+func (w *watcher) reclaim(_ workflow.Context, result wire.ShiftResult) {
+	result.Tally.Feed = feed.AddShift(w.Tally.Feed, result.Tally.Feed)
+	w.Tally, w.feed.Cursor = *result.Tally, *result.Cursor
+	if result.Request != nil {
+		w.request = *result.Request
+	}
 }
 
 func (w *watcher) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
@@ -187,12 +207,8 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Tally.Advice, w.unhealthy(now)
-	status.Feed = new(w.Tally.Feed)
+	status.Last, status.Feed = w.Tally.Observation(), new(w.Tally.Totals(&w.feed.Cursor))
 	status.Feed.Pending = w.feed.Inbox.Pending()
-	status.Feed.Watermark, status.Feed.LastCompletePoll = w.feed.Cursor.Watermark, w.feed.Cursor.CompletedAt
-	if !w.Tally.LastAt.IsZero() {
-		status.Last = &spec.Observation{At: w.Tally.LastAt, HTTPStatus: w.Tally.LastStatus}
-	}
 	return status
 }
 

@@ -19,6 +19,28 @@ type Tally struct {
 	Advice      *spec.Advice `json:"advice,omitempty"`
 }
 
+// Totals returns the totals with the cursor's times, and nothing pending.
+func (t *Tally) Totals(c *Cursor) spec.Feed {
+	totals := t.Feed
+	totals.Watermark, totals.LastCompletePoll = c.Watermark, c.CompletedAt
+	return totals
+}
+
+// Observation returns the last response as users see it, or nil.
+func (t *Tally) Observation() *spec.Observation {
+	if t.LastAt.IsZero() {
+		return nil
+	}
+	return &spec.Observation{At: t.LastAt, HTTPStatus: t.LastStatus}
+}
+
+// AddShift returns a run's totals with those of a shift added.
+func AddShift(run, shift spec.Feed) spec.Feed {
+	run.Duplicates, run.EmptyPolls, run.NotModified = run.Duplicates+shift.Duplicates, run.EmptyPolls+shift.EmptyPolls, run.NotModified+shift.NotModified
+	run.Watermark, run.LastCompletePoll = shift.Watermark, shift.LastCompletePoll
+	return run
+}
+
 // hourly counts events over the last hour, by the minute.
 type hourly struct {
 	Minute int64   `json:"minute"`

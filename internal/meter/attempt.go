@@ -39,6 +39,7 @@ type Entry struct {
 	Ending     *Ending
 	Failure    *spec.FailedAttempt
 	PollFailed bool // the request's tries ran out
+	Quiet      bool // it was a whole poll, and changed nothing that history must hold
 }
 
 // Record charges an attempt and schedules what follows. After an answer the poll stays open, with its

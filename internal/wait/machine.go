@@ -78,6 +78,7 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 		step.Ending = m.turn(w, reading.Turn, now)
 		return step
 	}
+	single := len(m.Walk.Pages) == 0
 	m.Walk = Walk{}
 	reading = m.throughCache(reading, now)
 	if m.Last == nil || m.Last.Class != reading.Class || m.Last.State != reading.State {
@@ -93,6 +94,7 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	if !m.Fetching {
 		spend.EndPoll(&w.Endpoint, moved, now)
 	}
+	step.Quiet = single && step.Transition == nil && step.Ending == nil && m.Successes == 0 && attempt.Unpaced(&w.Endpoint)
 	return step
 }
 

@@ -20,6 +20,7 @@ const (
 // Activity types.
 const (
 	PollActivity    = "pollkeeper.Poll"
+	ShiftActivity   = "pollkeeper.Shift"
 	DeliverActivity = "pollkeeper.Deliver"
 	PokeActivity    = "pollkeeper.Poke"
 )
