@@ -68,7 +68,7 @@ func Plugin(config Config) worker.Plugin {
 			return nil
 		},
 		RunContextBefore: func(_ context.Context, o temporal.SimplePluginRunContextBeforeOptions) error {
-			workflows.Register(o.Registry)
+			workflows.Register(o.Registry, workflows.Options{SearchAttributes: config.SearchAttributes})
 			own := config
 			if count, ok := slots.LoadAndDelete(o.InstanceKey); ok {
 				own.MaxShifts = cmp.Or(own.MaxShifts, max(count.(int)*3/4, 1))

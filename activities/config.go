@@ -24,6 +24,9 @@ type Config struct {
 	// MaxShifts caps the shifts, each of which holds an activity slot while it polls. Further runs use
 	// timers. Default: three quarters of the worker's slots.
 	MaxShifts int `json:"max_shifts,omitempty"`
+	// SearchAttributes makes runs set the Keyword attributes PollkeeperKind, PollkeeperClass, PollkeeperOutcome
+	// and PollkeeperOrigin. Register them in the namespace first: a workflow that sets an unknown one is stuck.
+	SearchAttributes bool `json:"search_attributes,omitempty"`
 	// Transport, if set, sends every request in place of the worker's own
 	// transport and proxy settings. Network is then checked on host names only.
 	Transport http.RoundTripper `json:"-"`

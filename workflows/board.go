@@ -3,14 +3,27 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// board publishes a run where people look without a query: in its memo, which lists read.
+// board publishes a run where people look without a query: in its memo, which lists read, in its
+// search attributes, and in the Web UI.
 type board struct {
+	status    spec.Status
 	memo      wire.Memo
 	published headline
+
+	searchable bool
+	origin     string
+	indexed    attributes
+}
+
+// newBoard records the worker's choice, which another worker may not share. A group has no URL.
+func (o Options) newBoard(ctx workflow.Context, url string) board {
+	origin, _ := weburl.Origin(url)
+	return board{searchable: record(ctx, func() bool { return o.SearchAttributes }), origin: origin}
 }
 
 // headline is the part of a memo whose change is worth an event in history. It holds no wording of
@@ -26,6 +39,7 @@ type headline struct {
 
 func (b *board) show(ctx workflow.Context, status spec.Status, fingerprint string) {
 	status = identified(ctx, status)
+	b.status = status
 	b.memo = wire.Memo{Fingerprint: fingerprint, Summary: spec.Summary{
 		Kind:        status.Kind,
 		ID:          status.ID,
@@ -47,10 +61,13 @@ func (b *board) show(ctx workflow.Context, status spec.Status, fingerprint strin
 
 func (b *board) showReceipt(ctx workflow.Context, receipt *spec.Receipt) {
 	b.memo.Running, b.memo.Outcome, b.memo.Reason = false, receipt.Outcome, receipt.Reason
+	b.status.Receipt = receipt
 	b.publish(ctx)
 }
 
 func (b *board) publish(ctx workflow.Context) {
+	workflow.SetCurrentDetails(ctx, detailsOf(b.status, now(ctx)))
+	b.index(ctx)
 	next := headline{b.memo.Fingerprint, b.memo.Class, b.memo.State, b.memo.Outcome, b.memo.Advice, b.memo.Paused, b.memo.Unhealthy != ""}
 	if next == b.published {
 		return

@@ -25,26 +25,33 @@ type grouper struct {
 	board     board
 
 	receipts map[string]*spec.Receipt // of the members that have ended
+	briefs   map[string]*spec.Receipt // the same, cut down for statuses
 	ending   *meter.Ending
 }
 
 // runGroup is the workflow pollkeeper.Group.
-func runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Receipt, error) {
+func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Receipt, error) {
 	written, err := parse[spec.Group](input)
 	if err != nil {
 		return nil, invalid(err)
 	}
-	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), receipts: map[string]*spec.Receipt{}}
+	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), board: o.newBoard(ctx, ""),
+		receipts: map[string]*spec.Receipt{}, briefs: map[string]*spec.Receipt{}}
 	if err := serveStatus(ctx, g.status); err != nil {
 		return nil, err
 	}
-	g.board.show(ctx, g.status(now(ctx)), wire.Fingerprint(written))
+	fingerprint := wire.Fingerprint(written)
+	show := func(ctx workflow.Context) { g.board.show(ctx, g.status(now(ctx)), fingerprint) }
+	show(ctx)
 
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	members, cancelMembers := workflow.WithCancel(lasting)
 	running, share := workflow.NewWaitGroup(ctx), shareOf(g.spec)
 	for _, name := range g.names {
-		running.Go(members, func(ctx workflow.Context) { g.collect(name, g.runMember(ctx, name, share)) })
+		running.Go(members, func(ctx workflow.Context) {
+			g.collect(name, g.runMember(ctx, name, share))
+			show(ctx)
+		})
 	}
 
 	var backstop time.Time
@@ -82,15 +89,22 @@ func (g *grouper) runMember(ctx workflow.Context, name string, share share) *spe
 
 	var receipt spec.Receipt
 	if err := workflow.ExecuteChildWorkflow(ctx, wire.WaitWorkflow, member, state).Get(ctx, &receipt); err != nil {
-		status := spec.Status{Kind: spec.KindWait, Description: wire.Describe(member), StartedAt: g.startedAt}
+		status := spec.Status{Kind: spec.KindWait, Description: g.describe(name), StartedAt: g.startedAt}
 		receipt = *newReceipt(ctx, status, cancelled())
 		receipt.ID, receipt.Message = id, "it ended with no receipt, so its spend is not known: "+causeOf(err)
 	}
 	return &receipt
 }
 
+// describe spares expanding a member's preset, which has no say in its description.
+func (g *grouper) describe(name string) string {
+	member := g.spec.Waits[name]
+	member.Preset = ""
+	return wire.Describe(member)
+}
+
 func (g *grouper) collect(name string, receipt *spec.Receipt) {
-	g.receipts[name] = receipt
+	g.receipts[name], g.briefs[name] = receipt, new(brief(*receipt, len(g.names)))
 	decides := (receipt.Outcome == spec.Satisfied) == (g.spec.Need == spec.NeedAny)
 	if g.ending == nil && (decides || len(g.receipts) == len(g.names)) {
 		g.ending = meter.End(receipt.Outcome, receipt.Reason, "%s decided it: %s", name, receipt.Message)
@@ -109,12 +123,10 @@ func (g *grouper) status(now time.Time) spec.Status {
 		Spent:       spec.Spent{Time: spec.Duration(now.Sub(g.startedAt).Round(time.Millisecond)), Exact: true},
 		Members:     map[string]spec.Status{},
 	}
-	receipts := fitted(g.names, g.receipts, 0)
 	for _, name := range g.names {
-		member := spec.Status{Kind: spec.KindWait, Description: wire.Describe(g.spec.Waits[name]), StartedAt: g.startedAt}
-		if receipt, ended := receipts[name]; ended {
-			member.Receipt = &receipt
-			status.Spent = meter.AddSpent(status.Spent, receipt.Spent)
+		member := spec.Status{Kind: spec.KindWait, Description: g.describe(name), StartedAt: g.startedAt}
+		if member.Receipt = g.briefs[name]; member.Receipt != nil {
+			status.Spent = meter.AddSpent(status.Spent, member.Receipt.Spent)
 		}
 		status.Members[name] = member
 	}
@@ -123,7 +135,7 @@ func (g *grouper) status(now time.Time) spec.Status {
 
 func (g *grouper) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt := newReceipt(ctx, g.status(now(ctx)), g.ending)
-	receipt.Members = fitted(g.names, g.receipts, maxGroupOutputBytes)
+	receipt.Members = g.withOutputs()
 	satisfied := 0
 	for _, name := range g.names {
 		member := receipt.Members[name]

@@ -39,34 +39,34 @@ func (s share) limit(receipt *spec.Receipt) {
 	}
 }
 
-// fitted returns the receipts cut down to fit one payload, with outputs of up to outputBytes in all.
-// Satisfied members have the first claim on those. A status asks for none, so no limit is to blame.
-func fitted(names []string, receipts map[string]*spec.Receipt, outputBytes int) map[string]spec.Receipt {
-	fitted, wantsOutputs := map[string]spec.Receipt{}, outputBytes > 0
-	satisfied := func(name string) bool { return receipts[name] != nil && receipts[name].Outcome == spec.Satisfied }
+// brief returns a receipt with no output, and small enough that one for each member fits a payload.
+func brief(receipt spec.Receipt, members int) spec.Receipt {
+	receipt.OutputOmitted = receipt.OutputOmitted || len(receipt.Output) > 0 && string(receipt.Output) != "null"
+	receipt.Output = nil
+	if encoded, _ := json.Marshal(receipt); len(encoded) > maxMembersBytes/members { // plain data
+		abridge(&receipt)
+	}
+	return receipt
+}
+
+// withOutputs returns the members' brief receipts, with as many of their outputs as fit. Satisfied members go first.
+func (g *grouper) withOutputs() map[string]spec.Receipt {
+	members, room := map[string]spec.Receipt{}, maxGroupOutputBytes
+	satisfied := func(name string) bool { return g.receipts[name].Outcome == spec.Satisfied }
 	unsatisfied := func(name string) bool { return !satisfied(name) }
-	for _, name := range slices.Concat(slices.DeleteFunc(slices.Clone(names), unsatisfied), slices.DeleteFunc(slices.Clone(names), satisfied)) {
-		if receipts[name] == nil {
-			continue
-		}
-		receipt := *receipts[name]
-		output := receipt.Output
-		receipt.Output, receipt.Warnings = nil, slices.Clone(receipt.Warnings)
-		if encoded, _ := json.Marshal(receipt); len(encoded) > maxMembersBytes/len(names) { // plain data
-			abridge(&receipt)
-		}
-		switch {
+	for _, name := range slices.Concat(slices.DeleteFunc(slices.Clone(g.names), unsatisfied), slices.DeleteFunc(slices.Clone(g.names), satisfied)) {
+		receipt := *g.briefs[name]
+		receipt.Warnings, receipt.OutputOmitted = slices.Clone(receipt.Warnings), g.receipts[name].OutputOmitted
+		switch output := g.receipts[name].Output; {
 		case string(output) == "null":
-		case len(output) <= outputBytes:
-			receipt.Output, outputBytes = output, outputBytes-len(output)
-		case !wantsOutputs:
-			receipt.OutputOmitted = true
+		case len(output) <= room:
+			receipt.Output, room = output, room-len(output)
 		default:
 			omitOutput(&receipt, fmt.Sprintf("the output was left out: a group carries %d KiB in all; see the member's own receipt", maxGroupOutputBytes>>10))
 		}
-		fitted[name] = receipt
+		members[name] = receipt
 	}
-	return fitted
+	return members
 }
 
 func abridge(receipt *spec.Receipt) {

@@ -154,7 +154,7 @@ func (h *harness) prepare(now time.Time) {
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment().SetTestTimeout(time.Minute)
 	env.SetStartTime(now)
-	workflows.Register(env)
+	workflows.Register(env, workflows.Options{SearchAttributes: h.config.SearchAttributes})
 	require.NoError(h.t, activities.Register(env, h.config))
 	if h.runLength > 0 {
 		env.RegisterDelayedCallback(func() { env.SetContinueAsNewSuggested(true) }, h.runLength)

@@ -123,7 +123,7 @@ func (p *poller) poll(ctx workflow.Context) {
 		limit = max(limit, p.backstop(ctx)) // poll.timeout bounds only a stall of a streamed body
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:                "GET " + text.Code(text.Clip(weburl.Display(p.endpoint.URL), 120)),
+		Summary:                "GET " + text.Unmarked(text.Clip(weburl.Display(p.endpoint.URL), 120)),
 		StartToCloseTimeout:    limit,
 		HeartbeatTimeout:       wire.HeartbeatTimeout,
 		WaitForCancellation:    true,

@@ -38,13 +38,13 @@ type waiter struct {
 }
 
 // runWait is the workflow pollkeeper.Wait. Users pass only the spec.
-func runWait(ctx workflow.Context, input json.RawMessage, state waitState) (*spec.Receipt, error) {
+func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state waitState) (*spec.Receipt, error) {
 	written, err := load[spec.Wait](ctx, input, &state.pollState)
 	if err != nil {
 		return nil, err
 	}
 	w := &waiter{written: written, spec: written.WithDefaults(), waitState: state}
-	w.poller = poller{kind: spec.KindWait, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w}
+	w.poller = poller{kind: spec.KindWait, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w, board: o.newBoard(ctx, written.URL)}
 	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
 	if err := cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.poller)); err != nil {
 		return nil, err

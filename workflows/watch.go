@@ -57,8 +57,8 @@ type watcher struct {
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.
-func runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*spec.Receipt, error) {
-	w, err := newWatcher(ctx, input, state)
+func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*spec.Receipt, error) {
+	w, err := o.newWatcher(ctx, input, state)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*s
 	return w.board.conclude(ctx, w.receipt(ctx), w.spec.FailWorkflow)
 }
 
-func newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (*watcher, error) {
+func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (*watcher, error) {
 	first := state.Version == 0
 	written, err := load[spec.Watch](ctx, input, &state.pollState)
 	if err != nil {
@@ -103,7 +103,7 @@ func newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (
 	state.Checkpoint, written.Checkpoint = "", ""
 
 	w := &watcher{written: written, spec: written.WithDefaults(), watchState: state}
-	w.poller = poller{kind: spec.KindWatch, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w}
+	w.poller = poller{kind: spec.KindWatch, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w, board: o.newBoard(ctx, written.URL)}
 	if w.feed, err = feed.Restore(checkpoint, &w.spec, wire.Hash(workflow.GetInfo(ctx).OriginalRunID)); err != nil {
 		return nil, invalid(err)
 	}

@@ -14,8 +14,14 @@ type Registry interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
 }
 
+// Options adjust the workflows of one worker.
+type Options struct {
+	// SearchAttributes is as in the worker's config.
+	SearchAttributes bool
+}
+
 // Register adds Pollkeeper's workflows to a worker, for one that runs no activities.
-func Register(registry Registry) {
+func Register(registry Registry, options Options) {
 	register := func(name string, function any) {
 		// A run may last months, so on a versioned worker it moves to each new deployment.
 		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{
@@ -23,7 +29,7 @@ func Register(registry Registry) {
 			DisableAlreadyRegisteredCheck: true, // a replayer runs its plugins again for each history
 		})
 	}
-	register(wire.WaitWorkflow, runWait)
-	register(wire.WatchWorkflow, runWatch)
-	register(wire.GroupWorkflow, runGroup)
+	register(wire.WaitWorkflow, options.runWait)
+	register(wire.WatchWorkflow, options.runWatch)
+	register(wire.GroupWorkflow, options.runGroup)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/workflows"
 )
 
@@ -57,7 +58,7 @@ func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, l
 	if a.StartEngine == nil {
 		return nil, usagef("--state: this program has no engine to open %s with; use cmd/pollkeeper, or --address", t.stateDir)
 	}
-	options.Dir = t.stateDir
+	options.Dir, options.SearchAttributes = t.stateDir, wire.SearchAttributes[:]
 	engine, err := a.StartEngine(ctx, options)
 	if errors.Is(err, statedir.ErrOwned) {
 		return nil, fmt.Errorf(`%w, so no more work can start there; use "attach", another directory, or "pollkeeper dev" for several runs`, err)
@@ -101,6 +102,7 @@ func dial(ctx context.Context, t target, options client.Options, logger *slog.Lo
 
 // hostWorker runs a whole worker until the session closes.
 func (s *session) hostWorker(config activities.Config, options worker.Options) error {
+	config.SearchAttributes = config.SearchAttributes || s.ownsEngine
 	options.Plugins = []worker.Plugin{pollkeeper.Plugin(config)}
 	return s.host(worker.New(s.temporal, s.target.taskQueue, options))
 }
@@ -112,7 +114,7 @@ func (s *session) hostForegroundWorker(config activities.Config) error {
 // hostWorkflows runs a worker that answers queries and cancels, and makes no requests.
 func (s *session) hostWorkflows() error {
 	w := worker.New(s.temporal, s.target.taskQueue, worker.Options{LocalActivityWorkerOnly: true})
-	workflows.Register(w)
+	workflows.Register(w, workflows.Options{SearchAttributes: s.ownsEngine})
 	return s.host(w)
 }
 

@@ -36,3 +36,14 @@ func Code(s string) string {
 	}
 	return "`" + s + "`"
 }
+
+// Unmarked returns Line(s) with a space for each character that could start markup or a link. It is
+// for places that show text as Markdown in one view and as it is in another.
+func Unmarked(s string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\\`*~[]<>&|@", r) {
+			return ' '
+		}
+		return r
+	}, strings.NewReplacer("://", " ", "www.", "www ", "__", "_", "/_", "/ ", " _", " ").Replace(Line(s)))
+}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -54,7 +55,9 @@ func Describe(s spec.Spec) string {
 	return s.Metadata().Description
 }
 
+var withoutScheme = strings.NewReplacer("https://", "", "http://", "")
+
 // StaticSummary returns a workflow's line in the Web UI.
 func StaticSummary(s spec.Spec) string {
-	return string(s.Kind()) + " " + text.Code(text.Clip(Describe(s), 150))
+	return string(s.Kind()) + " " + text.Unmarked(text.Clip(withoutScheme.Replace(Describe(s)), 150))
 }

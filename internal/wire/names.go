@@ -83,3 +83,6 @@ func KindOf(workflowType string) spec.Kind {
 
 // MemberID returns the workflow ID of a group's member.
 func MemberID(group, name string) string { return group + "/" + name }
+
+// SearchAttributes are the Keyword search attributes that a worker may opt in to.
+var SearchAttributes = [...]string{"PollkeeperKind", "PollkeeperClass", "PollkeeperOutcome", "PollkeeperOrigin"}

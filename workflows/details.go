@@ -1,0 +1,115 @@
+package workflows
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// details is the Markdown that the Web UI shows of a run. Words from a user or an API go in code spans, where no markup is live.
+type details struct{ strings.Builder }
+
+func (d *details) row(name, format string, args ...any) {
+	fmt.Fprintf(d, "- **%s:** %s\n", name, fmt.Sprintf(format, args...))
+}
+
+func (d *details) quote(name, words string) {
+	if words != "" {
+		d.row(name, "%s", text.Code(words))
+	}
+}
+
+func (d *details) when(name string, t time.Time) {
+	if !t.IsZero() {
+		d.row(name, "%s", clockTime(t))
+	}
+}
+
+func clockTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// detailsOf describes a run as of its last workflow task.
+func detailsOf(status spec.Status, asOf time.Time) string {
+	var d details
+	d.quote(strings.ToUpper(string(status.Kind[:1]))+string(status.Kind[1:]), status.Description)
+	if receipt := status.Receipt; receipt != nil {
+		d.row("Outcome", "%s (%s)", text.Code(string(receipt.Outcome)), text.Code(string(receipt.Reason)))
+		d.quote("Message", receipt.Message)
+	}
+	if last := status.Last; last != nil && last.Class != "" {
+		d.row("State", "%s (%s)", text.Code(last.State), last.Class)
+		d.quote("Progress", string(last.Progress))
+	}
+	d.feed(status)
+	d.members(status.Members)
+	d.row("Spent", "%s", spending(status))
+	if status.Receipt == nil {
+		d.when("Deadline", status.Deadline)
+		d.when("Next poll", status.NextPollAt)
+		d.quote("Held by", status.Held)
+	}
+	for _, warning := range status.Warnings {
+		d.quote("Warning", warning)
+	}
+	d.when("As of", asOf)
+	return d.String()
+}
+
+func (d *details) feed(status spec.Status) {
+	feed := status.Feed
+	if feed == nil {
+		return
+	}
+	if status.Unhealthy != "" {
+		d.row("Health", "unhealthy, %s", text.Code(status.Unhealthy))
+	} else if status.Receipt == nil {
+		d.row("Health", "healthy")
+	}
+	d.row("Events", "%d delivered, %d pending, %d duplicates", feed.Delivered, feed.Pending, feed.Duplicates)
+	d.when("Watermark", feed.Watermark)
+	d.when("Last complete poll", feed.LastCompletePoll)
+	if status.Advice != nil {
+		d.quote("Advice", status.Advice.Message)
+	}
+}
+
+func (d *details) members(members map[string]spec.Status) {
+	ended, satisfied := 0, 0
+	//workflowcheck:ignore
+	for _, member := range members { // the order of a count does not matter
+		if member.Receipt != nil {
+			ended++
+			if member.Receipt.Outcome == spec.Satisfied {
+				satisfied++
+			}
+		}
+	}
+	if len(members) > 0 {
+		d.row("Members", "%d running, %d satisfied, %d ended otherwise", len(members)-ended, satisfied, ended-satisfied)
+	}
+}
+
+func spending(status spec.Status) string {
+	spent, budget := status.Spent, status.Budget
+	parts := []string{
+		outOf(spec.Duration(spent.Time.Std().Round(time.Second)), budget.Time),
+		outOf(spent.Polls, budget.Polls) + " polls",
+		outOf(spent.Requests, budget.Requests) + " requests",
+	}
+	if spent.Cost > 0 || budget.Cost > 0 {
+		parts = append(parts, "cost "+outOf(spent.Cost, budget.Cost))
+	}
+	if !spent.Exact {
+		parts = append(parts, "at most")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func outOf[N spec.Duration | int | float64](spent, budget N) string {
+	if budget == 0 {
+		return fmt.Sprint(spent)
+	}
+	return fmt.Sprintf("%v of %v", spent, budget)
+}
