@@ -44,8 +44,9 @@ func (s *session) unblocked(change func() error) error {
 func (s *session) declineActivities() error {
 	w := worker.New(s.temporal, s.target.taskQueue, worker.Options{DisableWorkflowWorker: true, WorkerStopTimeout: time.Second})
 	w.RegisterActivityWithOptions(declinePoll, activity.RegisterOptions{Name: wire.PollActivity})
+	w.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	w.RegisterActivityWithOptions(declineDelivery, activity.RegisterOptions{Name: wire.DeliverActivity})
-	w.RegisterActivityWithOptions(declineDelivery, activity.RegisterOptions{Name: wire.PokeActivity})
+	w.RegisterActivityWithOptions(declinePoke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return s.host(w)
 }
 
@@ -57,6 +58,19 @@ func declinePoll(ctx context.Context) (wire.PollResult, error) {
 	}, nil
 }
 
-func declineDelivery(context.Context) (wire.Delivery, error) {
+func declineShift(context.Context) (wire.ShiftResult, error) {
+	return wire.ShiftResult{Declined: true}, nil
+}
+
+// declineDelivery is no refusal, which would count towards deliver.give_up_after.
+func declineDelivery(ctx context.Context) (wire.Delivery, error) {
+	select {
+	case <-activity.GetWorkerStopChannel(ctx):
+	case <-time.After(declineHold):
+	}
+	return wire.Delivery{}, nil
+}
+
+func declinePoke(context.Context) (wire.Delivery, error) {
 	return wire.Delivery{Refusal: noProcess}, nil
 }

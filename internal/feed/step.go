@@ -77,7 +77,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 			step.Ending = cmp.Or(step.Ending, meter.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
 		}
 	}
-	unchanged := step.Completed != nil && x.Request.Index == 0 && x.Page.Changed == 0
+	unchanged := step.Completed != nil && x.Request.Index == 0 && (x.Page.Changed == 0 || x.Request.Resumed && x.Page.Count == 0)
 	step.Quiet = unchanged && step.Ending == nil && !step.Advised && x.Attempt.Unpaced(&w.Endpoint)
 	return step
 }
