@@ -89,7 +89,7 @@ func TestABrokenResultLeavesNothing(t *testing.T) {
 }
 
 func TestSinkFaultsNameTheSink(t *testing.T) {
-	api := serve(t, accept)
+	api := serve(t, func(http.ResponseWriter, *http.Request) {})
 	try := workerWith(t, Config{Sinks: map[string]Sink{"import": {Command: []string{"false"}}}})
 	refused := try(resultAt(api, "import"))
 	assert.Equal(t, meter.Failed, refused.Result)
