@@ -55,7 +55,8 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		tally.Duplicates += x.Page.Count - yield.Read + yield.Duplicates
 	}
 	c.Events += yield.Events
-	step.Warnings = slices.Concat(x.Page.Warnings, c.gapWarnings(w, x.Request))
+	gaps := c.gapWarnings(w, x.Request)
+	step.Warnings = slices.Concat(x.Page.Warnings, gaps)
 
 	advice := tally.count(w, yield.Events, now)
 	outline := c.pass(w, x)
@@ -78,7 +79,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		}
 	}
 	unchanged := step.Completed != nil && x.Request.Index == 0 && (x.Page.Changed == 0 || x.Request.Resumed && x.Page.Count == 0)
-	step.Quiet = unchanged && step.Ending == nil && !step.Advised && x.Attempt.Unpaced(&w.Endpoint)
+	step.Quiet = unchanged && step.Ending == nil && !step.Advised && len(gaps) == 0 && x.Attempt.Unpaced(&w.Endpoint)
 	return step
 }
 
