@@ -112,6 +112,7 @@ func (r revisable[S]) serve(ctx workflow.Context, p *poller) error {
 		p.whenIdle(ctx, func(ctx workflow.Context) {
 			r.adopt(ctx)
 			p.state.Meter.Reschedule(p.endpoint)
+			p.quiet = false // some rules, such as once, apply only to a poll that the workflow steps
 		})
 		return p.settled(ctx), nil
 	}
