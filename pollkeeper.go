@@ -71,7 +71,7 @@ func Plugin(config Config) worker.Plugin {
 			workflows.Register(o.Registry, workflows.Options{SearchAttributes: config.SearchAttributes})
 			own := config
 			if count, ok := slots.LoadAndDelete(o.InstanceKey); ok {
-				own.MaxShifts = cmp.Or(own.MaxShifts, max(count.(int)*3/4, 1))
+				own.MaxShifts = cmp.Or(own.MaxShifts, count.(int)*3/4, -1) // a worker with one slot has none to spare
 			}
 			return activities.Register(o.Registry, own)
 		},

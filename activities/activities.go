@@ -43,7 +43,7 @@ func Register(registry Registry, config Config) error {
 		return err
 	}
 	a := &activities{client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
-	a.shifts = make(chan struct{}, cmp.Or(config.MaxShifts, defaultMaxShifts))
+	a.shifts = make(chan struct{}, max(cmp.Or(config.MaxShifts, defaultMaxShifts), 0))
 	registry.RegisterActivityWithOptions(a.shift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})

@@ -22,7 +22,7 @@ type Config struct {
 	// Network limits where the worker connects.
 	Network Network `json:"network,omitzero"`
 	// MaxShifts caps the shifts, each of which holds an activity slot while it polls. Further runs use
-	// timers. Default: three quarters of the worker's slots.
+	// timers; with -1, all do. Default: three quarters of the worker's slots.
 	MaxShifts int `json:"max_shifts,omitempty"`
 	// SearchAttributes makes runs set the Keyword attributes PollkeeperKind, PollkeeperClass, PollkeeperOutcome
 	// and PollkeeperOrigin. Register them in the namespace first: a workflow that sets an unknown one is stuck.

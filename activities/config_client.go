@@ -31,8 +31,8 @@ func (c Config) client() (*fetch.Client, error) {
 }
 
 func (c Config) fetchOptions() (options fetch.Options, err error) {
-	if c.MaxShifts < 0 {
-		return options, document.Errorf("max_shifts", "must not be negative")
+	if c.MaxShifts < -1 {
+		return options, document.Errorf("max_shifts", "must be a count, or -1 for none")
 	}
 	options = fetch.Options{Transport: c.Transport, Credentials: map[string]*credential.Credential{}}
 	for _, name := range slices.Sorted(maps.Keys(c.Credentials)) {
