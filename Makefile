@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test e2e bench-backfill lint fmt generate ci clean
+.PHONY: help build demo test e2e bench bench-backfill lint fmt generate ci clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -15,6 +15,9 @@ test: ## Run all tests
 
 e2e: ## Run the tests on a real Temporal server, past Go's test cache
 	go test -count=1 ./e2e
+
+bench: build ## Compare a worker's cost a poll with five other loops; ARGS=-h lists the flags
+	go run ./bench/fleet $(ARGS)
 
 bench-backfill: build ## Time a long backfill beside a plain Go loop
 	go run ./bench/backfill

@@ -12,6 +12,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -38,17 +39,14 @@ func (b bench) backfill(ctx context.Context, items int, profile string) error {
 	defer feed.Close()
 
 	began := time.Now()
-	plain, err := startSelf("plain", feed.URL, b.path("plain.ndjson"))
-	if err != nil {
-		return err
-	}
-	if err := plain.Wait(); err != nil {
+	plain := rig.Self("plain", feed.URL, b.path("plain.ndjson"))
+	if err := plain.Run(); err != nil {
 		return fmt.Errorf("the plain loop: %w", err)
 	}
 	plainWall := time.Since(began)
 
 	var wall time.Duration
-	r, err := b.withRig(ctx, profile, func(r rig) error {
+	r, err := b.withSetup(ctx, profile, func(r setup) error {
 		watch := ordersWatch(feed.URL)
 		watch.Once, began = true, time.Now()
 		defer func() { wall = time.Since(began) }()
@@ -82,7 +80,7 @@ func (b bench) oneChange(ctx context.Context) error {
 	}))
 	defer feed.Close()
 
-	_, err := b.withRig(ctx, "", func(r rig) error {
+	_, err := b.withSetup(ctx, "", func(r setup) error {
 		watch := ordersWatch(feed.URL)
 		watch.Poll.Every, watch.Budget.Polls = spec.Duration(time.Second), polls
 		if err := r.run(ctx, watch, spec.ReasonPolls, pageSize+1); err != nil {
@@ -100,7 +98,7 @@ func (b bench) oneChange(ctx context.Context) error {
 }
 
 // historyByPoll sums the encoded events from the scheduling of each poll up to that of the next.
-func (r rig) historyByPoll(ctx context.Context, id string) (sizes []int, err error) {
+func (r setup) historyByPoll(ctx context.Context, id string) (sizes []int, err error) {
 	for events := r.temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		if err != nil {

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	jobBudget = 24 * time.Hour
+	starters  = 16
+	// settling lets the last job to become steady send its first heartbeat.
+	settling = 2 * time.Second
+)
+
+// fleet is one loop's endpoints, engine and worker. Goroutines have no engine, client or tap.
+type fleet struct {
+	loop      string
+	every     time.Duration
+	profiled  bool
+	endpoints *endpoints
+	worker    *exec.Cmd
+	input     io.Writer // the worker's
+
+	engine   *exec.Cmd
+	tap      *tap
+	temporal client.Client
+	runs     *pollkeeper.Client
+
+	cleanups []func()
+}
+
+func (b *bench) launch(ctx context.Context, loop string, every time.Duration) (_ *fleet, err error) {
+	f := &fleet{loop: loop, every: every, profiled: b.profile != "", endpoints: newEndpoints()}
+	f.onClose(f.endpoints.Close)
+	defer func() {
+		if err != nil {
+			f.close()
+		}
+	}()
+	var address string
+	if loop != loopGoroutines {
+		if err := f.startEngine(ctx, b.binary); err != nil {
+			return nil, err
+		}
+		address = f.tap.Addr().String()
+	}
+	if f.worker = rig.Self("worker", loop, address, b.profile); loop == loopPollkeeper && !f.profiled {
+		f.worker = exec.Command(b.binary, workerArgs(address)...)
+	}
+	// No Temporal profile, proxy or Go tuning of the caller's reaches the worker.
+	f.worker.Env, f.worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, os.Stderr
+	if f.input, err = f.worker.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := f.worker.Start(); err != nil {
+		return nil, err
+	}
+	f.onClose(func() { kill(f.worker) })
+	if f.engine == nil {
+		return f, nil
+	}
+	return f, rig.Await(ctx, "the worker", func() (bool, error) { return f.runs.HasWorker(ctx) })
+}
+
+func (f *fleet) startEngine(ctx context.Context, binary string) error {
+	engine, address, err := rig.StartEngine(binary)
+	if err != nil {
+		return err
+	}
+	f.engine = engine
+	f.onClose(func() { kill(engine) })
+	if err := rig.Await(ctx, "the engine", func() (bool, error) {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil, nil
+	}); err != nil {
+		return err
+	}
+	if err := rig.Await(ctx, "the engine", func() (bool, error) {
+		f.temporal, err = rig.Dial(address)
+		return err == nil, nil
+	}); err != nil {
+		return err
+	}
+	f.onClose(f.temporal.Close)
+	f.runs = pollkeeper.NewClient(f.temporal, pollkeeper.ClientOptions{TaskQueue: taskQueue})
+	if f.tap, err = newTap(address); err == nil {
+		f.onClose(func() { _ = f.tap.Close() })
+	}
+	return err
+}
+
+func (f *fleet) onClose(cleanup func()) { f.cleanups = append(f.cleanups, cleanup) }
+
+func (f *fleet) close() {
+	for _, cleanup := range slices.Backward(f.cleanups) {
+		cleanup()
+	}
+}
+
+// kill ends a process at once, since none has anything to keep. It may have ended already.
+func kill(cmd *exec.Cmd) {
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+}
+
+func runID(number int) string { return fmt.Sprintf("job-%d", number) }
+
+// grow starts jobs, spread over one interval, and reports whether all became steady within the limit.
+func (f *fleet) grow(ctx context.Context, size int, limit time.Duration) (steady bool, err error) {
+	if limit <= 0 {
+		return false, nil
+	}
+	began, added := time.Now(), size-len(f.endpoints.polls())
+	group, starting := errgroup.WithContext(ctx)
+	group.SetLimit(starters)
+	for i := 0; i < added && rig.Sleep(starting, f.every*time.Duration(i)/time.Duration(added)-time.Since(began)) == nil; i++ {
+		j := job{Every: f.every}
+		j.Number, j.URL = f.endpoints.add()
+		group.Go(func() error { return f.start(starting, j) })
+	}
+	if err := group.Wait(); err != nil {
+		return false, fmt.Errorf("start a job: %w", err)
+	}
+	for ctx.Err() == nil && slices.Min(f.endpoints.polls()) < f.pollsToSteady() {
+		if time.Since(began) > limit {
+			return false, nil
+		}
+		_ = rig.Sleep(ctx, 100*time.Millisecond)
+	}
+	return true, rig.Sleep(ctx, settling)
+}
+
+// pollsToSteady is the first poll that is made as all later ones are.
+func (f *fleet) pollsToSteady() int {
+	switch {
+	case f.every > time.Second:
+		return 1 // it starts the first gap, and no loop changes its ways later
+	case f.loop == loopPollkeeper:
+		return 3 // one finds the state, one finds it unchanged, and then a shift begins
+	}
+	return 2
+}
+
+func (f *fleet) start(ctx context.Context, j job) (err error) {
+	switch f.loop {
+	case loopGoroutines:
+		return json.NewEncoder(f.input).Encode(j)
+	case loopPollkeeper:
+		_, err = f.runs.Start(ctx, spec.Wait{
+			Meta:     spec.Meta{ID: runID(j.Number)},
+			Endpoint: spec.Endpoint{URL: j.URL, Poll: spec.Poll{Every: spec.Duration(j.Every)}, Budget: spec.Budget{Time: spec.Duration(jobBudget)}},
+			State:    ".status",
+			Success:  []string{stateDone},
+		}, pollkeeper.StartOptions{})
+	default:
+		_, err = f.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: runID(j.Number), TaskQueue: taskQueue}, f.loop, j)
+	}
+	return err
+}
+
+// awaitReceipt returns once a client has heard that the job succeeded.
+func (f *fleet) awaitReceipt(ctx context.Context, number int) error {
+	switch f.loop {
+	case loopGoroutines:
+		select {
+		case <-f.endpoints.received(number):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	case loopPollkeeper:
+		receipt, err := f.runs.Result(ctx, runID(number))
+		if err == nil && receipt.Outcome != spec.Satisfied {
+			return fmt.Errorf("%s: %s", runID(number), receipt.Message)
+		}
+		return err
+	}
+	return f.temporal.GetWorkflow(ctx, runID(number), "").Get(ctx, nil)
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+)
+
+const (
+	memorySamples = 20
+	// This many jobs at most have their history read, and their state changed.
+	auditedJobs, changedJobs = 200, 100
+	changeGap                = 100 * time.Millisecond
+	// receiptLimit is how long past the interval a receipt is waited for.
+	receiptLimit = 20 * time.Second
+)
+
+// reading is the fleet's counters at one moment.
+type reading struct {
+	at                   time.Time
+	polls                []int
+	worker, server       procfs.ProcStat
+	heartbeats, attempts int64
+}
+
+// window is a row with the readings that it came from.
+type window struct {
+	row
+	from, to reading
+}
+
+func stat(cmd *exec.Cmd) (procfs.ProcStat, error) {
+	process, err := procfs.NewProc(cmd.Process.Pid)
+	if err != nil {
+		return procfs.ProcStat{}, err
+	}
+	s, err := process.Stat()
+	if err == nil && s.State == "Z" {
+		err = fmt.Errorf("%s has exited", cmd)
+	}
+	return s, err
+}
+
+func (f *fleet) read() (r reading, err error) {
+	r.at, r.polls = time.Now(), f.endpoints.polls()
+	if r.worker, err = stat(f.worker); err == nil && f.engine != nil {
+		r.heartbeats, r.attempts = f.tap.heartbeats.Load(), f.tap.attempts.Load()
+		r.server, err = stat(f.engine)
+	}
+	return r, err
+}
+
+func (f *fleet) toggleProfile() error {
+	if !f.profiled {
+		return nil
+	}
+	return f.worker.Process.Signal(profileSignal)
+}
+
+// measure watches the fleet for a time.
+func (f *fleet) measure(ctx context.Context, length time.Duration) (w window, err error) {
+	if w.from, err = f.read(); err != nil {
+		return w, err
+	}
+	if err := f.toggleProfile(); err != nil {
+		return w, err
+	}
+	for i := range time.Duration(memorySamples) {
+		if err := rig.Sleep(ctx, length*(i+1)/memorySamples-time.Since(w.from.at)); err != nil {
+			return w, err
+		}
+		if w.to, err = f.read(); err != nil {
+			return w, err
+		}
+		w.MemoryMB = append(w.MemoryMB, float64(w.to.worker.ResidentMemory())/1e6)
+	}
+	w.Began, w.Endpoints, w.Seconds = w.from.at.UTC(), len(w.to.polls), w.to.at.Sub(w.from.at).Seconds()
+	for number := range w.Endpoints {
+		w.Polls += w.pollsOf(number)
+	}
+	if w.Polls == 0 {
+		return w, errors.New("nothing was polled")
+	}
+	polls := float64(w.Polls)
+	w.Share = polls / (float64(w.Endpoints) * w.Seconds / f.every.Seconds())
+	w.WorkerMS = 1000 * (w.to.worker.CPUTime() - w.from.worker.CPUTime()) / polls
+	w.ServerMS = 1000 * (w.to.server.CPUTime() - w.from.server.CPUTime()) / polls
+	w.Actions = 1000 * float64(w.to.heartbeats-w.from.heartbeats+w.to.attempts-w.from.attempts) / polls
+	return w, f.toggleProfile()
+}
+
+func (w window) pollsOf(number int) int { return w.to.polls[number] - w.from.polls[number] }
+
+// sample picks jobs in an order that has nothing to do with when they poll.
+func sample(size, count int) []int {
+	return rand.New(rand.NewPCG(1, 2)).Perm(size)[:min(size, count)]
+}
+
+// changeStates finishes jobs one after another, and times each one's receipt.
+func (f *fleet) changeStates(ctx context.Context) (*delay, error) {
+	numbers := sample(len(f.endpoints.polls()), changedJobs)
+	seconds := make([]float64, len(numbers))
+	group, ctx := errgroup.WithContext(ctx)
+	for i := 0; i < len(numbers) && rig.Sleep(ctx, changeGap) == nil; i++ {
+		group.Go(func() error {
+			changed, limit := time.Now(), f.every+receiptLimit
+			f.endpoints.finish(numbers[i])
+			waiting, cancel := context.WithTimeout(ctx, limit)
+			defer cancel()
+			err := f.awaitReceipt(waiting, numbers[i])
+			for timedOut(err) && time.Since(changed) < limit && ctx.Err() == nil {
+				err = f.awaitReceipt(waiting, numbers[i])
+			}
+			if seconds[i] = time.Since(changed).Seconds(); seconds[i] >= limit.Seconds() {
+				return nil // it counts as this late
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, fmt.Errorf("await a receipt: %w", err)
+	}
+	return &delay{Median: percentile(seconds, 0.5), P99: percentile(seconds, 0.99)}, nil
+}
+
+// timedOut reports whether a call gave up on a busy engine.
+func timedOut(err error) bool {
+	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	return late || errors.Is(err, context.DeadlineExceeded)
+}
+
+// percentile is by nearest rank.
+func percentile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(math.Ceil(share*float64(len(values))))-1]
+}
+
+// audit ends the worker, and adds what a sample of the jobs wrote to history during the window.
+func (f *fleet) audit(ctx context.Context, w window) (row, error) {
+	if err := ctx.Err(); err != nil || f.engine == nil {
+		return w.row, err
+	}
+	kill(f.worker)
+	var polls, events, actions float64
+	for _, number := range sample(w.Endpoints, auditedJobs) {
+		polls += float64(w.pollsOf(number))
+		for history := f.temporal.GetWorkflowHistory(ctx, runID(number), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
+			event, err := history.Next()
+			if err != nil {
+				return row{}, fmt.Errorf("read history: %w", err)
+			}
+			if event.GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId() != "" {
+				return row{}, fmt.Errorf("%s continued as new, which hides its earlier history; measure for less time", runID(number))
+			}
+			if at := event.GetEventTime().AsTime(); at.After(w.from.at) && at.Before(w.to.at) {
+				events++
+				actions += actionsOf(event.GetEventType())
+			}
+		}
+	}
+	w.Events = 1000 * events / max(polls, 1)
+	w.Actions += 1000 * actions / max(polls, 1)
+	return w.row, nil
+}
+
+// actionsOf is what Temporal Cloud bills for an event of a quiet job. The tap counts activities and heartbeats.
+func actionsOf(event enums.EventType) float64 {
+	switch event {
+	case enums.EVENT_TYPE_TIMER_STARTED, enums.EVENT_TYPE_UPSERT_WORKFLOW_SEARCH_ATTRIBUTES, enums.EVENT_TYPE_WORKFLOW_EXECUTION_STARTED,
+		enums.EVENT_TYPE_MARKER_RECORDED: // a local activity, alone in its workflow task
+		return 1
+	}
+	return 0
+}

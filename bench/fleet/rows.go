@@ -1,0 +1,93 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+)
+
+// heldShare is the share of due polls at which a loop keeps up.
+const heldShare = 0.95
+
+// row is one loop in one case. CPU is for a poll; events and actions are for 1,000.
+type row struct {
+	Case      string    `json:"case"`
+	Loop      string    `json:"loop"`
+	Endpoints int       `json:"endpoints"`
+	Skipped   string    `json:"skipped,omitempty"` // why nothing below is set
+	Note      string    `json:"note,omitempty"`
+	Began     time.Time `json:"began,omitzero"`
+	Seconds   float64   `json:"seconds"`
+	Polls     int       `json:"polls"`
+	Share     float64   `json:"share_of_due"`
+	WorkerMS  float64   `json:"worker_cpu_ms"`
+	ServerMS  float64   `json:"server_cpu_ms"`
+	Events    float64   `json:"events"`
+	Actions   float64   `json:"actions"`
+	MemoryMB  []float64 `json:"worker_rss_mb,omitempty"` // at even steps through the window
+	Delay     *delay    `json:"delay_seconds,omitempty"`
+}
+
+type delay struct {
+	Median float64 `json:"median"`
+	P99    float64 `json:"p99"`
+}
+
+func (r row) cpu() float64 { return r.WorkerMS + r.ServerMS }
+
+type rows []row
+
+// find returns a row that was measured.
+func (rs rows) find(name, loop string) (row, bool) {
+	i := slices.IndexFunc(rs, func(r row) bool { return r.Case == name && r.Loop == loop && r.Skipped == "" })
+	if i < 0 {
+		return row{}, false
+	}
+	return rs[i], true
+}
+
+// of returns a case's rows in the order of the loops.
+func (rs rows) of(name string) rows {
+	found := slices.DeleteFunc(slices.Clone(rs), func(r row) bool { return r.Case != name })
+	slices.SortFunc(found, func(a, b row) int { return slices.Index(loopNames(), a.Loop) - slices.Index(loopNames(), b.Loop) })
+	return found
+}
+
+// outOfReach says why the small case shows that a loop cannot hold the main one, or "".
+// The loops that the targets name are always run.
+func (rs rows) outOfReach(loop string, cores int) string {
+	small, ok := rs.find(caseSmall, loop)
+	switch needed := small.cpu() * mainFleet / 1000; {
+	case !ok, loop == loopPollkeeper, loop == loopTimer, loop == loopHeartbeat:
+	case needed > 1.5*float64(cores): // the margin is for idle cost, which weighs more on few polls
+		return fmt.Sprintf("not run: its CPU a poll at %d would take %.1f of the %d cores", smallFleet, needed, cores)
+	case small.Share < heldShare:
+		return fmt.Sprintf("not run: it held %.0f%% at %d", 100*small.Share, smallFleet)
+	}
+	return ""
+}
+
+func load(path string) (rs rows, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data, &rs); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return rs, nil
+}
+
+func (rs rows) save(path string) error {
+	data, err := json.MarshalIndent(rs, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(data, '\n'), 0o644)
+}
