@@ -86,20 +86,24 @@ func serverConfig(db store, hosts endpoints) *config.Config {
 	}
 }
 
-func dynamicConfig() dc.StaticClient {
+func dynamicConfig(workerCommands bool) dc.StaticClient {
 	// The engine has one tenant, so the machine is the only limit that helps.
 	const unlimited = 1_000_000
 	const queueReadsPerSecond = 200
 	return dc.StaticClient{
 		// A cancel reaches a running activity at once, not at its next heartbeat.
-		dc.WorkerCommandsEnabled.Key():             true,
-		dc.EnableCancelActivityWorkerCommand.Key(): true,
+		dc.WorkerCommandsEnabled.Key():             workerCommands,
+		dc.EnableCancelActivityWorkerCommand.Key(): workerCommands,
 
 		// By default a timer, and a workflow's next run, can be a second late.
 		dc.TimerProcessorMaxTimeShift.Key():     10 * time.Millisecond,
 		dc.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
 		dc.TimerProcessorMaxPollRPS.Key():       queueReadsPerSecond,
 		dc.TransferProcessorMaxPollRPS.Key():    queueReadsPerSecond,
+
+		// SQLite has one connection. By default 512 slow writes for lists queue for
+		// it, and after a burst of starts the heartbeats behind them time out.
+		dc.VisibilityProcessorSchedulerWorkerCount.Key(): 1,
 
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,

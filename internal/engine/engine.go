@@ -35,12 +35,21 @@ type Engine struct {
 	cleanups []func() error
 	stopOnce sync.Once
 	stopErr  error
+
+	noWorkerCommands bool
 }
 
 // Start returns once the namespace "default" takes workflows. ctx bounds the
 // start only. The error wraps [statedir.ErrOwned] if Dir is in use.
-func Start(ctx context.Context, o Options) (*Engine, error) {
-	e := &Engine{}
+func Start(ctx context.Context, o Options) (*Engine, error) { return launch(ctx, o, &Engine{}) }
+
+// StartWithoutWorkerCommands is [Start] for a server that, like a stock one, lets a cancel reach its
+// activity only with a heartbeat.
+func StartWithoutWorkerCommands(ctx context.Context, o Options) (*Engine, error) {
+	return launch(ctx, o, &Engine{noWorkerCommands: true})
+}
+
+func launch(ctx context.Context, o Options, e *Engine) (*Engine, error) {
 	if err := e.start(ctx, o); err != nil {
 		return nil, errors.Join(err, e.Stop())
 	}
@@ -87,7 +96,7 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
 		return fmt.Errorf("engine database: %w", err)
 	}
-	server, err := startServer(db, frontend, o.Logger)
+	server, err := startServer(db, frontend, o.Logger, e.noWorkerCommands)
 	if err != nil {
 		return err
 	}

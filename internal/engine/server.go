@@ -22,16 +22,18 @@ type server struct {
 	address   string
 	stopping  context.Context
 	beginStop context.CancelFunc
+
+	noWorkerCommands bool
 }
 
 // startServer tries new ports if another process takes one first.
-func startServer(db store, frontend netip.AddrPort, logger *slog.Logger) (*server, error) {
+func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, noWorkerCommands bool) (*server, error) {
 	for attempt := 1; ; attempt++ {
 		hosts, err := claimEndpoints(frontend)
 		if err != nil {
 			return nil, err
 		}
-		s := &server{address: hosts.frontend.String()}
+		s := &server{address: hosts.frontend.String(), noWorkerCommands: noWorkerCommands}
 		s.stopping, s.beginStop = context.WithCancel(context.Background())
 		err = s.build(db, hosts, logger)
 		if errors.As(err, new(fatalError)) && attempt < bindAttempts {
@@ -63,7 +65,7 @@ func (s *server) build(db store, hosts endpoints, logger *slog.Logger) (err erro
 		temporal.WithConfig(serverConfig(db, hosts)),
 		temporal.ForServices(hosts.serviceNames()),
 		temporal.WithStaticHosts(hosts.static()),
-		temporal.WithDynamicConfigClient(dynamicConfig()),
+		temporal.WithDynamicConfigClient(dynamicConfig(!s.noWorkerCommands)),
 		temporal.WithLogger(newServerLogger(s.stopping, logger)),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
