@@ -152,10 +152,11 @@ func TestShiftsChangeNoWaitsReceipt(t *testing.T) {
 func TestShiftsChangeNoWatchsReceiptOrEvents(t *testing.T) {
 	checkShiftsChangeNothing(t, spec.KindWatch, feedHead, [][]string{
 		{"", toSink},
-		{"", "version: .v", "order: newest_first", "updated: .t", `page: {resume: ".[-1].id", param: after}`},
+		{"", "page: {resume: $headers.next, param: after}", "version: .v", "order: newest_first", "updated: .t"},
 		{"", "advice: {empty_polls: 5}", "advice: {empty_polls: 12, hand_off: true}", "advice: {items: 3}"},
 	}, []string{"", "unhealthy: {silent_for: 5500ms}"}, []reply{
-		listing("a"), listing("a", "b"), listing(), listing("c", "b", "a").with("ETag", "c"), {status: 304}, listing("b", "a"),
+		listing("a"), listing("a").with("ETag", "a"), listing("a", "b").with("Next", "b"), listing().with("Next", "y"), listing().with("Next", "z"),
+		listing("c", "b", "a").with("ETag", "c"), {status: 304}, listing("b", "a"),
 		{body: `[{"id": "a", "v": 2, "t": 1700000000}]`}, {body: `[{"id": "a", "v": 3, "t": 1700000900}, {"id": "d"}]`},
 		{body: `[{"id": "a", "t": "soon"}]`}, {body: `[{"id": "a"}, {"name": "keyless"}]`},
 		unavailable, reset, listing("a").with("Retry-After", "3"), listing("e").with("Link", `<?page=2>; rel="next"`), {status: 403},
