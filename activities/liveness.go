@@ -14,6 +14,8 @@ import (
 const (
 	// Most activities end before their first heartbeat, and so never pay for one.
 	heartbeatEvery = time.Second
+	// The SDK encodes every heartbeat but sends one in 8 s, so a worker with many shifts offers fewer.
+	crowdedHeartbeatEvery, crowdOfShifts = 3 * time.Second, 100
 	// stopGrace is how long work in flight may go on once the worker is stopping.
 	stopGrace = 2 * time.Second
 )
@@ -21,6 +23,7 @@ const (
 // pulse heartbeats for an activity until it is stopped.
 type pulse struct {
 	progress atomic.Pointer[wire.Progress]
+	crowded  atomic.Bool
 	cancel   context.CancelFunc
 	done     chan struct{}
 }
@@ -36,11 +39,12 @@ func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *p
 
 func (p *pulse) beat(ctx context.Context) {
 	defer close(p.done)
-	ticker := time.NewTicker(heartbeatEvery)
-	defer ticker.Stop()
+	timer := time.NewTimer(heartbeatEvery)
+	defer timer.Stop()
 	for stopping := activity.GetWorkerStopChannel(ctx); ; {
 		select {
-		case <-ticker.C:
+		case <-timer.C:
+			timer.Reset(p.interval())
 			activity.RecordHeartbeat(context.WithoutCancel(ctx), p.progress.Load())
 		case <-stopping:
 			stopping = nil
@@ -49,6 +53,13 @@ func (p *pulse) beat(ctx context.Context) {
 			return
 		}
 	}
+}
+
+func (p *pulse) interval() time.Duration {
+	if p.crowded.Load() {
+		return crowdedHeartbeatEvery
+	}
+	return heartbeatEvery
 }
 
 // stop returns once no further heartbeat can overwrite the caller's own.

@@ -57,6 +57,7 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 			until = meter.Earliest(until, clock.base.Add(progressInterval))
 		}
 		pulse.progress.Store(&progress)
+		pulse.crowded.Store(len(a.shifts) > crowdOfShifts)
 		if ending != nil || !meter.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !pause(ctx, due.Sub(now)) {
 			break
 		}

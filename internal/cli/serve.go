@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/pollkeeper/pollkeeper/activities"
@@ -62,14 +63,22 @@ func (a *app) work(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	logger := a.logger()
-	s, err := dial(ctx, t, *t.external, logger)
+	logger, options := a.logger(), *t.external
+	if onLoopback(options.HostPort) { // where the SDK's gzip only costs CPU
+		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	}
+	s, err := dial(ctx, t, options, logger)
 	if err != nil {
 		return err
 	}
 	defer s.close()
 	a.progress.Notef("Using %s.", t)
 	return f.serve(ctx, s, config, logger)
+}
+
+func onLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 func (a *app) devCommand() *cobra.Command {
