@@ -63,7 +63,7 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 		}
 
 		reply := a.try(requests, subject.next(clock.now()), spend, clock)
-		if reply.Result == meter.Held && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
+		if reply.Result == meter.Held && !reply.Outage && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
 			spend.Record(subject.endpoint(), reply.Attempt, clock.now())
 		} else if !subject.absorb(reply, clock.now()) {
 			preview := *spend
