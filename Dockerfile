@@ -8,7 +8,7 @@ RUN --mount=type=cache,target=/go/pkg/mod \
     --mount=type=cache,target=/root/.cache/go-build \
     go build -trimpath -ldflags="-s -w" -o /out/ ./worker ./fixture
 
-# Alpine brings root certificates, and wget for health checks.
+# Alpine brings root certificates, and wget for the fixture's health check.
 FROM alpine:3.23 AS runtime
 RUN adduser -D -u 10001 pollkeeper
 USER 10001
@@ -22,4 +22,5 @@ CMD ["-addr", ":8901"]
 
 FROM runtime AS worker
 COPY --from=build /out/worker /usr/local/bin/worker
+EXPOSE 9464
 ENTRYPOINT ["worker"]

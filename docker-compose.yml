@@ -3,6 +3,7 @@
 #
 #   Temporal  localhost:7233
 #   Web UI    http://localhost:8233
+#   Metrics   http://localhost:9464/metrics
 #   Fixture   http://localhost:8901 (the worker reaches it as http://fixture:8901)
 name: pollkeeper
 
@@ -92,8 +93,16 @@ services:
   worker:
     build: {context: ., target: worker}
     restart: unless-stopped
+    command: [--config, /deploy/worker.yaml, --listen, ":9464", --log-format, json]
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+    volumes:
+      - ./deploy:/deploy:ro
+    ports:
+      - 127.0.0.1:9464:9464
+    healthcheck:
+      <<: *probe
+      test: [CMD, worker, --check-ready, "127.0.0.1:9464"]
     depends_on:
       namespace: {condition: service_completed_successfully}
 

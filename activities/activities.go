@@ -26,6 +26,8 @@ type activities struct {
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
 	shifts chan struct{} // holds a token for each that is running
+
+	metrics metrics
 }
 
 // Register adds Pollkeeper's activities to a worker. It fails if the config is not valid.

@@ -27,6 +27,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 	tryCtx, pulse := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
 	reply := a.try(tryCtx, reader, &spend, clock)
 	pulse.stop()
+	a.requestMetrics(ctx, e.URL).count(reply.Attempt)
 
 	now := clock.now()
 	entry := spend.Record(e, reply.Attempt, now)

@@ -42,6 +42,8 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 	}
 	clock, result := newClock(ctx, in.Now), &wire.ShiftResult{Lent: in.Lent}
 	subject, spend := stepperOf(in, result), &result.Meter
+	defer a.metrics.shiftBegan(ctx)()
+	sent := a.requestMetrics(ctx, subject.endpoint().URL)
 
 	ctx, pulse := keepAlive(ctx, wire.Progress{})
 	defer pulse.stop()
@@ -63,6 +65,7 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 		}
 
 		reply := a.try(requests, subject.next(clock.now()), spend, clock)
+		sent.count(reply.Attempt)
 		if reply.Result == meter.Held && !reply.Outage && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
 			spend.Record(subject.endpoint(), reply.Attempt, clock.now())
 		} else if !subject.absorb(reply, clock.now()) {

@@ -62,6 +62,7 @@ func (b *board) show(ctx workflow.Context, status spec.Status, fingerprint strin
 func (b *board) showReceipt(ctx workflow.Context, receipt *spec.Receipt) {
 	b.memo.Running, b.memo.Outcome, b.memo.Reason = false, receipt.Outcome, receipt.Reason
 	b.status.Receipt = receipt
+	countOutcome(ctx, receipt)
 	b.publish(ctx)
 }
 

@@ -82,6 +82,7 @@ func (w *watcher) attend(ctx workflow.Context, reader wire.Attendance) (struct{}
 }
 
 func (w *watcher) handedOn(ctx workflow.Context, number int64) {
+	w.measureDelivery(ctx, number)
 	taken := w.feed.Inbox.Ack(number)
 	w.Tally.Delivered, w.crowded = w.Tally.Delivered+taken, w.crowded && taken == 0
 	w.settle(ctx)

@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/ops"
 )
 
 const (
@@ -28,16 +29,21 @@ type serveFlags struct {
 	target        targetFlags
 	worker        configFlags
 	maxActivities countFlag
+	listen        addressFlag
+	logs          logFlags
 }
 
-func (f *serveFlags) register(flags *pflag.FlagSet) {
+func (f *serveFlags) register(a *app, flags *pflag.FlagSet) {
 	f.worker.register(flags)
 	f.maxActivities = defaultMaxActivities
 	flags.Var(&f.maxActivities, "max-activities", "run at most `N` polls at once")
+	flags.Var(&f.listen, "listen", "serve /metrics, /healthz and /readyz at `ADDR`, such as localhost:9464")
+	f.logs.register(a, flags)
 }
 
 func (a *app) workerCommand() *cobra.Command {
 	var f serveFlags
+	var checked addressFlag
 	command := &cobra.Command{
 		Use:   "worker",
 		Short: "Run a worker for an external Temporal",
@@ -47,9 +53,15 @@ With no address or profile it uses ` + defaultAddress + `.`,
 		Example: `  pollkeeper worker --config examples/worker.config.yaml
   TEMPORAL_API_KEY=... pollkeeper worker --address temporal.example.com:7233 --namespace prod`,
 		Args: cobra.NoArgs,
-		RunE: action(func(ctx context.Context, _ []string) error { return a.work(ctx, f) }),
+		RunE: action(func(ctx context.Context, _ []string) error {
+			if checked != "" {
+				return ops.CheckReady(ctx, string(checked))
+			}
+			return a.work(ctx, f)
+		}),
 	}
-	f.register(command.Flags())
+	f.register(a, command.Flags())
+	command.Flags().Var(&checked, "check-ready", "run no worker; exit 0 if the one that listens at `ADDR` is ready, or else 1")
 	f.target.registerServer(command.Flags())
 	return command
 }
@@ -63,7 +75,13 @@ func (a *app) work(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	logger, options := a.logger(), *t.external
+	logger, options := f.logs.open(a.Stderr), *t.external
+	m, err := listen(f.listen, logger)
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	options.MetricsHandler = m.metrics()
 	if onLoopback(options.HostPort) { // where the SDK's gzip only costs CPU
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	}
@@ -72,8 +90,8 @@ func (a *app) work(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	defer s.close()
-	a.progress.Notef("Using %s.", t)
-	return f.serve(ctx, s, config, logger)
+	f.logs.announce(a, logger, fmt.Sprintf("Using %s.", t))
+	return f.serve(ctx, s, config, logger, m)
 }
 
 func onLoopback(address string) bool {
@@ -98,7 +116,7 @@ until SIGINT or SIGTERM. Without --state, all is forgotten when it stops.`,
 	command.Flags().StringVar(&f.target.stateDir, "state", "", "keep the engine's state in `DIR`")
 	command.Flags().Var(&port, "port", "`PORT` for clients and workers")
 	command.Flags().Var(&uiPort, "ui-port", "`PORT` for the Web UI")
-	f.register(command.Flags())
+	f.register(a, command.Flags())
 	f.target.registerTaskQueue(command.Flags())
 	return command
 }
@@ -111,26 +129,29 @@ func (a *app) dev(ctx context.Context, f serveFlags, port, uiPort int) error {
 	if err != nil {
 		return err
 	}
-	t, logger := target{taskQueue: f.target.taskQueue, stateDir: f.target.stateDir}, a.logger()
+	t, logger := target{taskQueue: f.target.taskQueue, stateDir: f.target.stateDir}, f.logs.open(a.Stderr)
+	m, err := listen(f.listen, logger)
+	if err != nil {
+		return err
+	}
+	defer m.close()
 	options := EngineOptions{Address: localAddress(port), UIAddress: localAddress(uiPort), Logger: logger}
-	s, err := a.openEngine(ctx, t, options, logger)
+	s, err := a.openEngine(ctx, t, options, logger, m.metrics())
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	a.progress.Notef("Using %s.", t)
-	a.progress.Notef("  Temporal  %s", options.Address)
-	a.progress.Notef("  Web UI    http://%s", options.UIAddress)
-	a.progress.Notef("  Try       pollkeeper wait URL --address %s%s", options.Address, t.taskQueueFlag())
-	return f.serve(ctx, s, config, logger)
+	f.logs.announce(a, logger, fmt.Sprintf("Using %s.", t),
+		"  Temporal  "+options.Address,
+		"  Web UI    http://"+options.UIAddress,
+		"  Try       pollkeeper wait URL --address "+options.Address+t.taskQueueFlag())
+	return f.serve(ctx, s, config, logger, m)
 }
 
 func localAddress(port int) string { return net.JoinHostPort("localhost", strconv.Itoa(port)) }
 
-func (a *app) logger() *slog.Logger { return slog.New(slog.NewTextHandler(a.Stderr, nil)) }
-
 // serve hosts a worker until ctx ends or the worker fails.
-func (f serveFlags) serve(ctx context.Context, s *session, config activities.Config, logger *slog.Logger) error {
+func (f serveFlags) serve(ctx context.Context, s *session, config activities.Config, logger *slog.Logger, m monitor) error {
 	failed, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	err := s.hostWorker(config, worker.Options{
@@ -141,6 +162,7 @@ func (f serveFlags) serve(ctx context.Context, s *session, config activities.Con
 	if err != nil {
 		return err
 	}
+	m.started(ctx, s)
 	select {
 	case <-failed.Done():
 		return fmt.Errorf("the worker failed: %w", context.Cause(failed))

@@ -51,10 +51,10 @@ func (a *app) open(ctx context.Context, t target) (*session, error) {
 	if t.external != nil {
 		return dial(ctx, t, *t.external, quiet())
 	}
-	return a.openEngine(ctx, t, EngineOptions{}, quiet())
+	return a.openEngine(ctx, t, EngineOptions{}, quiet(), client.MetricsNopHandler)
 }
 
-func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, logger *slog.Logger) (*session, error) {
+func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, logger *slog.Logger, metrics client.MetricsHandler) (*session, error) {
 	if a.StartEngine == nil {
 		return nil, usagef("--state: this program has no engine to open %s with; use cmd/pollkeeper, or --address", t.stateDir)
 	}
@@ -73,7 +73,7 @@ func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, l
 	}
 	// On loopback, the SDK's gzip only costs CPU.
 	uncompressed := client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}}
-	s, err := dial(ctx, t, client.Options{HostPort: engine.Address(), ConnectionOptions: uncompressed}, logger)
+	s, err := dial(ctx, t, client.Options{HostPort: engine.Address(), ConnectionOptions: uncompressed, MetricsHandler: metrics}, logger)
 	if err != nil {
 		stop()
 		return nil, err

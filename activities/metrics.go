@@ -1,0 +1,118 @@
+package activities
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+
+	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/origin"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// maxOriginLabels bounds the series that specs can make a worker keep.
+const maxOriginLabels = 100
+
+// metrics is what one worker's activities share of their metrics. The zero value is ready.
+type metrics struct {
+	mu      sync.Mutex // held while a gauge is set, so that the last change is the one that stays
+	origins map[string]bool
+	open    map[string]bool // each breaker, as last published
+	shifts  int
+}
+
+// workerHandler blanks the SDK's tags for the activity at hand, which would split a worker's gauge into stale copies.
+func workerHandler(ctx context.Context) client.MetricsHandler {
+	return activity.GetMetricsHandler(ctx).WithTags(map[string]string{"activity_type": "none", "workflow_type": "none"})
+}
+
+func (m *metrics) originLabel(url string) string {
+	name, _ := weburl.Origin(url) // the client refuses a URL that has none
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.origins[name] && len(m.origins) >= maxOriginLabels {
+		return "other"
+	}
+	if m.origins == nil {
+		m.origins = map[string]bool{}
+	}
+	m.origins[name] = true
+	return name
+}
+
+// shiftBegan counts a shift as running until ended is called.
+func (m *metrics) shiftBegan(ctx context.Context) (ended func()) {
+	gauge := workerHandler(ctx).Gauge(wire.ShiftsMetric)
+	add := func(n int) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.shifts += n
+		gauge.Update(float64(m.shifts))
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+// publishBreakers counts half open as open, since only a request can then change the gauge.
+func (m *metrics) publishBreakers(handler client.MetricsHandler, gate *origin.Gate) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.open == nil {
+		m.open = map[string]bool{}
+	}
+	for name, state := range gate.Breakers() {
+		open, value := state != origin.Closed, 0.0
+		if was, published := m.open[name]; published && was == open {
+			continue
+		}
+		if m.open[name] = open; open {
+			value = 1
+		}
+		handler.WithTags(map[string]string{"origin": name}).Gauge(wire.BreakerOpenMetric).Update(value)
+	}
+}
+
+// requestMetrics counts one activity's requests. It keeps its counters, as a shift makes many alike.
+type requestMetrics struct {
+	worker   *activities
+	handler  client.MetricsHandler
+	origin   string
+	counters map[requestEnd]client.MetricsCounter
+}
+
+type requestEnd struct {
+	result meter.Result
+	status int
+}
+
+func (a *activities) requestMetrics(ctx context.Context, url string) requestMetrics {
+	return requestMetrics{a, workerHandler(ctx), a.metrics.originLabel(url), map[requestEnd]client.MetricsCounter{}}
+}
+
+func (r requestMetrics) count(attempt meter.Attempt) {
+	if attempt.Unsent {
+		return
+	}
+	end := requestEnd{attempt.Result, attempt.Status}
+	if r.counters[end] == nil {
+		tags := map[string]string{"origin": r.origin, "result": string(end.result), "status": statusLabel(end.status)}
+		r.counters[end] = r.handler.WithTags(tags).Counter(wire.RequestsMetric)
+	}
+	r.counters[end].Inc(1)
+	r.worker.metrics.publishBreakers(r.handler, r.worker.gate)
+}
+
+func statusLabel(status int) string {
+	switch status {
+	case 0:
+		return "none"
+	case http.StatusNotModified, http.StatusTooManyRequests:
+		return strconv.Itoa(status)
+	}
+	return strconv.Itoa(status/100) + "xx"
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"google.golang.org/grpc/grpclog"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+)
+
+// logFlags choose how a worker writes to standard error.
+type logFlags struct {
+	json  bool
+	level slog.Level
+}
+
+func (f *logFlags) register(a *app, flags *pflag.FlagSet) {
+	flags.Func("log-format", "log as `FORMAT`: text (the default) or json", func(format string) error { return f.setFormat(a, format) })
+	flags.Func("log-level", "log from `LEVEL` up: debug, info (the default), warn or error", func(level string) error {
+		if f.level.UnmarshalText([]byte(level)) != nil {
+			return errors.New("use debug, info, warn or error")
+		}
+		return nil
+	})
+}
+
+// setFormat takes effect at once, so that even the complaint about a later flag is JSON.
+func (f *logFlags) setFormat(a *app, format string) error {
+	if format != "text" && format != "json" {
+		return errors.New("use text or json")
+	}
+	screen := view.Detect(a.Stderr)
+	if f.json = format == "json"; f.json {
+		screen = view.Screen{Out: errorLines(slog.NewJSONHandler(a.Stderr, nil))}
+	}
+	a.progress = view.NewProgress(screen)
+	return nil
+}
+
+// errorLines logs each line that is written to it as an error.
+func errorLines(handler slog.Handler) io.Writer {
+	return slog.NewLogLogger(handler, slog.LevelError).Writer()
+}
+
+// open returns the logger. For JSON it also takes over the process's other loggers, which libraries write to.
+func (f logFlags) open(stderr io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.level}
+	if !f.json {
+		return slog.New(slog.NewTextHandler(stderr, options))
+	}
+	logger := slog.New(slog.NewJSONHandler(stderr, options))
+	slog.SetDefault(logger)
+	grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, errorLines(logger.Handler())))
+	return logger
+}
+
+// announce says where a worker runs: as plain lines for a person, or in the log.
+func (f logFlags) announce(a *app, logger *slog.Logger, lines ...string) {
+	for _, line := range lines {
+		if f.json {
+			logger.Info(strings.TrimSpace(line))
+		} else {
+			a.progress.Notef("%s", line)
+		}
+	}
+}
