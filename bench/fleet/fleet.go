@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -20,8 +23,9 @@ import (
 )
 
 const (
-	jobBudget = 24 * time.Hour
-	starters  = 16
+	jobBudget    = 24 * time.Hour
+	starters     = 16
+	troubleLines = 5
 	// settling lets the last job to become steady send its first heartbeat.
 	settling = 2 * time.Second
 )
@@ -62,7 +66,12 @@ func (b *bench) launch(ctx context.Context, loop string, every time.Duration) (_
 		f.worker = exec.Command(b.binary, workerArgs(address)...)
 	}
 	// No Temporal profile, proxy or Go tuning of the caller's reaches the worker.
-	f.worker.Env, f.worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, os.Stderr
+	f.worker.Env, f.worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, nil
+	output, err := f.worker.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	go showTrouble(loop, output)
 	if f.input, err = f.worker.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -109,6 +118,17 @@ func (f *fleet) close() {
 	for _, cleanup := range slices.Backward(f.cleanups) {
 		cleanup()
 	}
+}
+
+// showTrouble reads a worker's log to its end, and repeats the first few lines that are not routine.
+func showTrouble(loop string, output io.Reader) {
+	for lines, left := bufio.NewScanner(output), troubleLines; left > 0 && lines.Scan(); {
+		if line := lines.Text(); !strings.Contains(line, "level=INFO") && !strings.Contains(line, "Using Temporal") {
+			log.Printf("%s's worker: %s", loop, line)
+			left--
+		}
+	}
+	_, _ = io.Copy(io.Discard, output)
 }
 
 // kill ends a process at once, since none has anything to keep. It may have ended already.

@@ -68,7 +68,7 @@ func parse(args []string) (o options, err error) {
 	flags.BoolVar(&o.keep, "keep", false, "start from the saved results, and replace only those measured again")
 	flags.StringVar(&o.chart, "svg", "", "draw the chart in `file`")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write the worker's CPU profile for the last window to `file`, and its heap's to file.heap")
-	flags.DurationVar(&o.warmUp, "warm-up", 90*time.Second, "the longest wait for a steady state")
+	flags.DurationVar(&o.warmUp, "warm-up", 2*time.Minute, "the longest wait for a steady state")
 	flags.DurationVar(&o.window, "window", 2*heartbeatPeriod, "the time measured at 1 s; best a multiple of the 8s between heartbeats")
 	flags.DurationVar(&o.search, "search", 2*time.Minute, "the time for each loop in the case max")
 	flags.IntVar(&o.step, "step", 1000, "the `endpoints` that each step of the case max adds")
