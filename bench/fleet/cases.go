@@ -66,6 +66,10 @@ func (b *bench) together(ctx context.Context, loops []string) error {
 	if b.profile != "" && len(loops) > 1 {
 		return errors.New("-cpuprofile takes one loop in the case 60s")
 	}
+	if i := slices.Index(loops, loopHeartbeat); i >= 0 && len(loops) > 1 {
+		loops = slices.Delete(loops, i, i+1)
+		b.add(caseSlow, loopHeartbeat, row{Endpoints: mainFleet, Skipped: "not run: it heartbeats as much as at 1 s, and would crowd the others"})
+	}
 	results := make([]row, len(loops))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, loop := range loops {

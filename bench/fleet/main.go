@@ -70,8 +70,8 @@ func parse(args []string) (o options, err error) {
 	flags.StringVar(&o.profile, "cpuprofile", "", "write the worker's CPU profile for the last window to `file`, and its heap's to file.heap")
 	flags.DurationVar(&o.warmUp, "warm-up", 2*time.Minute, "the longest wait for a steady state")
 	flags.DurationVar(&o.window, "window", 2*heartbeatPeriod, "the time measured at 1 s; best a multiple of the 8s between heartbeats")
-	flags.DurationVar(&o.search, "search", 2*time.Minute, "the time for each loop in the case max")
-	flags.IntVar(&o.step, "step", 1000, "the `endpoints` that each step of the case max adds")
+	flags.DurationVar(&o.search, "search", 90*time.Second, "the time for each loop in the case max")
+	flags.IntVar(&o.step, "step", 500, "the `endpoints` that each step of the case max adds")
 	flags.DurationVar(&o.long, "long", 10*time.Minute, "the time measured in the case memory")
 	switch err := flags.Parse(args); {
 	case err != nil:
