@@ -81,7 +81,7 @@ func (c *Client) planApply(ctx context.Context, watches []spec.Watch, prune map[
 	var faults []error
 	listed := func(id string) bool { return slices.ContainsFunc(steps, func(s Applied) bool { return s.ID == id }) }
 	for _, watch := range watches {
-		id := StartOptions{}.ID(watch)
+		id := wire.IDOf(watch)
 		action, err := c.planWatch(ctx, id, watch)
 		if listed(id) {
 			err = mark(ErrInvalid, "two watches have this ID; give each its own id")

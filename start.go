@@ -1,7 +1,6 @@
 package pollkeeper
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -41,7 +40,7 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 	if err != nil {
 		return Started{}, err
 	}
-	id := cmp.Or(options.ID(s), fmt.Sprintf("%s-%.12s", s.Kind(), strings.ToLower(rand.Text())))
+	id := options.idFor(s)
 	fingerprint := wire.Fingerprint(s)
 	args := []any{s}
 	if watch, ok := s.(spec.Watch); ok {
@@ -113,15 +112,13 @@ func (c *Client) startingPoint(ctx context.Context, watch spec.Watch, last execu
 	return checkpoint, nil
 }
 
-// ID returns the ID under which [Client.Start] runs a spec, or "" if it draws one at random.
-func (o StartOptions) ID(s spec.Spec) string {
-	switch watch, isWatch := s.(spec.Watch); {
-	case s.Metadata().ID != "":
-		return s.Metadata().ID
-	case isWatch:
-		return fmt.Sprintf("watch-%.12s", wire.Hash(watch.URL))
-	case o.IDFromSpec:
+// idFor returns the ID under which to run a spec.
+func (o StartOptions) idFor(s spec.Spec) string {
+	if id := wire.IDOf(s); id != "" {
+		return id
+	}
+	if o.IDFromSpec {
 		return fmt.Sprintf("%s-%.12s", s.Kind(), wire.Fingerprint(s))
 	}
-	return ""
+	return fmt.Sprintf("%s-%.12s", s.Kind(), strings.ToLower(rand.Text()))
 }

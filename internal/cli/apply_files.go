@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -55,7 +55,7 @@ func (f *fleet) add(file string, run spec.Spec, labels map[string]string) error 
 	if !ok {
 		return fmt.Errorf(`%s: apply takes only watches, and this is a %s; start it with "run"`, file, run.Kind())
 	}
-	id := pollkeeper.StartOptions{}.ID(watch)
+	id := wire.IDOf(watch)
 	if other, taken := f.files[id]; taken {
 		return fmt.Errorf("%s: %s has the ID %q too; give each watch its own id", file, other, id)
 	}

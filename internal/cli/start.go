@@ -12,6 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
 	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -121,7 +122,7 @@ func (f startFlags) prepare(run spec.Spec, hasEngine bool) (target, *activities.
 			"put a credential in their config and name it with --credential")
 	}
 	if run.Kind() == spec.KindWatch && t.external == nil && t.stateDir == "" {
-		if t.stateDir, err = watchHome(pollkeeper.StartOptions{}.ID(run)); err != nil {
+		if t.stateDir, err = watchHome(wire.IDOf(run)); err != nil {
 			return t, nil, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -74,7 +75,7 @@ func (a *app) readReplacement(ctx context.Context, args []string) (id string, _ 
 		return "", nil, err
 	}
 	if id = args[0]; len(args) == 1 {
-		id = pollkeeper.StartOptions{}.ID(run)
+		id = wire.IDOf(run)
 	}
 	if id == "" {
 		return "", nil, usagef(`%s has no id; name the run, as in "update ID FILE"`, path)

@@ -1,0 +1,62 @@
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// IDOf returns the workflow ID that a spec gives, or that a watch takes from its URL. Otherwise it is "".
+func IDOf(s spec.Spec) string {
+	if watch, ok := s.(spec.Watch); ok && watch.ID == "" {
+		return "watch-" + Hash(watch.URL)[:12]
+	}
+	return s.Metadata().ID
+}
+
+// Fingerprint tells specs apart as they were written, so that a later default or preset changes nothing.
+func Fingerprint(s spec.Spec) string {
+	switch typed := s.(type) {
+	case spec.Wait:
+		typed.ID = ""
+		s = typed
+	case spec.Watch:
+		typed.ID, typed.Checkpoint = "", ""
+		s = typed
+	case spec.Group:
+		typed.ID = ""
+		s = typed
+	}
+	encoded, _ := json.Marshal(s) // a valid spec always encodes
+	return Hash(string(s.Kind()) + string(encoded))
+}
+
+// Hash returns 16 hexadecimal digits that stand for s.
+func Hash(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Describe returns a spec's description, or its default.
+func Describe(s spec.Spec) string {
+	switch typed := s.(type) {
+	case spec.Wait:
+		return typed.WithDefaults().Description
+	case spec.Watch:
+		return typed.WithDefaults().Description
+	case spec.Group:
+		return typed.WithDefaults().Description
+	}
+	return s.Metadata().Description
+}
+
+var withoutScheme = strings.NewReplacer("https://", "", "http://", "")
+
+// StaticSummary returns a workflow's line in the Web UI.
+func StaticSummary(s spec.Spec) string {
+	return string(s.Kind()) + " " + text.Unmarked(text.Clip(withoutScheme.Replace(Describe(s)), 150))
+}
