@@ -26,11 +26,7 @@ const (
 	KindGroup Kind = "group"
 )
 
-const (
-	maxSpecBytes = 256 << 10
-	// MaxDocumentBytes is the most that [Parse] reads: a spec of 256 KiB, and a checkpoint.
-	MaxDocumentBytes = 2 << 20
-)
+const maxSpecBytes = 256 << 10
 
 // Spec is a [Wait], a [Watch] or a [Group].
 type Spec interface {
@@ -74,7 +70,7 @@ func Parse(data []byte) (Spec, error) { return ParseAs("", data) }
 
 // ParseAs is [Parse] for a document that must be of one kind, and so need not state it.
 func ParseAs(kind Kind, data []byte) (Spec, error) {
-	if len(data) > MaxDocumentBytes {
+	if len(data) > document.MaxSpecFileBytes {
 		return nil, tooLarge()
 	}
 	doc, err := document.Parse(data)

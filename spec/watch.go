@@ -106,8 +106,8 @@ const (
 	PageNumber PageStyle = "number"
 )
 
-// Counts reports whether the style goes by position, under which rows can shift between pages.
-func (s PageStyle) Counts() bool { return s == PageOffset || s == PageNumber }
+// ByPosition reports whether the style is offset or number, under which rows can shift between pages.
+func (s PageStyle) ByPosition() bool { return s == PageOffset || s == PageNumber }
 
 // Dedup bounds the ledger of keys that were sent.
 type Dedup struct {

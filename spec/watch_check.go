@@ -85,7 +85,7 @@ func (s Since) check(updated string) error {
 
 // check expects defaults to be filled.
 func (p Page) check() error {
-	takesNext, takesParam := p.Style == PageCursor || p.Style == PageURL, p.Style == PageCursor || p.Style.Counts()
+	takesNext, takesParam := p.Style == PageCursor || p.Style == PageURL, p.Style == PageCursor || p.Style.ByPosition()
 	return cmp.Or(
 		document.OneOf("page.style", p.Style, PageLink, PageCursor, PageURL, PageOffset, PageNumber),
 		expression("page.next", p.Next),
@@ -95,9 +95,9 @@ func (p Page) check() error {
 		require(!takesNext || p.Next != "" || p.Resume != "", "page.next", "is required with page.style %s", p.Style),
 		require(takesParam || p.Param == "" || p.Resume != "", "page.param", "needs page.style cursor, offset or number, or page.resume"),
 		require(!takesParam || p.Param != "", "page.param", "is required with page.style %s", p.Style),
-		require(p.First == nil || p.Style.Counts(), "page.first", "needs page.style offset or number"),
+		require(p.First == nil || p.Style.ByPosition(), "page.first", "needs page.style offset or number"),
 		require(p.First == nil || *p.First >= 0, "page.first", "must not be negative"),
-		require(p.Resume == "" || !p.Style.Counts(), "page.resume", "needs page.style link, cursor or url"),
+		require(p.Resume == "" || !p.Style.ByPosition(), "page.resume", "needs page.style link, cursor or url"),
 	)
 }
 

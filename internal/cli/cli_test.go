@@ -15,6 +15,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -79,7 +80,7 @@ func TestFlagsBecomeASpec(t *testing.T) {
 func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
 	isolate(t)
 	write(t, "typo.yaml", "kind: wait\nurl: "+jobURL+"\nbudgett: {time: 1s}\n")
-	write(t, "huge.yaml", strings.Repeat("#", spec.MaxDocumentBytes+2))
+	write(t, "huge.yaml", strings.Repeat("#", document.MaxSpecFileBytes+2))
 	write(t, "config.yaml", "credentials: {ci: {origins: ['http://127.0.0.1:1'], bearer: {env: X}}}")
 	for args, want := range map[string]string{
 		"wiat URL":                                      `did you mean "wait"?`,

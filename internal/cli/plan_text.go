@@ -164,7 +164,7 @@ func pagingWords(page *spec.Page) string {
 	switch {
 	case page.Style == spec.PageLink:
 		return "follows the Link header, if there is one"
-	case page.Style.Counts():
+	case page.Style.ByPosition():
 		return fmt.Sprintf("by %s in ?%s=, from %d to the first empty page", page.Style, page.Param, *page.First)
 	case page.Next == "":
 		return "one page a poll"

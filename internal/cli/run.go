@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -63,7 +64,7 @@ func (a *app) parseFile(path string) (spec.Spec, error) {
 		defer func() { _ = file.Close() }()
 		name, source = path, file
 	}
-	data, err := io.ReadAll(io.LimitReader(source, spec.MaxDocumentBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, document.MaxSpecFileBytes+1))
 	if err != nil {
 		return nil, usagef("%w", err)
 	}

@@ -14,6 +14,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// MaxSpecFileBytes is the most text that is read as a spec: 256 KiB of fields, and a checkpoint.
+const MaxSpecFileBytes = 2 << 20
+
 // Document is parsed text that is not yet decoded.
 type Document struct {
 	root  *yaml.Node

@@ -77,7 +77,7 @@ func (m *model) rank(r record) int64 {
 }
 
 func (m *model) publish() {
-	if m.Cursor.Walking() && m.shiftedBefore && m.Style.Counts() && m.Sort == "oldest" {
+	if m.Cursor.Walking() && m.shiftedBefore && m.Style.ByPosition() && m.Sort == "oldest" {
 		return
 	}
 	for _, r := range m.written {
@@ -95,13 +95,13 @@ func (m *model) respond(request Request) response.Response {
 	position, err := strconv.ParseInt(query.Get("p"), 10, 64)
 	rows := slices.SortedFunc(maps.Values(m.listed), func(a, b record) int { return cmp.Compare(m.rank(a), m.rank(b)) })
 	rows = slices.DeleteFunc(rows, func(r record) bool {
-		return r.Updated < since || !m.Style.Counts() && err == nil && m.rank(r) <= position
+		return r.Updated < since || !m.Style.ByPosition() && err == nil && m.rank(r) <= position
 	})
 	skip := map[spec.PageStyle]int{spec.PageOffset: int(position), spec.PageNumber: int(position-1) * m.Size}[m.Style]
 	rows = rows[min(skip, len(rows)):]
 
 	fields, headers := map[string]any{"items": rows[:min(m.Size, len(rows))]}, map[string]string{}
-	if len(rows) > m.Size && !m.Style.Counts() {
+	if len(rows) > m.Size && !m.Style.ByPosition() {
 		next := fmt.Sprint(m.rank(rows[m.Size-1]))
 		fields["next"], fields["url"] = next, weburl.SetParam(request.URL, "p", next)
 		headers["link"] = fmt.Sprintf(`<%s>; rel="next"`, fields["url"])
@@ -119,7 +119,7 @@ func (m *model) get() (completed bool) {
 	m.publish()
 	step := m.answer(m.respond(m.request()))
 	if step.Ending != nil { // rows that shift by a whole page look stuck
-		require.True(m.t, m.Style.Counts() && step.Ending.Reason == spec.ReasonPaginationStuck, step.Ending.Cause)
+		require.True(m.t, m.Style.ByPosition() && step.Ending.Reason == spec.ReasonPaginationStuck, step.Ending.Cause)
 	}
 	if step.Completed != nil {
 		m.shifted, m.shiftedBefore = false, m.shifted

@@ -144,7 +144,7 @@ func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield
 func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, whole bool, now time.Time) {
 	walk := c.Walk
 	reached := fromMilli(min(walk.Newest, walk.StartedAt.UnixMilli()))
-	if w.Page.Style.Counts() && walk.Trail.Pages > 1 {
+	if w.Page.Style.ByPosition() && walk.Trail.Pages > 1 {
 		reached, c.Lagging = c.Lagging, reached
 	}
 	c.Reached = meter.Latest(c.Reached, reached)

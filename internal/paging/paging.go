@@ -31,7 +31,7 @@ type Position struct {
 
 // First returns the position at which a walk from url starts. Page has its defaults, here and below.
 func First(page spec.Page, url string) Position {
-	if page.Style.Counts() {
+	if page.Style.ByPosition() {
 		return counted(page, url, *page.First)
 	}
 	return Position{URL: url}
@@ -100,7 +100,7 @@ func (route Route) Follow(r *response.Reader, count int) (way Way, err error) {
 	if err != nil {
 		return way, fmt.Errorf("page.more failed: %w", err)
 	}
-	if page.More != "" && more == false || count == 0 && (way.Resume != "" || page.Style.Counts()) {
+	if page.More != "" && more == false || count == 0 && (way.Resume != "" || page.Style.ByPosition()) {
 		return way, nil
 	}
 	way.Next, err = route.next(r, body, count)

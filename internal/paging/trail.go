@@ -22,7 +22,7 @@ type Trail struct {
 
 // Pass records a page with a hash of its content, and returns an ending if the walk is stuck.
 func (t *Trail) Pass(style spec.PageStyle, at Position, content uint64, next *Position) *meter.Ending {
-	repeated := style.Counts() && t.Pages > 0 && content == t.Content
+	repeated := style.ByPosition() && t.Pages > 0 && content == t.Content
 	here := xxhash.Sum64String(at.URL)
 	t.Pages, t.Content = t.Pages+1, content
 	t.Recent = append(slices.Clone(t.Recent[max(len(t.Recent)-recentPositions+1, 0):]), here)

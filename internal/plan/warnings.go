@@ -89,7 +89,7 @@ func (p *Plan) checkWait(w spec.Wait) {
 		"no_failure_states", "failure", "lists no state, so a job that has failed is polled until a budget runs out")
 	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint) == 1, "result_out_of_reach", "budget",
 		"allows one request, which leaves none for the result, so the wait cannot succeed")
-	p.warnIf(w.Items != "" && w.Page.Style.Counts(), "paging_by_position", "page.style",
+	p.warnIf(w.Items != "" && w.Page.Style.ByPosition(), "paging_by_position", "page.style",
 		"under paging by %s, rows that shift during a walk can be left out of the list; use a cursor or next link, or confirmations: 2", w.Page.Style)
 	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
 		"%s never passes within the %s in budget.time", w.StallAfter, w.Budget.Time)
@@ -100,7 +100,7 @@ func (p *Plan) checkWatch(w spec.Watch) {
 		"%s is longer than dedup.window of %s, so an item that the overlap lists again may be sent again; raise the window", *w.Since.Overlap, w.Dedup.Window)
 	p.warnIf(w.Since.Param != "" && *w.Since.Overlap == 0, "no_overlap", "since.overlap",
 		"is 0, so an item that becomes visible after a newer one is missed")
-	p.warnIf(w.Page.Style.Counts(), "paging_by_position", "page.style",
+	p.warnIf(w.Page.Style.ByPosition(), "paging_by_position", "page.style",
 		"under paging by %s, rows that shift during a walk can be skipped until a later poll; use a cursor or next link if the API has one", w.Page.Style)
 	if w.Once {
 		p.warnIf(w.Start == spec.StartNow && w.Checkpoint == "", "once_from_now", "start", "now with once sends nothing on the first run")
