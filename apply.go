@@ -28,15 +28,15 @@ type Applied struct {
 	Action ApplyAction `json:"action"`
 }
 
-// ApplyAction is a step of [Client.Apply].
+// ApplyAction is what [Client.Apply] does to one watch.
 type ApplyAction string
 
-// The steps of [Client.Apply].
+// The actions, each with what calls for it.
 const (
-	ApplyStart  ApplyAction = "start"
-	ApplyUpdate ApplyAction = "update"
-	ApplyKeep   ApplyAction = "keep"
-	ApplyCancel ApplyAction = "cancel"
+	ApplyStart  ApplyAction = "start"  // it was not running
+	ApplyUpdate ApplyAction = "update" // it was running with another spec
+	ApplyKeep   ApplyAction = "keep"   // it was running with this spec
+	ApplyCancel ApplyAction = "cancel" // it has the labels to prune by, and is not listed
 )
 
 // Apply starts or updates each watch, so that applying the same ones again changes nothing. All are

@@ -27,9 +27,9 @@
 //
 // # Anywhere else
 //
-// A [Client] does what the commands do. [Client.Start] begins a run of any kind, [Client.Follow] shows it
-// live, with a group's members, and [Client.Result] gives its receipt. [Client.Consume] reads a watch's
-// events, and [Client.Apply] keeps a set of watches running.
+// A [Client] does to runs what the commands do. [Client.Start] begins a run of any kind, [Client.Follow]
+// shows it live, with a group's members, and [Client.Result] gives its receipt. [Client.Consume] reads a
+// watch's events, and [Client.Apply] keeps a set of watches running.
 package pollkeeper
 
 import (
@@ -52,6 +52,16 @@ const DefaultTaskQueue = "pollkeeper"
 const stopTimeout = 10 * time.Second
 
 // Config is a worker's config: the secrets, paths and commands that specs name. The zero value works.
+// [activities.Config] describes every field, and [activities.LoadConfig] reads one from a file.
+//
+//	pollkeeper.Config{
+//		Credentials: map[string]activities.Credential{
+//			"ci": {Origins: []string{"https://ci.example.com"}, Bearer: &activities.Secret{Env: "CI_TOKEN"}},
+//		},
+//		Origins: map[string]activities.Origin{"https://ci.example.com": {Rate: "10/s"}},
+//		Sinks:   map[string]activities.Sink{"archive": {File: "events.ndjson"}},
+//		Network: activities.Network{Deny: []string{"10.0.0.0/8"}},
+//	}
 type Config = activities.Config
 
 // Plugin adds Pollkeeper's workflows and activities to a worker, a replayer or a test environment.

@@ -18,7 +18,8 @@ import (
 
 // StartOptions adjust [Client.Start].
 type StartOptions struct {
-	// IDFromSpec derives a missing ID from the spec instead of drawing one, so the same call finds the same run.
+	// IDFromSpec derives a wait's or group's missing ID from its spec instead of drawing one, so the same
+	// call finds the same run. A watch's always comes from its URL.
 	IDFromSpec bool
 	// Fresh starts a watch from nothing, not from the checkpoint of its ID's last run.
 	Fresh bool
@@ -33,8 +34,11 @@ type Started struct {
 	Attached bool
 }
 
-// Start begins a run and returns at once. An ID that is running is attached to if its spec is the
-// same, and is [ErrConflict] if not. A watch goes on from the checkpoint of its ID's last run.
+// Start begins a wait, a watch or a group, and returns at once. A spec that is not valid is [ErrInvalid].
+// An ID that is running is attached to if its spec is the same, and is [ErrConflict] if not.
+//
+// A watch goes on from the checkpoint of its ID's last run. Each of a group's waits is a run of its
+// own, under the ID GROUP/NAME, and can be read and steered as one.
 func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (Started, error) {
 	s, err := checked(s)
 	if err != nil {

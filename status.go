@@ -46,7 +46,8 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 	return found, nil
 }
 
-// Status returns a run as it stands. That needs a worker until the run has ended, and then includes its receipt.
+// Status returns a run as it stands, with a group's members. It needs a worker while the run goes on.
+// Once the run has ended it needs none, and includes the receipt.
 func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	found, err := c.describe(ctx, id)
 	if err != nil {

@@ -1,7 +1,8 @@
 // Package activities does Pollkeeper's I/O, and holds the worker's [Config]: the secrets, paths and
 // commands that a spec only names.
 //
-// Most programs pass a Config to pollkeeper.Plugin and use nothing else here.
+// Most programs write a Config, or read one with [LoadConfig], and pass it to pollkeeper.Plugin.
+// [Probe] and [Suggest] try a spec or a URL under a config, with no Temporal.
 package activities
 
 import (

@@ -47,8 +47,8 @@ type Action string
 
 // The words of statuses and classify.
 const (
-	ActionRetry   Action = "retry"
-	ActionFatal   Action = "fatal"
+	ActionRetry   Action = "retry"   // try again after a backoff
+	ActionFatal   Action = "fatal"   // end the run as observation_error
 	ActionRead    Action = "read"    // treat it as a 200
 	ActionPending Action = "pending" // waits only
 	ActionSuccess Action = "success" // waits only

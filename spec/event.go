@@ -23,8 +23,8 @@ type Change string
 
 // The changes.
 const (
-	ChangeNew     Change = "new"
-	ChangeUpdated Change = "updated"
+	ChangeNew     Change = "new"     // its key was not known
+	ChangeUpdated Change = "updated" // its version changed, or created shows that it is an old item
 )
 
 // Feed is a watch's totals for this run, and where it stands.
@@ -45,7 +45,7 @@ type Feed struct {
 	LastCompletePoll time.Time `json:"last_complete_poll,omitzero"`
 }
 
-// Pushed is what a watch made of pushed items. Those that it dropped by select or changes are in neither count.
+// Pushed is what a watch made of pushed items. Those that select, changes or start left out are in neither count.
 type Pushed struct {
 	Events     int `json:"events"`
 	Duplicates int `json:"duplicates"`
@@ -63,6 +63,6 @@ type AdviceReason string
 
 // The reasons for advice.
 const (
-	AdviceEmptyPolls AdviceReason = "empty_polls"
-	AdviceItems      AdviceReason = "items"
+	AdviceEmptyPolls AdviceReason = "empty_polls" // the feed is too quiet to be worth polling
+	AdviceItems      AdviceReason = "items"       // the feed is too busy for polling to keep up
 )

@@ -32,8 +32,8 @@ type Need string
 
 // The needs of a group.
 const (
-	NeedAll Need = "all"
-	NeedAny Need = "any"
+	NeedAll Need = "all" // the first that is not satisfied ends the group
+	NeedAny Need = "any" // the first that is satisfied ends the group
 )
 
 // GroupBudget bounds a group.
@@ -45,7 +45,7 @@ type GroupBudget struct {
 // Kind returns [KindGroup].
 func (Group) Kind() Kind { return KindGroup }
 
-// Names returns the members' names in order.
+// Names returns the members' names, sorted.
 func (g Group) Names() []string { return sortedKeys(g.Waits) }
 
 // WithDefaults returns the group with its own defaults filled in, and its time budget applied to its members.

@@ -52,7 +52,7 @@ type Meta struct {
 	FailWorkflow bool `json:"fail_workflow,omitempty"`
 }
 
-// Metadata returns m.
+// Metadata gives these fields to code that holds a [Spec] of any kind.
 func (m Meta) Metadata() Meta { return m }
 
 type tag struct {

@@ -99,11 +99,11 @@ type PageStyle string
 
 // The ways of paging.
 const (
-	PageLink   PageStyle = "link"
-	PageCursor PageStyle = "cursor"
-	PageURL    PageStyle = "url"
-	PageOffset PageStyle = "offset"
-	PageNumber PageStyle = "number"
+	PageLink   PageStyle = "link"   // follow the Link header
+	PageCursor PageStyle = "cursor" // send what next gives in param
+	PageURL    PageStyle = "url"    // follow the URL that next gives
+	PageOffset PageStyle = "offset" // send the count of items so far in param
+	PageNumber PageStyle = "number" // send the page's number in param
 )
 
 // ByPosition reports whether the style is offset or number, under which rows can shift between pages.
