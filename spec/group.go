@@ -94,24 +94,3 @@ func (g Group) check() error {
 	}
 	return nil
 }
-
-// decodeGroup lets a member state its kind, as one that was pasted from its own file does.
-func decodeGroup(doc *document.Document) (Group, error) {
-	var tagged struct {
-		tag
-		Group
-		Waits map[string]taggedWait `json:"waits"`
-	}
-	if err := doc.Decode(&tagged); err != nil {
-		return Group{}, err
-	}
-	group := tagged.Group
-	group.Waits = map[string]Wait{}
-	for _, name := range sortedKeys(tagged.Waits) {
-		if err := document.OneOf("waits."+name+".kind", tagged.Waits[name].tag.Kind, KindWait); err != nil {
-			return Group{}, err
-		}
-		group.Waits[name] = tagged.Waits[name].Wait
-	}
-	return group, nil
-}

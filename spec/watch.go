@@ -78,66 +78,12 @@ type Since struct {
 	MaxAge Duration `json:"max_age,omitempty"`
 }
 
-// Page says how to walk a list that comes in pages.
-type Page struct {
-	// Style is link, cursor, url, offset or number. Default: link, which follows the Link header if there is one.
-	Style PageStyle `json:"style,omitempty"`
-	// Next is an expression for the next cursor or URL. Null or empty ends the walk.
-	Next string `json:"next,omitempty"`
-	// Param is the query parameter for the cursor, offset or page number.
-	Param string `json:"param,omitempty"`
-	// More is an expression that is false on the last page.
-	More string `json:"more,omitempty"`
-	// First is the first page number or offset. Default: 1 for number, 0 for offset.
-	First *int `json:"first,omitempty"`
-	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the one before.
-	Resume string `json:"resume,omitempty"`
-}
-
-// PageStyle is a way of paging.
-type PageStyle string
-
-// The ways of paging.
-const (
-	PageLink   PageStyle = "link"   // follow the Link header
-	PageCursor PageStyle = "cursor" // send what next gives in param
-	PageURL    PageStyle = "url"    // follow the URL that next gives
-	PageOffset PageStyle = "offset" // send the count of items so far in param
-	PageNumber PageStyle = "number" // send the page's number in param
-)
-
-// ByPosition reports whether the style is offset or number, under which rows can shift between pages.
-func (s PageStyle) ByPosition() bool { return s == PageOffset || s == PageNumber }
-
 // Dedup bounds the ledger of keys that were sent.
 type Dedup struct {
 	// Window is how long a key is kept after the feed stops listing it. Default: 24h.
 	Window Duration `json:"window,omitempty"`
 	// MaxKeys caps the ledger, at 30000 or less. Past it the oldest keys go, and may be sent again. Default: 20000.
 	MaxKeys int `json:"max_keys,omitempty"`
-}
-
-// Target is where events or pokes go. Set one of Webhook, Sink and Workflow.
-type Target struct {
-	// Webhook is a URL to POST to. Only a 2xx is a delivery.
-	Webhook string `json:"webhook,omitempty"`
-	// Credential names the worker's credential that signs or authorises the POST.
-	Credential string `json:"credential,omitempty"`
-	// Sink names a sink in the worker's config.
-	Sink string `json:"sink,omitempty"`
-	// Workflow is a workflow type to start for each event, under the event's ID and with the event as its input.
-	Workflow string `json:"workflow,omitempty"`
-	// TaskQueue is where to start it. Default: the watch's own.
-	TaskQueue string `json:"task_queue,omitempty"`
-}
-
-// Deliver pushes events to a target. While the target refuses them, polling is held.
-type Deliver struct {
-	Target
-	// Batch is the most events in one delivery. Default: 100.
-	Batch int `json:"batch,omitempty"`
-	// GiveUpAfter is how long the target may refuse before the watch is handed off as undeliverable. Default: 24h.
-	GiveUpAfter Duration `json:"give_up_after,omitempty"`
 }
 
 // Unhealthy says when a watch shows as unhealthy in lists, its status and the log. It keeps running.
@@ -195,14 +141,4 @@ func (w Watch) WithDefaults() Watch {
 		w.Deliver.GiveUpAfter = cmp.Or(w.Deliver.GiveUpAfter, Duration(day))
 	}
 	return w
-}
-
-func (p Page) withDefaults() Page {
-	switch p.Style = cmp.Or(p.Style, PageLink); p.Style {
-	case PageNumber:
-		p.First = cmp.Or(p.First, new(1))
-	case PageOffset:
-		p.First = cmp.Or(p.First, new(0))
-	}
-	return p
 }

@@ -1,0 +1,43 @@
+package spec
+
+import "time"
+
+// Feed is a watch's totals for this run, and where it stands.
+type Feed struct {
+	// Delivered counts the events that a target took or a reader of the inbox acknowledged.
+	Delivered int `json:"delivered"`
+	// Duplicates counts the items that were listed or pushed again unchanged.
+	Duplicates int `json:"duplicates"`
+	// EmptyPolls counts the complete polls that gave no event.
+	EmptyPolls int `json:"empty_polls"`
+	// NotModified counts the 304s.
+	NotModified int `json:"not_modified"`
+	// Pending counts the events that are not yet delivered or acknowledged.
+	Pending int `json:"pending"`
+	// Watermark is the time up to which the feed has been read and handed on.
+	Watermark time.Time `json:"watermark,omitzero"`
+	// LastCompletePoll is when the last walk that reached its end began.
+	LastCompletePoll time.Time `json:"last_complete_poll,omitzero"`
+}
+
+// Pushed is what a watch made of pushed items. Those that select, changes or start left out are in neither count.
+type Pushed struct {
+	Events     int `json:"events"`
+	Duplicates int `json:"duplicates"`
+}
+
+// Advice says that webhooks would serve a watch better.
+type Advice struct {
+	Reason AdviceReason `json:"reason"`
+	// Message gives the counts, and what to do.
+	Message string `json:"message"`
+}
+
+// AdviceReason is the threshold in [AdviceRules] that was crossed.
+type AdviceReason string
+
+// The reasons for advice.
+const (
+	AdviceEmptyPolls AdviceReason = "empty_polls" // the feed is too quiet to be worth polling
+	AdviceItems      AdviceReason = "items"       // the feed is too busy for polling to keep up
+)

@@ -1,0 +1,66 @@
+package spec
+
+import (
+	"cmp"
+
+	"github.com/pollkeeper/pollkeeper/internal/document"
+)
+
+// Page says how to walk a list that comes in pages.
+type Page struct {
+	// Style is link, cursor, url, offset or number. Default: link, which follows the Link header if there is one.
+	Style PageStyle `json:"style,omitempty"`
+	// Next is an expression for the next cursor or URL. Null or empty ends the walk.
+	Next string `json:"next,omitempty"`
+	// Param is the query parameter for the cursor, offset or page number.
+	Param string `json:"param,omitempty"`
+	// More is an expression that is false on the last page.
+	More string `json:"more,omitempty"`
+	// First is the first page number or offset. Default: 1 for number, 0 for offset.
+	First *int `json:"first,omitempty"`
+	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the one before.
+	Resume string `json:"resume,omitempty"`
+}
+
+// PageStyle is a way of paging.
+type PageStyle string
+
+// The ways of paging.
+const (
+	PageLink   PageStyle = "link"   // follow the Link header
+	PageCursor PageStyle = "cursor" // send what next gives in param
+	PageURL    PageStyle = "url"    // follow the URL that next gives
+	PageOffset PageStyle = "offset" // send the count of items so far in param
+	PageNumber PageStyle = "number" // send the page's number in param
+)
+
+// ByPosition reports whether the style is offset or number, under which rows can shift between pages.
+func (s PageStyle) ByPosition() bool { return s == PageOffset || s == PageNumber }
+
+func (p Page) withDefaults() Page {
+	switch p.Style = cmp.Or(p.Style, PageLink); p.Style {
+	case PageNumber:
+		p.First = cmp.Or(p.First, new(1))
+	case PageOffset:
+		p.First = cmp.Or(p.First, new(0))
+	}
+	return p
+}
+
+// check expects defaults to be filled.
+func (p Page) check() error {
+	takesNext, takesParam := p.Style == PageCursor || p.Style == PageURL, p.Style == PageCursor || p.Style.ByPosition()
+	return cmp.Or(
+		document.OneOf("page.style", p.Style, PageLink, PageCursor, PageURL, PageOffset, PageNumber),
+		expression("page.next", p.Next),
+		expression("page.more", p.More),
+		expression("page.resume", p.Resume),
+		require(takesNext || p.Next == "", "page.next", "needs page.style cursor or url"),
+		require(!takesNext || p.Next != "" || p.Resume != "", "page.next", "is required with page.style %s", p.Style),
+		require(takesParam || p.Param == "" || p.Resume != "", "page.param", "needs page.style cursor, offset or number, or page.resume"),
+		require(!takesParam || p.Param != "", "page.param", "is required with page.style %s", p.Style),
+		require(p.First == nil || p.Style.ByPosition(), "page.first", "needs page.style offset or number"),
+		require(p.First == nil || *p.First >= 0, "page.first", "must not be negative"),
+		require(p.Resume == "" || !p.Style.ByPosition(), "page.resume", "needs page.style link, cursor or url"),
+	)
+}
