@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
-
 	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -124,7 +122,7 @@ func (c *Client) planWatch(ctx context.Context, id string, watch spec.Watch) (Ap
 	switch {
 	case err != nil && !errors.Is(err, ErrNotFound):
 		return "", err
-	case err != nil && c.runs(ctx, id):
+	case err != nil && c.isRunning(ctx, id):
 		return "", mark(ErrConflict, "this ID belongs to another workflow; choose another id")
 	case !found.memo.Running:
 		_, err := c.startingPoint(ctx, watch, found)
@@ -142,10 +140,4 @@ func (c *Client) planWatch(ctx context.Context, id string, watch spec.Watch) (Ap
 		return "", mark(ErrInvalid, "%v", err)
 	}
 	return ApplyUpdate, nil
-}
-
-// runs reports whether a workflow of any type is known to be running under an ID.
-func (c *Client) runs(ctx context.Context, id string) bool {
-	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
-	return err == nil && description.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 }

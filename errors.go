@@ -1,6 +1,7 @@
 package pollkeeper
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -60,11 +61,30 @@ func translate(id string, err error) error {
 	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
 		return mark(ErrNotFound, "no run has the ID %q", id)
 	}
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.InvalidError {
-		return mark(ErrInvalid, "%s", failure.Message())
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		switch failure.Type() {
+		case wire.InvalidError:
+			return mark(ErrInvalid, "%s", failure.Message())
+		case wire.EndedError:
+			return mark(ErrEnded, "%s", failure.Message())
+		}
 	}
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == wire.EndedError {
-		return mark(ErrEnded, "%s", failure.Message())
+	return err
+}
+
+var errNoAnswer = errors.New("no answer to a query")
+
+// isTransient reports whether err is of a kind that a later call may not meet.
+func isTransient(err error) bool {
+	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
+	_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
+	return unavailable || slow || busy || errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded)
+}
+
+func unlessTransient(err error) error {
+	if isTransient(err) {
+		return nil
 	}
 	return err
 }

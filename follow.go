@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -28,7 +27,7 @@ func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, e
 		for range c.changes(ctx, id) {
 			began := time.Now()
 			status, err := follower.look(ctx)
-			if isPassing(err) {
+			if isTransient(err) {
 				continue
 			}
 			if !yield(status, err) || err != nil || status.Receipt != nil {
@@ -72,17 +71,7 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	membersCtx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	status, err := f.withMembers(membersCtx, found.freshen(f.status))
-	return status, unlessPassing(err)
-}
-
-var errNoAnswer = errors.New("no answer to a query")
-
-// isPassing reports whether err is of a kind that a later call may not meet.
-func isPassing(err error) bool {
-	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
-	_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)
-	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
-	return unavailable || slow || busy || errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded)
+	return status, unlessTransient(err)
 }
 
 // changes yields at once, after each of a run's workflow tasks, and at least every refreshEvery, until ctx ends.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.temporal.io/api/enums/v1"
-	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -64,24 +62,4 @@ func hasLabels(labels, wanted map[string]string) bool {
 		}
 	}
 	return true
-}
-
-// memoOf returns a workflow's memo, corrected by what Temporal itself knows. A run that was started
-// without a Client has no memo until a worker takes it.
-func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
-	id := info.GetExecution().GetWorkflowId()
-	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {
-		if err = c.converter.FromPayload(payload, &memo); err != nil {
-			err = fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
-		}
-	}
-	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
-	memo.Running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
-	if !memo.Running {
-		memo.Paused, memo.Unhealthy = false, ""
-	}
-	if memo.StartedAt.IsZero() {
-		memo.StartedAt = info.GetStartTime().AsTime()
-	}
-	return memo, err
 }

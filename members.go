@@ -31,7 +31,7 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 		asking.Go(func() error {
 			status, err := member.look(ctx)
 			var slow error
-			if isPassing(err) {
+			if isTransient(err) {
 				status, slow, err = member.status, err, nil // as it last answered
 			}
 			// It has not started in this run of the group, or has ended in a way that the group is about to report.

@@ -11,41 +11,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// execution is what the server alone can say of an ID's latest run.
-type execution struct {
-	memo     wire.Memo
-	runID    string
-	events   int64           // in its history so far
-	progress []wire.Progress // of its running activities
-}
-
-// sameAs reports whether no workflow task can have run between two descriptions.
-func (e execution) sameAs(other execution) bool {
-	return e.runID == other.runID && e.events == other.events
-}
-
-func (c *Client) describe(ctx context.Context, id string) (execution, error) {
-	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
-	if err != nil {
-		return execution{}, translate(id, err)
-	}
-	info := description.GetWorkflowExecutionInfo()
-	found := execution{runID: info.GetExecution().GetRunId(), events: info.GetHistoryLength()}
-	if found.memo, err = c.memoOf(info); err != nil {
-		return execution{}, err
-	}
-	if found.memo.Kind == "" {
-		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)
-	}
-	for _, pending := range description.GetPendingActivities() {
-		var progress wire.Progress
-		if details := pending.GetHeartbeatDetails(); details != nil && c.converter.FromPayloads(details, &progress) == nil {
-			found.progress = append(found.progress, progress)
-		}
-	}
-	return found, nil
-}
-
 // Status returns a run as it stands, with a group's members. It needs a worker while the run goes on.
 // Once the run has ended it needs none, and includes the receipt.
 func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
@@ -61,14 +26,6 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 		return status, err
 	}
 	return (&follower{client: c, id: id}).withMembers(ctx, found.freshen(status))
-}
-
-func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
-	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
-	if err != nil {
-		return answer, translate(id, err)
-	}
-	return answer, encoded.Get(&answer)
 }
 
 // freshen adds what has happened since the last workflow task: time, and the heartbeats of activities.

@@ -14,7 +14,7 @@ import (
 )
 
 // update sends an update to an ID that exists, and tries again while the run is too busy for it.
-// Every update of ours may be applied twice.
+// Every update of ours is safe to apply twice.
 func update[T any](ctx context.Context, c *Client, id, name string, args ...any) (result T, err error) {
 	for delay := 10 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		handle, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
@@ -43,4 +43,12 @@ func isBusy(err error) bool {
 	_, throttled := errors.AsType[*serviceerror.ResourceExhausted](err)
 	_, notReady := errors.AsType[*serviceerror.WorkflowNotReady](err)
 	return refused && failure.Type() == wire.BusyError || throttled || notReady
+}
+
+func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
+	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
+	if err != nil {
+		return answer, translate(id, err)
+	}
+	return answer, encoded.Get(&answer)
 }

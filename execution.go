@@ -1,0 +1,72 @@
+package pollkeeper
+
+import (
+	"context"
+	"fmt"
+
+	"go.temporal.io/api/enums/v1"
+	workflowpb "go.temporal.io/api/workflow/v1"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+// execution is what the server alone can say of an ID's latest run.
+type execution struct {
+	memo     wire.Memo
+	runID    string
+	events   int64           // in its history so far
+	progress []wire.Progress // of its running activities
+}
+
+// sameAs reports whether no workflow task can have run between two descriptions.
+func (e execution) sameAs(other execution) bool {
+	return e.runID == other.runID && e.events == other.events
+}
+
+func (c *Client) describe(ctx context.Context, id string) (execution, error) {
+	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return execution{}, translate(id, err)
+	}
+	info := description.GetWorkflowExecutionInfo()
+	found := execution{runID: info.GetExecution().GetRunId(), events: info.GetHistoryLength()}
+	if found.memo, err = c.memoOf(info); err != nil {
+		return execution{}, err
+	}
+	if found.memo.Kind == "" {
+		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)
+	}
+	for _, pending := range description.GetPendingActivities() {
+		var progress wire.Progress
+		if details := pending.GetHeartbeatDetails(); details != nil && c.converter.FromPayloads(details, &progress) == nil {
+			found.progress = append(found.progress, progress)
+		}
+	}
+	return found, nil
+}
+
+// memoOf returns a workflow's memo, corrected by what Temporal itself knows. A run that was started
+// without a Client has no memo until a worker takes it.
+func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
+	id := info.GetExecution().GetWorkflowId()
+	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {
+		if err = c.converter.FromPayload(payload, &memo); err != nil {
+			err = fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
+		}
+	}
+	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
+	memo.Running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	if !memo.Running {
+		memo.Paused, memo.Unhealthy = false, ""
+	}
+	if memo.StartedAt.IsZero() {
+		memo.StartedAt = info.GetStartTime().AsTime()
+	}
+	return memo, err
+}
+
+// isRunning reports whether a workflow of any type is known to be running under an ID.
+func (c *Client) isRunning(ctx context.Context, id string) bool {
+	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	return err == nil && description.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+}
