@@ -1,13 +1,6 @@
 package workflows
 
-import (
-	"fmt"
-
-	"go.temporal.io/sdk/temporal"
-	"go.temporal.io/sdk/workflow"
-
-	"github.com/pollkeeper/pollkeeper/internal/wire"
-)
+import "go.temporal.io/sdk/workflow"
 
 // A run takes 2,000 updates and 50 MiB of history. It continues as new well before either, and if
 // an activity holds that up, it asks senders to try again.
@@ -49,14 +42,4 @@ func (p *poller) shouldContinue(ctx workflow.Context) bool {
 func awaitHandlers(ctx workflow.Context) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) // fails only on a cancel
-}
-
-func invalid(err error) error {
-	return temporal.NewNonRetryableApplicationError(err.Error(), wire.InvalidError, nil)
-}
-
-func invalidf(format string, args ...any) error { return invalid(fmt.Errorf(format, args...)) }
-
-func busy(why string) error {
-	return temporal.NewApplicationError(why+"; try again", wire.BusyError)
 }

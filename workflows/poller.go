@@ -46,10 +46,10 @@ type poller struct {
 	updates  int                      // handled in this run
 	steered  int                      // how often steering has asked the loop to look again
 	busy     bool                     // a request is in flight
-	idled    int                      // how often one has returned
-	deferred []func(workflow.Context) // changes that wait for it
+	idled    int                      // how many requests have returned
+	deferred []func(workflow.Context) // changes that wait for the request in flight
 
-	quiet         bool // the last poll was
+	quiet         bool // the last poll changed nothing, so a shift may take the next
 	declinedUntil time.Time
 }
 

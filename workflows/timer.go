@@ -1,13 +1,9 @@
 package workflows
 
 import (
-	"errors"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
-
-	"github.com/pollkeeper/pollkeeper/internal/text"
 )
 
 // awaitUntil blocks until done holds, the time comes, or ctx is cancelled. The zero time never comes.
@@ -27,13 +23,4 @@ func awaitUntil(ctx workflow.Context, at time.Time, summary string, done func() 
 	_ = workflow.Await(ctx, func() bool { return timer.IsReady() || done() })
 }
 
-// causeOf returns an activity's or child's error without Temporal's wrapping.
-func causeOf(err error) string {
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && !temporal.IsTimeoutError(err) {
-		return text.Clip(failure.Message(), 500)
-	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause
-	}
-	return text.Clip(err.Error(), 500)
-}
+func now(ctx workflow.Context) time.Time { return workflow.Now(ctx).UTC() }

@@ -101,37 +101,3 @@ func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result
 func (w *watcher) gaveUp() bool {
 	return w.Ending != nil && w.Ending.Reason == spec.ReasonUndeliverable
 }
-
-// parting reports whether the watch was told to stop, and so should not linger over its events.
-func (w *watcher) parting() bool {
-	return w.Ending != nil && (w.Ending.Reason == spec.ReasonRequested || w.Ending.Reason == spec.ReasonDeadline)
-}
-
-// drain hands on what an ending watch still holds. It returns false if that must go on in a new run.
-func (w *watcher) drain(ctx, lasting workflow.Context) bool {
-	w.release()
-	if !w.delivers() {
-		w.awaitPoke(lasting)
-		finished := w.awaitReader(lasting)
-		if finished && w.Attended && w.feed.Inbox.Pending() > 0 && w.Ending.Outcome == spec.Satisfied {
-			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event")
-		}
-		return finished
-	}
-	done := func() bool { return w.feed.Inbox.Pending() == 0 || w.gaveUp() }
-	if !w.parting() {
-		w.show(ctx)
-		awaitUntil(ctx, w.Meter.Deadline(w.endpoint), "deadline", func() bool { return done() || w.parting() || w.shouldContinue(ctx) })
-		switch overdue := w.Meter.Overdue(w.endpoint, now(ctx)); {
-		case done() || w.parting():
-		case ctx.Err() != nil:
-			w.Ending = cancelled()
-		case overdue == nil:
-			return false
-		case w.Ending.Outcome == spec.Satisfied: // not with events undelivered
-			w.Ending = overdue
-		}
-	}
-	awaitUntil(lasting, now(ctx).Add(partingGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 })
-	return true
-}

@@ -90,7 +90,7 @@ func (w *watcher) handedOn(ctx workflow.Context, number int64) {
 
 // settle draws the consequences of a change to the inbox.
 func (w *watcher) settle(ctx workflow.Context) {
-	w.full = decide(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
+	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
 	if w.full || w.crowded {
 		w.FullSince = meter.Earliest(w.FullSince, now(ctx))
 		w.release()
@@ -108,25 +108,4 @@ func (w *watcher) release() {
 		w.feed.Inbox.Release(w.feed.Epoch)
 		w.Polled = w.feed.Inbox.Numbered
 	}
-}
-
-// awaitReader lets the reader of the inbox finish, as it cannot acknowledge once the watch has ended.
-// It returns false if that must go on in a new run.
-func (w *watcher) awaitReader(ctx workflow.Context) bool {
-	w.attendedAt = now(ctx)
-	expected := w.Attended || w.spec.Once && w.Pokes > 0 // a consumer that was just woken gets its chance
-	reading := func() bool {
-		return expected && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.attendedAt) < readerPatience
-	}
-	for reading() && !w.shouldContinue(ctx) {
-		awaitUntil(ctx, w.attendedAt.Add(readerPatience), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })
-	}
-	return !reading()
-}
-
-// decide returns a decision that rests on a compressed size, as it was first made. A later release may compress differently.
-func decide(ctx workflow.Context, name string, decision bool) bool {
-	recorded := workflow.MutableSideEffect(ctx, name, func(workflow.Context) any { return decision }, func(a, b any) bool { return a == b })
-	must(recorded.Get(&decision))
-	return decision
 }

@@ -49,7 +49,7 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 	} else if err != nil {
 		return spec.Pushed{}, invalidf("%s", causeOf(err))
 	}
-	if !decide(ctx, "push fits", w.feed.Fits(items)) {
+	if !recordDecision(ctx, "push fits", w.feed.Fits(items)) {
 		w.crowded = true
 		w.settle(ctx)
 		return spec.Pushed{}, busy("the inbox is full")

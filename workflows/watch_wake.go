@@ -66,10 +66,3 @@ func (w *watcher) poke(ctx workflow.Context, attempt int) {
 		w.refused(ctx, &w.Poking, "poke", result)
 	}
 }
-
-// awaitPoke gives an ending watch's last events their poke, unless quiet hours or a refusal hold it.
-func (w *watcher) awaitPoke(ctx workflow.Context) {
-	awaitUntil(ctx, now(ctx).Add(partingGrace), "last poke", func() bool {
-		return w.nextPoke().Attempt != 1 || w.pokePlan == w.nextPoke() && w.pokeAt.After(now(ctx))
-	})
-}

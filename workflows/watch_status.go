@@ -1,0 +1,41 @@
+package workflows
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const maxWarnings = 20
+
+func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
+	for _, warning := range warnings {
+		if !slices.Contains(w.Warnings, warning) {
+			workflow.GetLogger(ctx).Warn(warning)
+			w.Warnings = keepLast(append(w.Warnings, warning), maxWarnings)
+		}
+	}
+}
+
+func (w *watcher) status(now time.Time) spec.Status {
+	status := w.baseStatus(now)
+	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Tally.Advice, w.unhealthy(now)
+	status.Last, status.Feed = w.Tally.Observation(), new(w.Tally.Totals(&w.feed.Cursor))
+	status.Feed.Pending = w.feed.Inbox.Pending()
+	return status
+}
+
+func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
+	status := w.status(now(ctx))
+	receipt := newReceipt(ctx, status, w.Ending)
+	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
+	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
+		text.Clip(weburl.Display(w.spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
+	return receipt
+}
