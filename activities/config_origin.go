@@ -2,7 +2,10 @@ package activities
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +13,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/origin"
+	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -117,4 +121,20 @@ func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
 		}
 	}
 	return loaded, nil
+}
+
+// bareOrigin refuses a path, which would look like a limit but not be one.
+// Its errors do not quote the entry, which may hold a password.
+func bareOrigin(entry string) (string, error) {
+	origin, err := weburl.Origin(entry)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(origin, "*") {
+		return "", errors.New("an origin takes no wildcard; list each host")
+	}
+	if u, err := url.Parse(entry); err != nil || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return "", fmt.Errorf("an origin has no user, path or query; write %q", origin)
+	}
+	return origin, nil
 }

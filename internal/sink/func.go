@@ -8,7 +8,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Delivery is what a Func is given. It has the fields of activities.Delivery.
+// Delivery is what a Func is given. It converts to activities.Delivery, which documents the fields,
+// so the compiler keeps the two alike.
 type Delivery struct {
 	Watch  string
 	Events []spec.Event
