@@ -24,13 +24,13 @@ type Feed struct {
 }
 
 // Step records an exchange, and queues the events of its page.
-func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, now time.Time) (Step, error) {
+func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, now time.Time) (StepResult, error) {
 	f.Cursor.BeganAt = meter.Earliest(f.Cursor.BeganAt, spend.StartedAt)
 	var yield Yield
 	if x.Page != nil {
 		var err error
 		if yield, err = f.admit(w, x, now); err != nil {
-			return Step{}, err
+			return StepResult{}, err
 		}
 	}
 	step := f.Cursor.Step(w, spend, tally, x, yield, now)
@@ -40,13 +40,13 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange,
 	switch {
 	case step.Completed != nil:
 		f.closeWalk(w, &step, now)
-	case f.ledger.Len() > w.Dedup.MaxKeys*3/2: // trimming sorts, so do it seldom; an untrimmed checkpoint must still fit 2 MiB
+	case f.mustTrim(w):
 		step.Warnings = append(step.Warnings, f.Trim(w, now)...)
 	}
 	return step, nil
 }
 
-func (f *Feed) closeWalk(w *spec.Watch, step *Step, now time.Time) {
+func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	walk := step.Completed
 	if step.Whole {
 		f.ledger.Sweep(now, func(page int, key uint64) bool {
@@ -67,6 +67,9 @@ func (f *Feed) closeWalk(w *spec.Watch, step *Step, now time.Time) {
 			walk.Items, w.Dedup.MaxKeys)
 	}
 }
+
+// mustTrim lets the ledger pass its cap by half: trimming sorts, but an untrimmed checkpoint must still fit 2 MiB.
+func (f *Feed) mustTrim(w *spec.Watch) bool { return f.ledger.Len() > w.Dedup.MaxKeys*3/2 }
 
 // Trim brings the ledger within its cap, and returns a warning if that makes repeats possible.
 func (f *Feed) Trim(w *spec.Watch, now time.Time) []string {

@@ -60,7 +60,7 @@ func (f *Feed) Push(w *spec.Watch, tally *Tally, items Items, now time.Time) (sp
 	pushed.Events = len(records)
 	tally.Duplicates += pushed.Duplicates
 	warnings := items.Warnings
-	if f.ledger.Len() > w.Dedup.MaxKeys*3/2 {
+	if f.mustTrim(w) {
 		warnings = append(warnings, f.Trim(w, now)...)
 	}
 	return pushed, warnings, f.Inbox.Add(f.Epoch, records)

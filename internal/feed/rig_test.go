@@ -39,7 +39,7 @@ func newRig(t require.TestingT, fields string) *rig {
 
 func (r *rig) request() Request { return r.Cursor.Request(&r.spec, r.now) }
 
-func (r *rig) answer(raw response.Response) Step {
+func (r *rig) answer(raw response.Response) StepResult {
 	request := r.request()
 	raw.URL = request.URL
 	attempt, page := Read(&r.spec, request, raw, func(string) bool { return false }, r.now)
@@ -50,7 +50,7 @@ func (r *rig) answer(raw response.Response) Step {
 }
 
 // serve answers with each body in turn, a second apart, and returns the last step.
-func (r *rig) serve(bodies ...string) (step Step) {
+func (r *rig) serve(bodies ...string) (step StepResult) {
 	for _, body := range bodies {
 		step = r.answer(response.Response{Status: 200, Body: []byte(body)})
 		r.now = r.now.Add(time.Second)
@@ -106,7 +106,7 @@ func page(words string) string {
 }
 
 // pages serves pages that are written as words and parted by "|".
-func (r *rig) pages(text string) (step Step) {
+func (r *rig) pages(text string) (step StepResult) {
 	for words := range strings.SplitSeq(text, "|") {
 		step = r.serve(page(words))
 	}

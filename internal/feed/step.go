@@ -26,8 +26,8 @@ type Yield struct {
 	Duplicates int
 }
 
-// Step is what one exchange changed.
-type Step struct {
+// StepResult is what one exchange changed.
+type StepResult struct {
 	meter.Entry
 	Warnings  []string
 	Advised   bool  // the tally's advice is new
@@ -36,8 +36,8 @@ type Step struct {
 }
 
 // Step moves the cursor past an exchange whose items the ledger has already taken.
-func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, yield Yield, now time.Time) Step {
-	step := Step{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
+func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, yield Yield, now time.Time) StepResult {
+	step := StepResult{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
 	if step.PollFailed { // a position may expire in each new outage
 		c.Restarted, c.Interrupted = false, true
 	}

@@ -111,7 +111,7 @@ func TestAnAzureLocationNeedsStatuses(t *testing.T) {
 func TestAFailedCheckOnPageTwo(t *testing.T) {
 	w := waitFor(t, "github-checks")
 	var machine wait.Machine
-	var step wait.Step
+	var step wait.StepResult
 	spend := meter.Meter{StartedAt: noon()}
 	for _, raw := range []response.Response{
 		{Body: []byte(jobs()["github-checks"].sample), Headers: map[string]string{"link": `<?page=2>; rel="next"`}},

@@ -42,8 +42,8 @@ type Request struct {
 	Result     bool              `json:"result,omitempty"`
 }
 
-// Step is what one attempt changed.
-type Step struct {
+// StepResult is what one attempt changed.
+type StepResult struct {
 	meter.Entry
 	Transition *spec.Transition
 }
@@ -64,8 +64,8 @@ func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
 }
 
 // Step records an attempt, and its reading if it was answered.
-func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) Step {
-	step := Step{Entry: spend.Record(&w.Endpoint, attempt, now)}
+func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
+	step := StepResult{Entry: spend.Record(&w.Endpoint, attempt, now)}
 	switch {
 	case m.Fetching:
 		return m.stepResult(w, step, reading)

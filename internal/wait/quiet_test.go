@@ -39,12 +39,12 @@ func TestWhichPollsAreQuiet(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, spend := parse(t, jobRules+"poll: {every: 10s}\n"+tc.fields), meter.Meter{StartedAt: start}
 			var machine wait.Machine
-			step := func(r response.Response, now time.Time) wait.Step {
+			step := func(r response.Response, now time.Time) wait.StepResult {
 				attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
 				attempt.Pause = tc.pause
 				return machine.Step(w, &spend, attempt, reading, now)
 			}
-			var last wait.Step
+			var last wait.StepResult
 			for i, r := range tc.replies {
 				last = step(r, start.Add(time.Duration(i)*10*time.Second))
 			}

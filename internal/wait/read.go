@@ -1,12 +1,9 @@
 package wait
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
@@ -17,51 +14,11 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const (
-	// MaxOutputBytes bounds a receipt's output.
-	MaxOutputBytes   = 256 << 10
-	maxStateBytes    = 200
-	maxProgressBytes = 1000
-	maxDetailBytes   = 1000
-)
-
-// Reading is what a wait's rules make of one response.
-type Reading struct {
-	Status   int             `json:"status,omitempty"`
-	Class    spec.Class      `json:"class,omitempty"`
-	State    string          `json:"state,omitempty"`
-	Progress json.RawMessage `json:"progress,omitempty"`
-	Detail   string          `json:"detail,omitempty"`
-	Why      string          `json:"why,omitempty"` // it is unknown, or a health check is pending
-	Warnings []string        `json:"warnings,omitempty"`
-
-	Output      json.RawMessage `json:"output,omitempty"`
-	OutputFault string          `json:"output_fault,omitempty"`
-
-	Result      string `json:"result,omitempty"` // the URL of a successful job's result
-	ResultFault string `json:"result_fault,omitempty"`
-
-	Turn *Turn `json:"turn,omitempty"` // then nothing else is set
-
-	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
-	NotFound    bool `json:"not_found,omitempty"`    // a 404 that no rule covers
-	NotModified bool `json:"not_modified,omitempty"` // the machine repeats its cached reading
-	Readable    bool `json:"readable,omitempty"`     // the server described the job
-
-	Validators weburl.Validators `json:"validators,omitzero"`
-}
+const maxStateBytes = 200
 
 // NeedsBody reports whether any expression reads the body.
 func NeedsBody(w *spec.Wait) bool {
 	return w.State != "" || w.Classify != "" || w.Progress != "" || w.Detail != "" || w.Output != "" || w.Result != ""
-}
-
-// Unreachable returns the reading of a network error, which only a health check has.
-func Unreachable(w *spec.Wait, cause string) *Reading {
-	if w.State != "" {
-		return nil
-	}
-	return &Reading{Class: spec.ClassPending, State: "unreachable", Why: cause}
 }
 
 // Read applies a wait's rules to a response. The reading is nil unless the attempt was answered.
@@ -164,10 +121,6 @@ func (reading *Reading) decide(w *spec.Wait, r *response.Reader, body any, unpar
 	}
 }
 
-func (reading *Reading) unknown(why error) {
-	reading.Class, reading.Healthy, reading.Why = spec.ClassUnknown, false, text.Clip(why.Error(), 300)
-}
-
 func readState(source string, r *response.Reader, body any, unparsed error) (string, error) {
 	if unparsed != nil {
 		return "", unparsed
@@ -193,56 +146,4 @@ func ignoredStateWarnings(w *spec.Wait, body any) []string {
 		}
 	}
 	return nil
-}
-
-// describe evaluates the expressions that decide nothing, so a fault in one is only a warning.
-func (reading *Reading) describe(w *spec.Wait, r *response.Reader, body any, unparsed error) {
-	evaluate := func(name, source string) any {
-		if source == "" || unparsed != nil {
-			return nil
-		}
-		value, err := r.Value(source, body)
-		if err != nil {
-			reading.Warnings = append(reading.Warnings, fmt.Sprintf("%s failed: %v", name, err))
-		}
-		return value
-	}
-	reading.Detail = text.Clip(jq.Text(evaluate("detail", w.Detail)), maxDetailBytes)
-	if progress := evaluate("progress", w.Progress); progress != nil {
-		reading.Progress = jq.Encode(progress)
-		if long := reading.Progress; len(long) > maxProgressBytes { // the hash keeps a change visible
-			reading.Progress = jq.Encode(fmt.Sprintf("%s %x", text.Clip(string(long), maxStateBytes), xxhash.Sum64(long)))
-		}
-		reading.Progress = asStored(reading.Progress)
-	}
-	if w.Result != "" && reading.Class == spec.ClassSuccess {
-		reading.findResult(w.Result, r, body, unparsed)
-	}
-	if reading.Result == "" || w.ResultSink != "" {
-		reading.setOutput(w.Output, r, body, unparsed)
-	}
-}
-
-func (reading *Reading) setOutput(source string, r *response.Reader, body any, err error) {
-	if source == "" {
-		return
-	}
-	var output any
-	if err == nil {
-		output, err = r.Value(source, body)
-	}
-	switch encoded := asStored(jq.Encode(output)); {
-	case err != nil:
-		reading.OutputFault = "the output was left out: " + text.Clip(err.Error(), 300)
-	case len(encoded) > MaxOutputBytes:
-		reading.OutputFault = fmt.Sprintf("the output was left out: it is over the limit of %d KiB; select less, or use result_sink", MaxOutputBytes>>10)
-	default:
-		reading.Output = encoded
-	}
-}
-
-// asStored escapes JSON as a trip through history does, so that it is measured and compared as it comes back.
-func asStored(value json.RawMessage) json.RawMessage {
-	stored, _ := json.Marshal(value) // value is valid JSON
-	return stored
 }

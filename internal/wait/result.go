@@ -76,7 +76,7 @@ func (m *Machine) satisfied() *meter.Ending {
 }
 
 // stepResult follows an attempt to fetch the result, which belongs to the poll that saw the success.
-func (m *Machine) stepResult(w *spec.Wait, step Step, result *Reading) Step {
+func (m *Machine) stepResult(w *spec.Wait, step StepResult, result *Reading) StepResult {
 	switch {
 	case step.PollFailed:
 		step.Ending = meter.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
