@@ -12,7 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Unlimited is what Left gives for a budget that is not set.
+// Unlimited is what RequestsLeft and PollsLeft give for a budget that is not set.
 const Unlimited = math.MaxInt32
 
 // Meter is one run's spend and schedule. It is stored in history, so its JSON names are fixed.

@@ -100,23 +100,3 @@ func (m *Meter) jitter(d time.Duration, fraction float64, n int) time.Duration {
 	unit := float64(draw>>11) / (1 << 53)
 	return time.Duration(float64(d) * (1 + fraction*(2*unit-1)))
 }
-
-// Latest returns the latest of the times.
-func Latest(times ...time.Time) (latest time.Time) {
-	for _, t := range times {
-		if t.After(latest) {
-			latest = t
-		}
-	}
-	return latest
-}
-
-// Earliest returns the earliest of the times that are not zero, or zero.
-func Earliest(times ...time.Time) (earliest time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
-			earliest = t
-		}
-	}
-	return earliest
-}

@@ -18,7 +18,7 @@ const (
 	Sick                        // a failure that is worth a retry
 )
 
-// State is a breaker's.
+// State says whether a breaker lets requests through.
 type State string
 
 // The states of a breaker.

@@ -1,0 +1,23 @@
+package meter
+
+import "time"
+
+// Latest returns the latest of the times.
+func Latest(times ...time.Time) (latest time.Time) {
+	for _, t := range times {
+		if t.After(latest) {
+			latest = t
+		}
+	}
+	return latest
+}
+
+// Earliest returns the earliest of the times that are not zero, or zero.
+func Earliest(times ...time.Time) (earliest time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
+			earliest = t
+		}
+	}
+	return earliest
+}
