@@ -59,8 +59,8 @@ const (
 // Order is the order in which a feed lists its items.
 type Order string
 
-// NewestFirst is the one order that changes how a feed is walked.
-const NewestFirst Order = "newest_first"
+// OrderNewestFirst is the one order that changes how a feed is walked.
+const OrderNewestFirst Order = "newest_first"
 
 // Since sends the watermark, less the overlap, in a query parameter.
 type Since struct {

@@ -41,7 +41,7 @@ func (w Watch) check() error {
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
 		w.Page.check(),
 		require(w.Since.Param == "" || w.Since.Param != w.Page.Param, "page.param", "is the same as since.param"),
-		document.OneOf("order", w.Order, NewestFirst),
+		document.OneOf("order", w.Order, OrderNewestFirst),
 		require(w.Start == StartBeginning || w.Start == StartNow || startIsTime, "start", "%q is not beginning, now, or a time such as 2026-01-31T09:00:00Z", w.Start),
 		require(!startIsTime || w.Updated != "", "start", "as a time needs updated, the expression that gives an item's time"),
 		notNegative("dedup.window", w.Dedup.Window),

@@ -155,7 +155,7 @@ func (s *sheet) itemRules(w *plan.Watch) {
 		s.row("Paging", "%s", clauses("; ", pagingWords(page),
 			clause(page.More != "", "stops when %s is false", page.More),
 			clause(page.Resume != "", "the next poll starts at %s", page.Resume),
-			clause(w.Order == spec.NewestFirst, "newest first, so it stops at a page with nothing fresh")))
+			clause(w.Order == spec.OrderNewestFirst, "newest first, so it stops at a page with nothing fresh")))
 	}
 	s.row("Dedup", "a key is kept while it is listed and for %s after, up to %s", w.Dedup.Window, quantity(w.Dedup.MaxKeys, "key"))
 }

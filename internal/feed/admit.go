@@ -17,7 +17,7 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 		return Yield{}, err
 	}
 	f.expire(w)
-	newestFirst := w.Order == spec.NewestFirst
+	newestFirst := w.Order == spec.OrderNewestFirst
 	filter, superseded := f.filter(w, now), f.superseded(w, x.Request, entries)
 
 	yield := Yield{Read: len(entries)}
@@ -93,7 +93,7 @@ func (f *Feed) superseded(w *spec.Watch, request Request, entries []entry) func(
 	age := func(i int) int64 { return entries[i].updated }
 	switch {
 	case w.Updated != "":
-	case w.Order == spec.NewestFirst:
+	case w.Order == spec.OrderNewestFirst:
 		age = func(i int) int64 { return int64(-i) }
 	case w.Page.Resume != "":
 		age = func(i int) int64 { return int64(i) }

@@ -124,7 +124,7 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
 		c.Walk.Oldest = min(cmp.Or(c.Walk.Oldest, outline.Oldest), outline.Oldest)
 	}
 	c.Walk.Newest = max(c.Walk.Newest, outline.Newest)
-	if w.Order == spec.NewestFirst {
+	if w.Order == spec.OrderNewestFirst {
 		c.Walk.Resume = cmp.Or(c.Walk.Resume, outline.Resume)
 	} else {
 		c.Walk.Resume = cmp.Or(outline.Resume, c.Walk.Resume)
@@ -134,7 +134,7 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
 
 // mayStop reports whether the pages after this one can hold nothing new.
 func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield) bool {
-	if w.Order != spec.NewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 {
+	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 {
 		return false
 	}
 	pastOverlap := outline.Oldest == 0 || fromMilli(outline.Oldest).Before(c.since(w))

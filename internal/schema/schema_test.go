@@ -139,7 +139,7 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[spec.Need]():
 		return oneOf(spec.NeedAll, spec.NeedAny)
 	case reflect.TypeFor[spec.Order]():
-		return oneOf(spec.NewestFirst)
+		return oneOf(spec.OrderNewestFirst)
 	case reflect.TypeFor[spec.PageStyle]():
 		return oneOf(spec.PageLink, spec.PageCursor, spec.PageURL, spec.PageOffset, spec.PageNumber)
 	case reflect.TypeFor[map[string]string]():
