@@ -25,7 +25,7 @@ type Allowance struct {
 // all of it, so it is at most half of what each budget has left.
 func (m *Meter) Lend(e *spec.Endpoint, now time.Time) (Allowance, bool) {
 	until := Earliest(now.Add(m.jitter(shiftLength, 1.0/3, -1)), m.Deadline(e))
-	polls := min(int(until.Sub(now)/e.Poll.Every.Std())+1, m.PollsLeft(e)/2, m.RequestsLeft(e)/2, maxShiftPolls)
+	polls := min(int(until.Sub(now)/e.Poll.Every.Std())+1, m.pollsLeft(e)/2, m.RequestsLeft(e)/2, maxShiftPolls)
 	worthwhile := !e.Poll.Audit && !m.InPoll && m.Gap <= MaxShiftGap && polls >= minShiftPolls
 	return Allowance{Polls: polls, Until: until}, worthwhile
 }

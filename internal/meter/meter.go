@@ -12,8 +12,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Unlimited is what RequestsLeft and PollsLeft give for a budget that is not set.
-const Unlimited = math.MaxInt32
+// unlimited is what RequestsLeft and pollsLeft give for a budget that is not set.
+const unlimited = math.MaxInt32
 
 // Meter is one run's spend and schedule. It is stored in history, so its JSON names are fixed.
 // Methods take an Endpoint whose defaults are filled.
@@ -71,22 +71,22 @@ func (m *Meter) RequestsLeft(e *spec.Endpoint) int {
 	return min(left(e.Budget.Requests, m.Requests), m.affordable(e))
 }
 
-// PollsLeft returns how many more polls may start.
-func (m *Meter) PollsLeft(e *spec.Endpoint) int { return left(e.Budget.Polls, m.Polls) }
+// pollsLeft returns how many more polls may start.
+func (m *Meter) pollsLeft(e *spec.Endpoint) int { return left(e.Budget.Polls, m.Polls) }
 
 func left(budget, spent int) int {
 	if budget == 0 {
-		return Unlimited
+		return unlimited
 	}
 	return max(budget-spent, 0)
 }
 
 func (m *Meter) affordable(e *spec.Endpoint) int {
 	if e.Budget.Cost == 0 {
-		return Unlimited
+		return unlimited
 	}
 	requests, _ := decimal.NewFromFloat(e.Budget.Cost).Sub(m.Cost).QuoRem(decimal.NewFromFloat(e.Cost), 0)
-	return max(int(decimal.Min(requests, decimal.NewFromInt(Unlimited)).IntPart()), 0)
+	return max(int(decimal.Min(requests, decimal.NewFromInt(unlimited)).IntPart()), 0)
 }
 
 func (m *Meter) charge(e *spec.Endpoint, requests int) {
@@ -106,7 +106,7 @@ func (m *Meter) openPoll() {
 // exhausted returns the ending for a poll, request or cost budget that allows no further request.
 func (m *Meter) exhausted(e *spec.Endpoint) *Ending {
 	switch {
-	case !m.InPoll && m.PollsLeft(e) == 0:
+	case !m.InPoll && m.pollsLeft(e) == 0:
 		return End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
 	case left(e.Budget.Requests, m.Requests) == 0:
 		return End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)

@@ -34,7 +34,7 @@ func (g Guard) control(host string, permitted *atomic.Bool) func(string, string,
 	return func(_, resolved string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(resolved)
 		if err == nil {
-			err = g.CheckAddr(host, target.Addr())
+			err = g.checkAddr(host, target.Addr())
 		}
 		if err == nil {
 			permitted.Store(true)

@@ -18,8 +18,8 @@ type Refusal struct{ target, reason string }
 
 func (r *Refusal) Error() string { return r.target + " " + r.reason }
 
-// CheckAddr judges a connection to addr, which host resolved to.
-func (g Guard) CheckAddr(host string, addr netip.Addr) error {
+// checkAddr judges a connection to addr, which host resolved to.
+func (g Guard) checkAddr(host string, addr netip.Addr) error {
 	name, addr := canonical(host), plain(addr)
 	reason := g.objection(name, addr)
 	if reason == "" {
@@ -38,7 +38,7 @@ func (g Guard) CheckName(host string) error {
 	if err != nil && endsInNumber.MatchString(name) {
 		return &Refusal{name, "is neither a host name nor an IP address in its usual form"}
 	}
-	return g.CheckAddr(host, addr)
+	return g.checkAddr(host, addr)
 }
 
 // checkUnresolved refuses a host that no address could make acceptable.
@@ -50,7 +50,7 @@ func (g Guard) checkUnresolved(host string) error {
 	if byAddress {
 		g.Allow = nil
 	}
-	return g.CheckAddr(host, netip.Addr{})
+	return g.checkAddr(host, netip.Addr{})
 }
 
 func (g Guard) objection(name string, addr netip.Addr) string {

@@ -70,8 +70,8 @@ func (r *Reader) take(size int) []byte {
 	return taken
 }
 
-// Uint reads what binary.AppendUvarint wrote.
-func (r *Reader) Uint() uint64 {
+// uvarint reads what binary.AppendUvarint wrote.
+func (r *Reader) uvarint() uint64 {
 	n, size := binary.Uvarint(r.rest)
 	if size <= 0 {
 		size = -1
@@ -82,13 +82,13 @@ func (r *Reader) Uint() uint64 {
 
 // Int reads what binary.AppendVarint wrote.
 func (r *Reader) Int() int64 {
-	n := r.Uint()
+	n := r.uvarint()
 	return int64(n>>1) ^ -int64(n&1)
 }
 
 // Count reads the length of a list whose entries take at least one byte each.
 func (r *Reader) Count() int {
-	n := r.Uint()
+	n := r.uvarint()
 	if n > uint64(len(r.rest)) {
 		r.take(-1)
 		return 0

@@ -68,7 +68,7 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	step := StepResult{Entry: spend.Record(&w.Endpoint, attempt, now)}
 	switch {
 	case m.Fetching:
-		return m.stepResult(w, step, reading)
+		return m.stepFetch(w, step, reading)
 	case step.PollFailed: // pages from before an outage must not be joined with later ones
 		m.Successes, m.Walk = 0, Walk{}
 		return step

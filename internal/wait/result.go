@@ -75,8 +75,8 @@ func (m *Machine) satisfied() *meter.Ending {
 	return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
 }
 
-// stepResult follows an attempt to fetch the result, which belongs to the poll that saw the success.
-func (m *Machine) stepResult(w *spec.Wait, step StepResult, result *Reading) StepResult {
+// stepFetch follows an attempt to fetch the result, which belongs to the poll that saw the success.
+func (m *Machine) stepFetch(w *spec.Wait, step StepResult, result *Reading) StepResult {
 	switch {
 	case step.PollFailed:
 		step.Ending = meter.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
