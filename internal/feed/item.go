@@ -16,6 +16,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
+// Each item takes memory before the limits on a page's size can be checked.
+const maxItems = 500_000
+
 // itemReader applies a watch's expressions to items. What it hashes, and how, is a stored format:
 // a change would send every known item again.
 type itemReader struct {
@@ -38,6 +41,9 @@ func (r *itemReader) warn(warning string) {
 
 // readAll returns each item's entry, and what select made of it. The records have no item yet.
 func (r *itemReader) readAll(items []any) ([]entry, []any, error) {
+	if len(items) > maxItems {
+		return nil, nil, fmt.Errorf("%d items are %w of %d; take fewer at a time", len(items), jq.ErrLimit, maxItems)
+	}
 	entries, selected := make([]entry, len(items)), make([]any, len(items))
 	for i, item := range items {
 		var err error

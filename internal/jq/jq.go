@@ -4,9 +4,10 @@ package jq
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -62,7 +63,7 @@ func compile(source string) (program, error) {
 	if err != nil {
 		return p, err
 	}
-	if p.code, err = gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"})); err != nil {
+	if p.code, err = compileChecked(query); err != nil {
 		return p, err
 	}
 	if plainPath.MatchString(source) {
@@ -72,16 +73,16 @@ func compile(source string) (program, error) {
 	return p, nil
 }
 
-// Scope holds one response's variables and its time limit. It serves one goroutine.
+// Scope holds one response's variables and its limits. It serves one goroutine.
 type Scope struct {
 	status  int
 	headers map[string]string
 	next    string
 
-	ctx       context.Context
-	stop      context.CancelFunc
-	variables []any
-	exceeded  error
+	watchdog    watchdog
+	variables   []any
+	resultBytes int
+	exceeded    error
 }
 
 // NewScope starts the evaluation of one response. Close it afterwards.
@@ -89,19 +90,11 @@ func NewScope(status int, headers map[string]string, next string) *Scope {
 	return &Scope{status: status, headers: headers, next: next}
 }
 
-// Close frees the scope's timer.
-func (s *Scope) Close() {
-	if s.stop != nil {
-		s.stop()
-	}
-}
-
 // Exceeded returns the error of an expression that ran into a limit, if one did.
 func (s *Scope) Exceeded() error { return s.exceeded }
 
 func (s *Scope) start() {
-	s.ctx, s.stop = context.WithTimeoutCause(context.Background(), TimeLimit,
-		fmt.Errorf("expressions ran for %s on one response, which is %w; simplify them", TimeLimit, ErrLimit))
+	s.watchdog.Context, s.watchdog.deadline = context.Background(), time.Now().Add(TimeLimit)
 	headers := make(map[string]any, len(s.headers))
 	for name, value := range s.headers {
 		headers[name] = value
@@ -130,25 +123,79 @@ func (s *Scope) Optional(source string, input any) (value any, found bool, err e
 	if value, ok := program.lookUp(input); ok {
 		return value, true, nil
 	}
-	if s.ctx == nil {
+	if s.variables == nil {
 		s.start()
 	}
-	for results := program.code.RunWithContext(s.ctx, input, s.variables...); ; found = true {
+	began := time.Now()
+	value, found, err = s.run(program, input, began)
+	if errors.Is(err, errMemory) {
+		value, found, err = s.runAgain(program, input, began)
+	}
+	if err == nil {
+		err = s.count(value)
+	}
+	if errors.Is(err, ErrLimit) {
+		s.exceeded = err
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return value, found, nil
+}
+
+func (s *Scope) run(p program, input any, now time.Time) (value any, found bool, err error) {
+	s.watchdog.begin(now)
+	for results := p.code.RunWithContext(&s.watchdog, input, s.variables...); ; found = true {
 		result, more := results.Next()
 		failure, failed := result.(error)
 		switch {
 		case !more:
 			return value, found, nil
-		case failed && s.ctx.Err() != nil:
-			s.exceeded = context.Cause(s.ctx)
-			return nil, false, s.exceeded
+		case failed && s.watchdog.err != nil:
+			return nil, false, s.watchdog.err
 		case failed:
-			return nil, false, errors.New(text.Clip(failure.Error(), 200))
+			return nil, false, faultOf(failure)
 		case found:
 			return nil, false, ErrSeveral
 		}
 		value = result
 	}
+}
+
+// One suspect runs again at a time.
+var suspects sync.Mutex
+
+// runAgain gives an expression a second run, as the heap may have grown through another's fault.
+// Neither the first run nor the wait counts towards the time limit.
+func (s *Scope) runAgain(p program, input any, firstBegan time.Time) (any, bool, error) {
+	suspects.Lock()
+	defer suspects.Unlock()
+	runtime.GC()
+	defer runtime.GC()
+	now := time.Now()
+	s.watchdog.deadline = s.watchdog.deadline.Add(now.Sub(firstBegan))
+	return s.run(p, input, now)
+}
+
+// count bounds results before anything encodes them.
+func (s *Scope) count(result any) error {
+	size, err := sizeOf(result)
+	if s.resultBytes += size; err == nil && s.resultBytes > maxResultsBytes {
+		return errResultsSize
+	}
+	return err
+}
+
+func faultOf(failure error) error {
+	if errors.Is(failure, ErrLimit) {
+		return failure
+	}
+	if thrown, ok := errors.AsType[gojq.ValueError](failure); ok { // its message encodes the value
+		if _, err := sizeOf(thrown.Value()); err != nil {
+			return err
+		}
+	}
+	return errors.New(text.Clip(failure.Error(), 200))
 }
 
 // Text returns the result of an expression as text; null is "".

@@ -13,11 +13,34 @@ import (
 // MaxNesting bounds the depth of a body.
 const MaxNesting = 500
 
+// What a part of a document takes in memory once decoded, roughly.
+const (
+	objectWeight  = 336
+	listWeight    = 48
+	elementWeight = 48
+)
+
 // Decode parses one JSON value.
 func Decode(data []byte) (any, error) {
-	if tooDeep(data) {
-		return nil, fmt.Errorf("JSON nested more than %d deep is %w", MaxNesting, ErrLimit)
+	if _, err := Weigh(data); err != nil {
+		return nil, err
 	}
+	return decode(data)
+}
+
+// Decode parses a response's body, once there is room for it.
+func (s *Scope) Decode(data []byte) (any, error) {
+	weight, err := Weigh(data)
+	if err == nil {
+		err = s.Reserve(weight)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decode(data)
+}
+
+func decode(data []byte) (any, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var value any
@@ -32,11 +55,9 @@ func Decode(data []byte) (any, error) {
 	return value, nil
 }
 
-func tooDeep(data []byte) bool {
-	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxNesting {
-		return false
-	}
-	depth, inString := 0, false
+// Weigh estimates the memory that JSON takes once decoded. It refuses JSON that is too heavy or too deep.
+func Weigh(data []byte) (int64, error) {
+	weight, depth, inString := 2*int64(len(data)), 0, false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '"':
@@ -44,15 +65,20 @@ func tooDeep(data []byte) bool {
 		case inString && c == '\\':
 			i++
 		case inString:
+		case c == ',':
+			weight += elementWeight
 		case c == '[' || c == '{':
+			if weight += listWeight; c == '{' {
+				weight += objectWeight - listWeight
+			}
 			if depth++; depth > MaxNesting {
-				return true
+				return 0, fmt.Errorf("JSON nested more than %d deep is %w; ask the API for a flatter form, or use format: text", MaxNesting, ErrLimit)
 			}
 		case c == ']' || c == '}':
 			depth--
 		}
 	}
-	return false
+	return weight, checkWeight(weight)
 }
 
 // Encode returns a value as compact JSON with sorted keys, so equal values give equal bytes.

@@ -18,6 +18,15 @@ import (
 
 var declaredEncoding = regexp.MustCompile(`^(\s*<\?xml[^>]*?)\sencoding\s*=\s*["'][^"']*["']`)
 
+// weighFeed estimates the memory that the feed parser takes. A tag or an object may be a whole entry.
+func weighFeed(body []byte) (int64, error) {
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		weight, err := jq.Weigh(body)
+		return 2 * weight, err
+	}
+	return 4*int64(len(body)) + 512*int64(bytes.Count(body, []byte("<"))), nil
+}
+
 // decodeFeed gives RSS, Atom and JSON Feed one shape. Fields that an entry lacks are left out.
 func decodeFeed(body []byte) (any, error) {
 	if utf8.Valid(body) { // already decoded by its Content-Type, so the declaration is out of date
@@ -94,5 +103,5 @@ func checkNesting(body []byte) error {
 			depth--
 		}
 	}
-	return fmt.Errorf("XML nested more than %d deep is %w", jq.MaxNesting, jq.ErrLimit)
+	return fmt.Errorf("XML nested more than %d deep is %w; ask for a flatter feed, or use format: text", jq.MaxNesting, jq.ErrLimit)
 }

@@ -45,7 +45,7 @@ func NewReader(r Response, format spec.Format) *Reader {
 func (r *Reader) Parsed() (any, error) {
 	if !r.decoded {
 		r.decoded = true
-		r.value, r.err = decode(r.Body, r.format)
+		r.value, r.err = r.decode()
 	}
 	return r.value, r.err
 }
@@ -55,14 +55,21 @@ func (r *Reader) Replace(value any, err error) {
 	r.decoded, r.value, r.err, r.Next = true, value, err, ""
 }
 
-func decode(body []byte, format spec.Format) (any, error) {
-	switch format {
+func (r *Reader) decode() (any, error) {
+	switch r.format {
 	case spec.FormatText:
-		return string(body), nil
+		return string(r.Body), nil
 	case spec.FormatFeed:
-		return decodeFeed(body)
+		weight, err := weighFeed(r.Body)
+		if err == nil {
+			err = r.Reserve(weight)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return decodeFeed(r.Body)
 	}
-	return jq.Decode(body)
+	return r.Decode(r.Body)
 }
 
 // OverLimit returns the error of a body or expression that ran into a limit so far, if one did.
