@@ -1,11 +1,17 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test e2e bench bench-backfill lint fmt generate ci clean
+.PHONY: help fuzz build dist record demo test e2e chaos chaos-postgres bench bench-backfill lint fmt generate ci clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build pollkeeper, worker, starter and fixture, stripped, into bin/
 	go build -ldflags='-s -w' -o bin/ ./cmd/pollkeeper ./worker ./starter ./fixture
+
+dist: ## Build release archives and SHA256SUMS into dist/; PLATFORMS="linux/arm64 ..." chooses platforms
+	scripts/dist $(PLATFORMS)
+
+record: ## Save histories, a checkpoint and a state directory for the upgrade tests; FORMAT=v2 names the folder
+	go test -count=1 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),v1) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
 demo: ## Follow several fake jobs to their receipts
 	go run ./cmd/pollkeeper demo
@@ -16,8 +22,19 @@ test: ## Run all tests
 e2e: ## Run the tests on a real Temporal server, past Go's test cache
 	go test -count=1 ./e2e
 
+fuzz: ## Run each fuzz target in turn, for FUZZTIME (8s)
+	@grep -rHo --include='*_fuzz_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),8s) -parallel 1 || exit; \
+	done
+
 bench: build ## Compare a worker's cost a poll with five other loops; ARGS=-h lists the flags
 	go run ./bench/fleet $(ARGS)
+
+chaos: ## Kill workers and the server for 5 minutes, then check every promise (SEED=1)
+	go run ./e2e/chaos -seed $(or $(SEED),1)
+
+chaos-postgres: ## The same on Postgres, whose initdb must be on PATH
+	go run ./e2e/chaos -seed $(or $(SEED),1) -postgres
 
 bench-backfill: build ## Time a long backfill beside a plain Go loop
 	go run ./bench/backfill
@@ -34,5 +51,5 @@ generate: ## Rewrite the generated files
 ci: ## Run what CI runs
 	.ci/run
 
-clean: ## Remove bin/
-	rm -rf bin
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist

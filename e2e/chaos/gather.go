@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
+)
+
+// gather joins the ledger with sinks, receipts and histories. No worker is left to add to them.
+func (r *rig) gather(ctx context.Context) (runs []judge.Run, err error) {
+	if err := r.killWorkers(ctx); err != nil {
+		return nil, err
+	}
+	for _, target := range slices.Concat(r.world.Waits, r.world.Watches) {
+		run, err := r.withSink(target)
+		if err != nil {
+			return nil, err
+		}
+		if receipt, err := r.client.Receipt(ctx, run.ID); err == nil {
+			run.Receipt = &receipt
+		} else {
+			r.log.Print(err)
+		}
+		if run.Crashes, err = r.crashes(ctx, run.ID, ""); err != nil {
+			return nil, fmt.Errorf("the history of %s: %w", run.ID, err)
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+func (r *rig) withSink(target *world.Target) (run judge.Run, err error) {
+	run = target.Evidence()
+	if run.Sink, err = os.ReadFile(r.sinkPath(target)); errors.Is(err, fs.ErrNotExist) {
+		return run, nil
+	}
+	return run, err
+}
+
+// crashes reads a run's history, and those of the runs that it continues.
+func (r *rig) crashes(ctx context.Context, id, runID string) (causes []string, err error) {
+	for events := r.temporal.GetWorkflowHistory(ctx, id, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		if errors.As(err, new(*serviceerror.NotFound)) { // it was never started, which its missing receipt reports
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if earlier := event.GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId(); earlier != "" {
+			if causes, err = r.crashes(ctx, id, earlier); err != nil {
+				return nil, err
+			}
+		}
+		switch failed := event.GetWorkflowTaskFailedEventAttributes(); failed.GetCause() {
+		case enums.WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR, enums.WORKFLOW_TASK_FAILED_CAUSE_WORKFLOW_WORKER_UNHANDLED_FAILURE:
+			causes = append(causes, fmt.Sprintf("%s: %s", failed.GetCause(), failed.GetFailure().GetMessage()))
+		}
+	}
+	return causes, nil
+}

@@ -1,0 +1,92 @@
+// Package judge compares what a chaos run's fixture saw with its receipts and sinks. It is pure.
+package judge
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Fault is a way in which the fixture spoils a response.
+type Fault string
+
+// The faults. A slow body still arrives whole.
+const (
+	ServerError Fault = "5xx"
+	RateLimit   Fault = "429"
+	Reset       Fault = "reset"
+	CutBody     Fault = "cut body"
+	SlowBody    Fault = "slow body"
+)
+
+// The states in which a job ends.
+const (
+	Passed = "passed"
+	Failed = "failed"
+)
+
+// Request is a line of the fixture's ledger.
+type Request struct {
+	At    time.Time
+	Fault Fault `json:",omitempty"`
+	// State is the job's true state, if the response told it.
+	State string `json:",omitempty"`
+}
+
+// Item is one version of a feed's record.
+type Item struct {
+	Key      string `json:"id"`
+	Revision int    `json:"revision"`
+}
+
+// Run is all that is known of one wait or watch.
+type Run struct {
+	ID            string
+	Kind          spec.Kind
+	Budget        spec.Budget
+	Cost          float64
+	Confirmations int
+	// Endings are those that its script allows, as [Ending] spells them.
+	Endings []string
+
+	Requests []Request
+	// Records has the last revision of each of a feed's records. Revisions count from 1.
+	Records map[string]int
+	Sink    []byte
+	Receipt *spec.Receipt
+	// Crashes are the causes of workflow tasks that failed on non-determinism or a panic.
+	Crashes []string
+}
+
+// Ending names an outcome with its reason.
+func Ending(outcome spec.Outcome, reason spec.Reason) string {
+	return string(outcome) + "/" + string(reason)
+}
+
+// Rule is a promise that a run can break.
+type Rule string
+
+// The rules.
+const (
+	FalseSuccess   Rule = "false successes"
+	WrongOutcome   Rule = "wrong outcomes"
+	Overspent      Rule = "overspent budgets"
+	LostItem       Rule = "lost items"
+	Repeat         Rule = "repeats in a sink"
+	BadEvent       Rule = "bad events"
+	NoReceipt      Rule = "missing receipts"
+	WorkflowCrash  Rule = "non-determinism errors or panics"
+	LittleHappened Rule = "minimums not reached"
+)
+
+// Rules lists the rules in the order of a report.
+func Rules() []Rule {
+	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
+}
+
+// Violation is a broken rule.
+type Violation struct {
+	Rule   Rule
+	Run    string
+	Detail string
+}

@@ -1,0 +1,105 @@
+package judge
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+func soundWait() Run {
+	start := time.Unix(1000, 0)
+	return Run{
+		ID: "job", Kind: spec.KindWait, Cost: 0.1, Confirmations: 2,
+		Budget:   spec.Budget{Time: spec.Duration(time.Minute), Polls: 2, Requests: 3, Cost: 0.3},
+		Endings:  []string{"satisfied/state", "target_failed/state"},
+		Requests: []Request{{At: start, Fault: Reset}, {At: start, State: Passed}, {At: start.Add(time.Minute), State: Passed}},
+		Receipt: &spec.Receipt{
+			Outcome: spec.Satisfied, Reason: spec.ReasonState, StartedAt: start, Output: []byte(`"job"`),
+			Spent: spec.Spent{Polls: 2, Requests: 3, Cost: 0.3, Exact: true},
+		},
+	}
+}
+
+func line(id, key string, revision int) string {
+	return fmt.Sprintf(`{"id":%q,"watch":"feed","key":%q,"item":{"id":%[2]q,"revision":%d}}`+"\n", id, key, revision)
+}
+
+func watchWith(sink string) Run {
+	run := Run{ID: "feed", Kind: spec.KindWatch, Endings: []string{"cancelled/requested"}, Records: map[string]int{"a": 3, "b": 1}, Sink: []byte(sink)}
+	run.Receipt = &spec.Receipt{Outcome: spec.Cancelled, Reason: spec.ReasonRequested, Feed: &spec.Feed{Delivered: run.lines()}}
+	return run
+}
+
+func broken(run Run) (rules []Rule) {
+	for _, violation := range Check(run, time.Second) {
+		rules = append(rules, violation.Rule)
+	}
+	return rules
+}
+
+func TestWaits(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Run)
+		want   []Rule
+	}{
+		"budgets spent exactly":      {func(*Run) {}, nil},
+		"an upper bound":             {func(r *Run) { r.Requests, r.Receipt.Spent.Exact = r.Requests[1:], false }, nil},
+		"a confirmation short":       {func(r *Run) { r.Requests[1].State = "running" }, []Rule{FalseSuccess}},
+		"never passed":               {func(r *Run) { r.Confirmations, r.Requests[1].State, r.Requests[2].State = 0, "", "" }, []Rule{FalseSuccess}},
+		"another job's output":       {func(r *Run) { r.Receipt.Output = []byte(`"other"`) }, []Rule{FalseSuccess}},
+		"never failed":               {func(r *Run) { r.Receipt.Outcome = spec.TargetFailed }, []Rule{WrongOutcome}},
+		"an ending off the script":   {func(r *Run) { r.Receipt.Outcome = spec.HandedOff }, []Rule{WrongOutcome}},
+		"exact, but too high":        {func(r *Run) { r.Requests = r.Requests[1:] }, []Rule{Overspent}},
+		"inexact, but too low":       {func(r *Run) { r.Receipt.Spent = spec.Spent{Polls: 2, Requests: 2, Cost: 0.2} }, []Rule{Overspent}},
+		"a poll not counted":         {func(r *Run) { r.Receipt.Spent.Polls = 1 }, []Rule{Overspent}},
+		"a cost not counted":         {func(r *Run) { r.Receipt.Spent.Cost = 0.2 }, []Rule{Overspent}},
+		"over the polls":             {func(r *Run) { r.Budget.Polls = 1 }, []Rule{Overspent}},
+		"over the requests":          {func(r *Run) { r.Budget.Requests = 2 }, []Rule{Overspent}},
+		"over the cost":              {func(r *Run) { r.Budget.Cost = 0.29 }, []Rule{Overspent}},
+		"in transit at the deadline": {func(r *Run) { r.Budget.Time -= spec.Duration(time.Second) }, nil},
+		"after the deadline":         {func(r *Run) { r.Budget.Time -= spec.Duration(2 * time.Second) }, []Rule{Overspent}},
+		"stuck":                      {func(r *Run) { r.Receipt, r.Crashes = nil, []string{"non-determinism"} }, []Rule{WorkflowCrash, NoReceipt}},
+	} {
+		run := soundWait()
+		c.change(&run)
+		assert.Equal(t, c.want, broken(run), name)
+	}
+}
+
+func TestSinks(t *testing.T) {
+	whole := line("1", "a", 1) + line("2", "b", 1) + line("3", "a", 3)
+	for name, c := range map[string]struct {
+		sink    string
+		want    []Rule
+		drained bool
+	}{
+		"a revision between polls is not owed": {whole, nil, true},
+		"a record lost":                        {line("1", "a", 3), []Rule{LostItem}, false},
+		"an edit lost":                         {line("1", "a", 2) + line("2", "b", 1), []Rule{LostItem}, false},
+		"an ID twice":                          {line("1", "a", 3) + line("1", "b", 1), []Rule{Repeat}, true},
+		"a revision twice":                     {whole + line("4", "b", 1), []Rule{Repeat}, true},
+		"out of order":                         {whole + line("4", "a", 2), []Rule{BadEvent}, true},
+		"an unknown record":                    {whole + line("4", "c", 1), []Rule{BadEvent}, true},
+		"half a line":                          {whole + `{"id":"4`, []Rule{BadEvent}, true},
+	} {
+		assert.Equal(t, c.want, broken(watchWith(c.sink)), name)
+		assert.Equal(t, c.drained, watchWith(c.sink).Drained(), name)
+	}
+	for feed, want := range map[spec.Feed][]Rule{{Delivered: 2, Pending: 1}: nil, {Delivered: 2}: {BadEvent}, {Delivered: 4}: {BadEvent}} {
+		run := watchWith(whole)
+		run.Receipt.Feed = &feed
+		assert.Equal(t, want, broken(run), "%+v", feed)
+	}
+}
+
+func TestARunInWhichLittleHappenedFails(t *testing.T) {
+	tally := Tally{}
+	tally.Add(soundWait())
+	tally.Add(watchWith(line("1", "a", 3)))
+	assert.Equal(t, Tally{Requests: 3, "fault: reset": 1, "satisfied/state": 1, "cancelled/requested": 1, Inexact: 1, Records: 2, Edited: 1, Events: 1}, tally)
+	assert.Equal(t, []Violation{{LittleHappened, "fault: 429", "0, and 1 are needed"}}, tally.Shortfalls(Tally{Requests: 3, RateLimit.Name(): 1}))
+}

@@ -1,0 +1,55 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Tally counts what happened, by name.
+type Tally map[string]int
+
+// Names in a tally, besides those of faults and endings.
+const (
+	Requests = "requests"
+	Inexact  = "inexact receipts"
+	Records  = "records"
+	Edited   = "records edited"
+	Events   = "events in sinks"
+)
+
+// Name is the fault's name in a tally.
+func (f Fault) Name() string { return "fault: " + string(f) }
+
+// Add counts a run's requests, faults, ending and items.
+func (t Tally) Add(run Run) {
+	t[Requests] += len(run.Requests)
+	for _, request := range run.Requests {
+		if request.Fault != "" {
+			t[request.Fault.Name()]++
+		}
+	}
+	t[Records] += len(run.Records)
+	for _, revision := range run.Records {
+		if revision > 1 {
+			t[Edited]++
+		}
+	}
+	t[Events] += run.lines()
+	if receipt := run.Receipt; receipt != nil {
+		t[Ending(receipt.Outcome, receipt.Reason)]++
+		if !receipt.Spent.Exact {
+			t[Inexact]++
+		}
+	}
+}
+
+// Shortfalls returns a violation for each minimum that was not reached.
+func (t Tally) Shortfalls(minimums Tally) (violations []Violation) {
+	for _, name := range slices.Sorted(maps.Keys(minimums)) {
+		if t[name] < minimums[name] {
+			violations = append(violations, Violation{LittleHappened, name, fmt.Sprintf("%d, and %d are needed", t[name], minimums[name])})
+		}
+	}
+	return violations
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+)
+
+const examplesOfARule = 10
+
+// report prints the verdict, and returns an error if any rule was broken.
+func (r *rig) report(runs []judge.Run, s size) error {
+	var violations []judge.Violation
+	var latest time.Duration
+	for _, run := range runs {
+		r.tally.Add(run)
+		violations, latest = append(violations, judge.Check(run, s.transit)...), max(latest, run.PastDeadline())
+	}
+	minimums := s.minimums()
+	violations = append(violations, r.tally.Shortfalls(minimums)...)
+
+	lines := []string{"what happened, and the least that must:"}
+	for _, name := range slices.Sorted(maps.Keys(r.tally)) {
+		lines = append(lines, fmt.Sprintf("  %-36s %6d %6d", name, r.tally[name], minimums[name]))
+	}
+	r.log.Print(strings.Join(lines, "\n"))
+	r.log.Printf("the latest request came %s past its deadline, and %s is allowed for transit", latest, s.transit)
+	r.log.Print("what must not happen:\n", describe(violations))
+	if len(violations) == 0 {
+		return nil
+	}
+	ledger, err := json.MarshalIndent(runs, "", " ")
+	return errors.Join(fmt.Errorf("%d violations", len(violations)), err, os.WriteFile(filepath.Join(r.dir, "ledger.json"), ledger, 0o600))
+}
+
+func describe(violations []judge.Violation) string {
+	var lines []string
+	for _, rule := range judge.Rules() {
+		own := slices.DeleteFunc(slices.Clone(violations), func(v judge.Violation) bool { return v.Rule != rule })
+		lines = append(lines, fmt.Sprintf("  %-36s %6d", rule, len(own)))
+		for _, v := range own[:min(len(own), examplesOfARule)] {
+			lines = append(lines, fmt.Sprintf("    %s: %s", v.Run, v.Detail))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

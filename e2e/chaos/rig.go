@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	sdklog "go.temporal.io/sdk/log"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
+)
+
+const workerVariable = "CHAOS_WORKER"
+
+// rig is the processes under test, and the clients that reach them.
+type rig struct {
+	dir      string
+	world    *world.World
+	tally    judge.Tally
+	log      *log.Logger
+	postgres process
+	server   process
+	workers  [2]process
+	temporal client.Client
+	client   *pollkeeper.Client
+}
+
+func (r *rig) start(ctx context.Context, o options) error {
+	binary := filepath.Join(r.dir, "worker")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/pollkeeper/pollkeeper/worker").CombinedOutput(); err != nil {
+		return fmt.Errorf("build the worker: %w\n%s", err, output)
+	}
+	ports, err := freePorts(5)
+	if err != nil {
+		return err
+	}
+	l := layout{Frontend: ports[0], History: ports[1], Matching: ports[2], Worker: ports[3], Dir: filepath.Join(r.dir, "state")}
+	if o.postgres {
+		l.Postgres = ports[4]
+		if err := r.startPostgres(ctx, o.postgresBin, l.Postgres); err != nil {
+			return err
+		}
+	}
+	if err := r.setUpServer(ctx, l); err != nil {
+		return err
+	}
+	return r.setUpWorkers(ctx, binary, loopback(l.Frontend))
+}
+
+func (r *rig) setUpServer(ctx context.Context, l layout) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	argument, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	r.server = process{name: "server", dir: r.dir, args: []string{self, serverCommand, string(argument)}}
+	r.temporal, err = client.NewLazyClient(client.Options{HostPort: loopback(l.Frontend), Logger: sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	if err != nil {
+		return err
+	}
+	r.client = pollkeeper.NewClient(r.temporal, pollkeeper.ClientOptions{})
+	return r.startServer(ctx)
+}
+
+// startServer returns once a call has passed through the namespace and a history shard.
+func (r *rig) startServer(ctx context.Context) error {
+	if err := r.server.start(); err != nil {
+		return err
+	}
+	return r.until(ctx, "reach the server", func(ctx context.Context) error {
+		_, err := r.temporal.DescribeWorkflowExecution(ctx, "probe", "")
+		if errors.As(err, new(*serviceerror.NotFound)) {
+			return nil
+		}
+		if errors.As(err, new(*serviceerror.NamespaceNotFound)) {
+			_, refusal := r.temporal.WorkflowService().RegisterNamespace(ctx, &workflowservice.RegisterNamespaceRequest{
+				Namespace: client.DefaultNamespace, WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
+			})
+			return errors.Join(err, refusal)
+		}
+		return err
+	})
+}
+
+func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
+	type object = map[string]any
+	sinks := object{}
+	for _, watch := range r.world.Watches {
+		sinks[watch.ID()] = object{"file": r.sinkPath(watch)}
+	}
+	credential := object{"origins": r.world.Origins(), "header": object{"name": world.WorkerHeader, "env": workerVariable}}
+	config, err := json.Marshal(object{"sinks": sinks, "credentials": object{world.Credential: credential}})
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(r.dir, "worker.json")
+	if err := os.WriteFile(path, config, 0o600); err != nil {
+		return err
+	}
+	for n := range r.workers {
+		name := fmt.Sprint("worker-", n+1)
+		r.workers[n] = process{name: name, dir: r.dir, env: []string{workerVariable + "=" + name}, args: []string{binary, "--address", address, "--config", path}}
+	}
+	return r.startWorkers(ctx)
+}
+
+func (r *rig) startWorkers(ctx context.Context) error {
+	return errors.Join(r.startWorker(ctx, &r.workers[0]), r.startWorker(ctx, &r.workers[1]))
+}
+
+// startWorker returns once the worker polls for activities: one that finds no server at its start exits.
+func (r *rig) startWorker(ctx context.Context, worker *process) error {
+	if err := worker.start(); err != nil {
+		return err
+	}
+	identity := fmt.Sprint(worker.command.Process.Pid, "@")
+	return r.until(ctx, "start "+worker.name, func(ctx context.Context) error {
+		queue, err := r.temporal.DescribeTaskQueue(ctx, pollkeeper.DefaultTaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+		for _, poller := range queue.GetPollers() {
+			if strings.HasPrefix(poller.GetIdentity(), identity) {
+				return nil
+			}
+		}
+		return errors.Join(errors.New("it does not poll yet"), err)
+	})
+}
+
+func (r *rig) killWorkers(ctx context.Context) error {
+	return errors.Join(r.workers[0].end(ctx, syscall.SIGKILL), r.workers[1].end(ctx, syscall.SIGKILL))
+}
+
+func (r *rig) sinkPath(watch *world.Target) string { return filepath.Join(r.dir, watch.ID()+".ndjson") }
+
+// stop returns once every child is gone.
+func (r *rig) stop() error {
+	if r.temporal != nil {
+		r.temporal.Close()
+	}
+	ctx := context.Background()
+	// SIGINT is Postgres's fast shutdown, which ends its own children too.
+	return errors.Join(r.killWorkers(ctx), r.server.end(ctx, syscall.SIGKILL), r.postgres.end(ctx, syscall.SIGINT))
+}
+
+var errGaveUp = errors.New("gave up")
+
+// until tries a step until it works, a child dies, or patience runs out.
+func (r *rig) until(ctx context.Context, what string, step func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		attempt, cancel := context.WithTimeout(limited, 10*time.Second)
+		err := step(attempt)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if err := errors.Join(ctx.Err(), r.postgres.died(), r.server.died(), r.workers[0].died(), r.workers[1].died()); err != nil {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+		if sleep(limited, 250*time.Millisecond) != nil && ctx.Err() == nil {
+			return fmt.Errorf("%s: %w after %s: %w", what, errGaveUp, patience, err)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
+)
+
+// longest bounds a whole run.
+const longest = 20 * time.Minute
+
+// run returns an error unless every promise held. A failed run keeps its files.
+func run(ctx context.Context, o options, out io.Writer) error {
+	limited, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	s := sizeOf(o)
+	w, err := world.New(o.seed, s.waits, s.watches)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	dir, err := os.MkdirTemp("", "pollkeeper-chaos-")
+	if err != nil {
+		return err
+	}
+	r := &rig{dir: dir, world: w, tally: judge.Tally{}, log: log.New(out, "", log.Ltime)}
+	r.log.Printf("seed %d: %d waits and %d watches", o.seed, s.waits, s.watches)
+	runs, err := r.play(limited, o, s)
+	if err = errors.Join(err, r.stop()); runs != nil {
+		err = errors.Join(err, r.report(runs, s))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return errors.Join(errors.New("interrupted"), os.RemoveAll(dir))
+	case err != nil:
+		return fmt.Errorf("%w\nlogs, sinks and the ledger are in %s", err, dir)
+	}
+	return os.RemoveAll(dir)
+}
+
+// play gathers the evidence even if a step gave up, because a stuck workflow may be why.
+func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) {
+	if err := r.start(ctx, o); err != nil {
+		return nil, err
+	}
+	err := r.storm(ctx, rand.New(rand.NewPCG(o.seed, 1)), s)
+	if err == nil {
+		r.log.Print("the feeds are still; waiting for sinks and receipts")
+		err = r.settle(ctx)
+	}
+	if err != nil && !errors.Is(err, errGaveUp) {
+		return nil, err
+	}
+	runs, failure := r.gather(ctx)
+	return runs, errors.Join(err, failure)
+}
+
+// storm starts a wave of waits before each blow. The feeds change until it returns.
+func (r *rig) storm(ctx context.Context, dice *rand.Rand, s size) error {
+	defer r.stirFeeds(ctx)()
+	if err := r.launch(ctx, r.world.Watches); err != nil {
+		return err
+	}
+	blows := slices.Repeat(deck(), s.rounds)
+	dice.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
+	waves := len(blows) - 2 // the last wave meets several blows too
+	for n, b := range blows {
+		wave := r.world.Waits[min(n, waves)*s.waits/waves : min(n+1, waves)*s.waits/waves]
+		if err := errors.Join(r.launch(ctx, wave), sleep(ctx, s.calm)); err != nil {
+			return err
+		}
+		// Now and then an outage outlasts the heartbeat timeout, so that live workers lose their work.
+		down := time.Duration(dice.IntN(2000)) * time.Millisecond
+		if n%7 == 6 {
+			down += 11 * time.Second
+		}
+		r.log.Printf("%s, down for %s (%d of %d)", b.name, down, n+1, len(blows))
+		if err := b.strike(r, ctx, down); err != nil {
+			return fmt.Errorf("%s: %w", b.name, err)
+		}
+		r.tally[b.name]++
+	}
+	return nil
+}
+
+func (r *rig) stirFeeds(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for sleep(ctx, time.Second) == nil {
+			r.world.Stir()
+		}
+	}()
+	return func() { cancel(); <-done }
+}
+
+func (r *rig) launch(ctx context.Context, targets []*world.Target) error {
+	for _, target := range targets {
+		err := r.until(ctx, "start "+target.ID(), func(ctx context.Context) error {
+			_, err := r.client.Start(ctx, target.Spec, pollkeeper.StartOptions{})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle lets the waits end, and cancels the watches once their sinks are whole or patience runs out.
+func (r *rig) settle(ctx context.Context) error {
+	ended := func(ctx context.Context, target *world.Target) error {
+		_, err := r.client.Receipt(ctx, target.ID())
+		return err
+	}
+	return errors.Join(
+		r.untilEach(ctx, "end the waits", r.world.Waits, ended),
+		r.untilEach(ctx, "fill the sinks", r.world.Watches, func(_ context.Context, watch *world.Target) error {
+			if run, err := r.withSink(watch); err != nil || run.Drained() {
+				return err
+			}
+			return fmt.Errorf("%s lacks items", watch.ID())
+		}),
+		r.untilEach(ctx, "cancel the watches", r.world.Watches, func(ctx context.Context, watch *world.Target) error {
+			return r.client.Cancel(ctx, watch.ID())
+		}),
+		r.untilEach(ctx, "end the watches", r.world.Watches, ended),
+	)
+}
+
+func (r *rig) untilEach(ctx context.Context, what string, targets []*world.Target, step func(context.Context, *world.Target) error) error {
+	for _, target := range targets {
+		if err := r.until(ctx, what, func(ctx context.Context) error { return step(ctx, target) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

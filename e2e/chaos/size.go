@@ -1,0 +1,52 @@
+package main
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// size is how much a run does.
+type size struct {
+	waits, watches int
+	rounds         int           // each has every blow in the deck
+	calm           time.Duration // before each blow
+	transit        time.Duration // that a request may take to reach the ledger
+}
+
+func sizeOf(o options) size {
+	if o.short {
+		return size{waits: 30, watches: world.Styles(), rounds: 1, calm: 3 * time.Second, transit: 5 * time.Second}
+	}
+	return size{waits: 200, watches: 20, rounds: 4, calm: 7 * time.Second, transit: time.Second}
+}
+
+// minimums are what the scripts make certain, or else far below the usual counts.
+func (s size) minimums() judge.Tally {
+	least := judge.Tally{
+		judge.Requests: 8 * s.waits,
+		judge.Inexact:  max(s.waits/10-2, 1),
+		judge.Events:   45 * s.watches,
+		judge.Edited:   s.watches * s.rounds / 4,
+		unreported:     s.rounds,
+	}
+	for _, b := range deck() {
+		least[b.name] += s.rounds
+	}
+	for _, fault := range world.Faults() {
+		least[fault.Name()] = s.waits / 10
+	}
+	for outcome, reasons := range map[spec.Outcome][]spec.Reason{
+		spec.Satisfied:       {spec.ReasonState},
+		spec.TargetFailed:    {spec.ReasonState},
+		spec.HandedOff:       {spec.ReasonStalled},
+		spec.BudgetExhausted: {spec.ReasonDeadline, spec.ReasonPolls, spec.ReasonRequests, spec.ReasonCost},
+	} {
+		for _, reason := range reasons {
+			least[judge.Ending(outcome, reason)] = s.waits / 10
+		}
+	}
+	return least
+}

@@ -1,0 +1,99 @@
+package world
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+)
+
+// Each kind of fault spoils one request in this many.
+const faultOdds = 30
+
+// Faults lists the kinds that are injected.
+func Faults() []judge.Fault {
+	return []judge.Fault{judge.ServerError, judge.RateLimit, judge.Reset, judge.CutBody, judge.SlowBody}
+}
+
+type reply struct {
+	fault   judge.Fault
+	variant int
+	body    any
+	next    string // for the Link header
+}
+
+// answer writes a request into the ledger and decides its reply.
+func (t *Target) answer(request *http.Request) reply {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r := reply{variant: t.faults.IntN(3)}
+	if roll := t.faults.IntN(faultOdds); roll < len(Faults()) {
+		r.fault = Faults()[roll]
+	}
+	entry := judge.Request{At: time.Now(), Fault: r.fault}
+	switch {
+	case r.fault != "" && r.fault != judge.SlowBody:
+		// Whoever believes a spoiled response gets a false success, or an end of the feed.
+		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
+	case t.job != nil:
+		state, progress := t.job.advance()
+		entry.State, r.body = state, map[string]any{"job": t.ID(), "status": state, "progress": progress}
+	default:
+		r.body, r.next = t.feed.list(*request.URL)
+	}
+	t.run.Requests = append(t.run.Requests, entry)
+	return r
+}
+
+func (r reply) send(out http.ResponseWriter, request *http.Request) {
+	body, err := json.Marshal(r.body)
+	if err != nil {
+		panic(err)
+	}
+	header, control := out.Header(), http.NewResponseController(out)
+	etag := fmt.Sprintf(`"%.8x"`, sha256.Sum256([]byte(string(body)+r.next)))
+	header.Set("ETag", etag)
+	if r.next != "" {
+		header.Set("Link", "<"+r.next+`>; rel="next"`)
+	}
+	switch r.fault {
+	case judge.ServerError:
+		out.WriteHeader([]int{500, 502, 503}[r.variant])
+	case judge.RateLimit:
+		if r.variant == 0 {
+			header.Set("Retry-After", "1")
+		}
+		out.WriteHeader(http.StatusTooManyRequests)
+	case judge.Reset:
+		reset(control)
+		return
+	case judge.CutBody: // what does arrive is valid JSON
+		header.Set("Content-Length", strconv.Itoa(len(body)+1))
+	case judge.SlowBody:
+		_, _ = out.Write(body[:len(body)/2])
+		_ = control.Flush()
+		body = body[len(body)/2:]
+		select {
+		case <-time.After(time.Duration(1+r.variant) * time.Second):
+		case <-request.Context().Done():
+		}
+	default:
+		if request.Header.Get("If-None-Match") == etag {
+			out.WriteHeader(http.StatusNotModified)
+			return
+		}
+	}
+	_, _ = out.Write(body) // the worker may be dead
+}
+
+func reset(control *http.ResponseController) {
+	if conn, _, err := control.Hijack(); err == nil {
+		_ = conn.(*net.TCPConn).SetLinger(0)
+		_ = conn.Close()
+	}
+}

@@ -1,0 +1,149 @@
+// Package world is the chaos run's fixture: scripted jobs and changing feeds behind a faulty API
+// that keeps its own ledger, and the specs that poll them.
+package world
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	// Credential is the one that every spec names. Its value, sent in WorkerHeader, says which worker asks.
+	Credential   = "worker"
+	WorkerHeader = "X-Worker"
+
+	// A Retry-After holds back a whole origin, so there are several.
+	origins = 16
+)
+
+// World serves on loopback until it is closed.
+type World struct {
+	Waits, Watches []*Target
+
+	servers []*httptest.Server
+	byID    map[string]*Target
+	ambush  chan chan<- Caught
+}
+
+// Target is a job or a feed, with the spec that polls it.
+type Target struct {
+	Spec spec.Spec
+
+	mu     sync.Mutex
+	run    judge.Run
+	faults *rand.Rand
+	job    *job
+	feed   *feed
+}
+
+// Caught is a request that is in the ledger and gets no answer until Release is called.
+type Caught struct {
+	Worker  string
+	Release func()
+}
+
+// New starts a world. The seed fixes every spec, script, sequence of faults and sequence of changes.
+func New(seed uint64, waits, watches int) (*World, error) {
+	w := &World{byID: map[string]*Target{}, ambush: make(chan chan<- Caught)}
+	for range origins {
+		w.servers = append(w.servers, httptest.NewServer(http.HandlerFunc(w.serve)))
+	}
+	dice := rand.New(rand.NewPCG(seed, 0))
+	for n := range waits + watches {
+		target, origin := &Target{faults: fork(dice)}, w.servers[n%origins].URL
+		var fields string
+		if n < waits {
+			target.run.ID, w.Waits = fmt.Sprintf("wait-%03d", n), append(w.Waits, target)
+			fields = target.castJob(n, dice)
+		} else {
+			target.run.ID, w.Watches = fmt.Sprintf("watch-%02d", n-waits), append(w.Watches, target)
+			fields = target.castFeed(n-waits, fork(dice))
+		}
+		if err := target.parse(origin, fields); err != nil {
+			w.Close()
+			return nil, err
+		}
+		w.byID[target.ID()] = target
+	}
+	return w, nil
+}
+
+func fork(dice *rand.Rand) *rand.Rand { return rand.New(rand.NewPCG(dice.Uint64(), dice.Uint64())) }
+
+func (t *Target) parse(origin, fields string) (err error) {
+	text := fmt.Sprintf("id: %s\nurl: %s/%[1]s\ncredential: %[3]s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), origin, Credential, fields)
+	if t.Spec, err = spec.ParseAs(t.run.Kind, []byte(text)); err != nil {
+		return fmt.Errorf("the spec of %s: %w", t.ID(), err)
+	}
+	switch s := t.Spec.(type) {
+	case spec.Wait:
+		t.run.Budget, t.run.Cost, t.run.Confirmations = s.Budget, s.Cost, s.Confirmations
+	case spec.Watch:
+		t.run.Budget, t.run.Cost = s.Budget, s.Cost
+	default:
+		return fmt.Errorf("the spec of %s is a %T", t.ID(), s)
+	}
+	return nil
+}
+
+// Close stops the servers.
+func (w *World) Close() {
+	for _, server := range w.servers {
+		server.CloseClientConnections()
+		server.Close()
+	}
+}
+
+// Origins returns the servers' URLs.
+func (w *World) Origins() (urls []string) {
+	for _, server := range w.servers {
+		urls = append(urls, server.URL)
+	}
+	return urls
+}
+
+// Ambush takes a channel with room for one value, and the next request is sent there.
+func (w *World) Ambush() chan<- chan<- Caught { return w.ambush }
+
+// ID is that of the target's workflow, and the name of a watch's sink.
+func (t *Target) ID() string { return t.run.ID }
+
+// Evidence returns the fixture's side of the run so far.
+func (t *Target) Evidence() judge.Run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	run := t.run
+	run.Requests = slices.Clone(run.Requests)
+	if t.feed != nil {
+		run.Records = t.feed.revisions()
+	}
+	return run
+}
+
+func (w *World) serve(out http.ResponseWriter, request *http.Request) {
+	target := w.byID[strings.TrimPrefix(request.URL.Path, "/")]
+	if target == nil {
+		http.NotFound(out, request)
+		return
+	}
+	reply := target.answer(request)
+	select {
+	case hunter := <-w.ambush:
+		released := make(chan struct{})
+		hunter <- Caught{request.Header.Get(WorkerHeader), func() { close(released) }}
+		select {
+		case <-released:
+		case <-request.Context().Done():
+		}
+	default:
+	}
+	reply.send(out, request)
+}
