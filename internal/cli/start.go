@@ -91,6 +91,9 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 		}
 	}
 	a.noteMissingWorker(ctx, s)
+	if hint := inboxHint(run, started.ID, t); hint != "" {
+		a.progress.Notef("%s", hint)
+	}
 	if f.detach {
 		return a.printID(started, f.receipt.json)
 	}
@@ -154,6 +157,15 @@ func (a *app) submit(ctx context.Context, s *session, run spec.Spec, f startFlag
 		a.progress.Notef("Attached to %s, which was already running.", started.ID)
 	}
 	return started, nil
+}
+
+// inboxHint tells a woken consumer how to reach a private engine, as "inbox ID" alone looks at localhost.
+func inboxHint(run spec.Spec, id string, t target) string {
+	watch, ok := run.(spec.Watch)
+	if !ok || watch.Wake.Target == (spec.Target{}) || t.stateDir == "" {
+		return ""
+	}
+	return fmt.Sprintf(`Events wait in the inbox. Read them with "pollkeeper inbox %s --ack --state %s".`, id, t.stateDir)
 }
 
 func (a *app) printID(started pollkeeper.Started, asJSON bool) error {

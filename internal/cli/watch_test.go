@@ -32,6 +32,15 @@ func TestFlagsBecomeAWatch(t *testing.T) {
 	}
 }
 
+func TestAWokenWatchSaysWhereItsInboxIs(t *testing.T) {
+	var woken spec.Watch
+	woken.Wake.Sink = "nudge"
+	private := target{stateDir: "home/orders"}
+	assert.Contains(t, inboxHint(woken, "orders", private), `"pollkeeper inbox orders --ack --state home/orders"`)
+	assert.Empty(t, inboxHint(spec.Watch{}, "orders", private), "the command prints these events itself")
+	assert.Empty(t, inboxHint(woken, "orders", target{}))
+}
+
 func TestABadWatchExits2BeforeTheEngineStarts(t *testing.T) {
 	isolate(t)
 	write(t, "wait.yaml", "kind: wait\nurl: "+jobURL)
