@@ -93,6 +93,9 @@ func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Re
 	if w.Items != "" {
 		page.Way, err = route.Follow(r, len(items))
 	}
+	if page.DeadEnd {
+		page.Warnings = append(page.Warnings, paging.DeadEndWarning)
+	}
 	return page, err
 }
 

@@ -20,6 +20,9 @@ const (
 	maxPositionBytes = 8 << 10
 )
 
+// DeadEndWarning explains a Way's DeadEnd.
+const DeadEndWarning = "page.more is true on a page that gives no next page, so any later pages were not read; check page.style and page.next"
+
 // ErrOffOrigin marks a URL that a server gave and that must not be followed.
 var ErrOffOrigin = errors.New("which is neither the polled origin nor one that the credential lists")
 
@@ -70,6 +73,8 @@ func Items(source string, r *response.Reader) ([]any, error) {
 type Way struct {
 	Next   *Position `json:"next,omitempty"`   // nil on the last page
 	Resume string    `json:"resume,omitempty"` // a cursor, or a resolved URL
+	// DeadEnd is true when page.more promises a page that nothing leads to, as when page.next is misspelt.
+	DeadEnd bool `json:"-"`
 }
 
 // Route holds what is needed to find a page's Way.
@@ -104,6 +109,7 @@ func (route Route) Follow(r *response.Reader, count int) (way Way, err error) {
 		return way, nil
 	}
 	way.Next, err = route.next(r, body, count)
+	way.DeadEnd = err == nil && page.More != "" && more == true && way.Next == nil && way.Resume == ""
 	return way, err
 }
 
