@@ -60,7 +60,7 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 		}
 		pulse.progress.Store(&progress)
 		pulse.crowded.Store(len(a.shifts) > crowdOfShifts)
-		if ending != nil || !meter.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !pause(ctx, due.Sub(now)) {
+		if ending != nil || !meter.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !sleepInShift(ctx, due.Sub(now)) {
 			break
 		}
 
@@ -78,8 +78,8 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 	return *result, nil
 }
 
-// pause sleeps, and reports whether the shift may go on.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleepInShift sleeps, and reports whether the shift may go on.
+func sleepInShift(ctx context.Context, d time.Duration) bool {
 	stopping := activity.GetWorkerStopChannel(ctx)
 	select {
 	case <-time.After(d):
