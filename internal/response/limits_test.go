@@ -1,0 +1,37 @@
+package response_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+func TestFeedLimits(t *testing.T) {
+	rss := func(inner string) string {
+		return `<rss version="2.0" xmlns:x="urn:x"><channel>` + inner + `</channel></rss>`
+	}
+	nested := func(depth int) string { return strings.Repeat("<x:a>", depth) + strings.Repeat("</x:a>", depth) }
+	for name, c := range map[string]struct{ body, fault string }{
+		"500 deep":             {rss(nested(498)), ""},
+		"501 deep":             {rss(nested(499)), "500 deep"},
+		"endless opening tags": {rss(strings.Repeat("<x:a>", 6<<20)), "512 MiB"},
+		"tiny entries":         {rss(strings.Repeat("<item/>", 4<<20)), "512 MiB"},
+		"tiny JSON entries":    {`{"version": "1", "items": [` + strings.Repeat("{},", 1<<20) + `{}]}`, "512 MiB"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := response.NewReader(response.Response{Status: 200, Body: []byte(c.body)}, spec.FormatFeed)
+			defer r.Close()
+			if _, err := r.Parsed(); c.fault == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorIs(t, err, jq.ErrLimit)
+				require.ErrorContains(t, err, c.fault)
+			}
+		})
+	}
+}
