@@ -1,10 +1,12 @@
 package workflows
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -39,8 +41,7 @@ func detailsOf(status spec.Status, asOf time.Time) string {
 		d.quote("Message", receipt.Message)
 	}
 	if last := status.Last; last != nil && last.Class != "" {
-		d.row("State", "%s (%s)", text.Code(last.State), last.Class)
-		d.quote("Progress", string(last.Progress))
+		d.observation(last)
 	}
 	d.feed(status)
 	d.members(status.Members)
@@ -49,12 +50,31 @@ func detailsOf(status spec.Status, asOf time.Time) string {
 		d.when("Deadline", status.Deadline)
 		d.when("Next poll", status.NextPollAt)
 		d.quote("Held by", status.Held)
+		if n := len(status.Failures); n > 0 {
+			d.row("Last failure", "%s at %s", text.Code(status.Failures[n-1].Cause), clockTime(status.Failures[n-1].At))
+		}
 	}
 	for _, warning := range status.Warnings {
 		d.quote("Warning", warning)
 	}
 	d.when("As of", asOf)
+	if status.Receipt == nil && !status.NextPollAt.IsZero() && status.NextPollAt.Sub(asOf) <= meter.MaxShiftGap {
+		d.WriteString("\nPolls that change nothing may have followed; `pollkeeper status` counts them.\n")
+	}
 	return d.String()
+}
+
+func (d *details) observation(last *spec.Observation) {
+	if state := text.Code(last.State); state != "" {
+		d.row("State", "%s (%s)", state, last.Class)
+	} else {
+		d.row("State", "%s", last.Class)
+	}
+	var progress string
+	if json.Unmarshal(last.Progress, &progress) != nil { // only a string reads better decoded
+		progress = string(last.Progress)
+	}
+	d.quote("Progress", progress)
 }
 
 func (d *details) feed(status spec.Status) {
@@ -67,7 +87,7 @@ func (d *details) feed(status spec.Status) {
 	} else if status.Receipt == nil {
 		d.row("Health", "healthy")
 	}
-	d.row("Events", "%d delivered, %d pending, %d duplicates", feed.Delivered, feed.Pending, feed.Duplicates)
+	d.row("Events", "%d delivered, %d pending, %s", feed.Delivered, feed.Pending, counted(feed.Duplicates, 0, "duplicate"))
 	d.when("Watermark", feed.Watermark)
 	d.when("Last complete poll", feed.LastCompletePoll)
 	if status.Advice != nil {
@@ -95,16 +115,23 @@ func spending(status spec.Status) string {
 	spent, budget := status.Spent, status.Budget
 	parts := []string{
 		outOf(spec.Duration(spent.Time.Std().Round(time.Second)), budget.Time),
-		outOf(spent.Polls, budget.Polls) + " polls",
-		outOf(spent.Requests, budget.Requests) + " requests",
+		counted(spent.Polls, budget.Polls, "poll"),
+		counted(spent.Requests, budget.Requests, "request"),
 	}
 	if spent.Cost > 0 || budget.Cost > 0 {
 		parts = append(parts, "cost "+outOf(spent.Cost, budget.Cost))
 	}
 	if !spent.Exact {
-		parts = append(parts, "at most")
+		parts[1] = "at most " + parts[1]
 	}
 	return strings.Join(parts, ", ")
+}
+
+func counted(spent, budget int, noun string) string {
+	if max(spent, budget) != 1 {
+		noun += "s"
+	}
+	return outOf(spent, budget) + " " + noun
 }
 
 func outOf[N spec.Duration | int | float64](spent, budget N) string {

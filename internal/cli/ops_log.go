@@ -19,13 +19,29 @@ type logFlags struct {
 }
 
 func (f *logFlags) register(a *app, flags *pflag.FlagSet) {
-	flags.Func("log-format", "log as `FORMAT`: text (the default) or json", func(format string) error { return f.setFormat(a, format) })
-	flags.Func("log-level", "log from `LEVEL` up: debug, info (the default), warn or error", func(level string) error {
-		if f.level.UnmarshalText([]byte(level)) != nil {
-			return errors.New("use debug, info, warn or error")
-		}
-		return nil
-	})
+	flags.Var(&wordFlag{"text", func(format string) error { return f.setFormat(a, format) }}, "log-format", "log as `FORMAT`: text or json")
+	flags.Var(&wordFlag{"info", f.setLevel}, "log-level", "log from `LEVEL` up: debug, info, warn or error")
+}
+
+// wordFlag is a flag that acts on its value as it is parsed.
+type wordFlag struct {
+	word string
+	take func(string) error
+}
+
+func (f *wordFlag) Type() string   { return "word" }
+func (f *wordFlag) String() string { return f.word }
+
+func (f *wordFlag) Set(word string) error {
+	f.word = word
+	return f.take(word)
+}
+
+func (f *logFlags) setLevel(level string) error {
+	if f.level.UnmarshalText([]byte(level)) != nil {
+		return errors.New("use debug, info, warn or error")
+	}
+	return nil
 }
 
 // setFormat takes effect at once, so that even the complaint about a later flag is JSON.
