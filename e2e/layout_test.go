@@ -29,6 +29,6 @@ func TestOnlyTheEngineAndItsUsersDependOnTheServer(t *testing.T) {
 	}
 	slices.Sort(dependents)
 	dependents = slices.Compact(dependents)
-	assert.Subset(t, []string{"bench", "cmd/pollkeeper", "e2e", "e2e/chaos", "internal/engine"}, dependents)
+	assert.Subset(t, []string{"bench", "cmd/pollkeeper", "e2e", "e2e/chaos", "e2e/upgrade", "internal/engine"}, dependents)
 	assert.Contains(t, dependents, "cmd/pollkeeper", "the search finds a package that does")
 }
