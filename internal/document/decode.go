@@ -102,7 +102,7 @@ func setScalar(target reflect.Value, text string) error {
 
 func (d *decoder) list(node *yaml.Node, target reflect.Value, path string) error {
 	if node.Kind != yaml.SequenceNode {
-		return fault(node, path, "expected a list, such as [%s]", node.Value)
+		return fault(node, path, "expected a list, such as [%s]", strings.Join(strings.Fields(strings.ReplaceAll(node.Value, ",", " ")), ", "))
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {

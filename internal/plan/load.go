@@ -31,7 +31,7 @@ type Load struct {
 	Paged bool `json:"paged"`
 }
 
-// Spend counts a timer and an activity for each poll, and one action for each retry.
+// Spend counts a timer and an activity for each poll, and one action for each retry, except where shifts make the polls.
 type Spend struct {
 	Polls    int64   `json:"polls"`
 	Requests int64   `json:"requests"`
@@ -66,7 +66,22 @@ func loadOf(e spec.Endpoint, h habits) Load {
 	if h.result {
 		requests = min(requests+tries, requestsAllowed(e))
 	}
-	return Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
+	load := Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
+	if actions, ok := inShifts(e.Poll, quiet); ok {
+		load.Quiet.Actions, load.Worst.Actions = actions, max(load.Worst.Actions, actions)
+	}
+	return load
+}
+
+// inShifts estimates the actions of quiet polls that shifts make: a heartbeat every 8 s, a shift every
+// 8 minutes, and the first and last few polls by timer.
+func inShifts(poll spec.Poll, polls float64) (int64, bool) {
+	const byTimer = 8
+	lasts := quietTime(poll, polls)
+	if poll.Audit || polls <= byTimer || lasts-quietTime(poll, polls-1) > float64(meter.MaxShiftGap) {
+		return 0, false
+	}
+	return int64(min(2*byTimer+math.Ceil(lasts/float64(8*time.Second)+lasts/float64(8*time.Minute)), mostCounted)), true
 }
 
 func spend(e spec.Endpoint, polls, requests float64) Spend {

@@ -57,6 +57,8 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 		return nil, err
 	case err != nil:
 		r.Replace(nil, err)
+	case way.DeadEnd: // a part of the list must not be judged as the whole
+		r.Replace(nil, errors.New(paging.DeadEndWarning))
 	case way.Next == nil:
 		r.Replace(walk.join(items))
 	default:

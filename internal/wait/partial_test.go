@@ -7,6 +7,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func TestOnlyAWholeResultIsAnAnswer(t *testing.T) {
@@ -14,4 +15,10 @@ func TestOnlyAWholeResultIsAnAnswer(t *testing.T) {
 		attempt, _ := wait.Read(parse(t, jobRules+"result: .href"), wait.Request{Result: true}, reply(status, "{}"), nil, start)
 		assert.Equal(t, want, attempt.Result, status)
 	}
+}
+
+func TestAListThatPromisesAPageItDoesNotGiveIsUnknown(t *testing.T) {
+	w := parse(t, "items: .list\nstate: all\nsuccess: [true]\npage: {style: cursor, param: c, next: .nxet, more: .more}")
+	_, reading := wait.Read(w, wait.Request{}, reply(200, `{"list": [true], "more": true, "next": "2"}`), nil, start)
+	assert.Equal(t, spec.ClassUnknown, reading.Class)
 }
