@@ -24,7 +24,7 @@ e2e: ## Run the tests on a real Temporal server, past Go's test cache
 
 fuzz: ## Run each fuzz target in turn, for FUZZTIME (8s)
 	@grep -rHo --include='*_fuzz_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
-		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),8s) -parallel 1 || exit; \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),8s) -fuzzminimizetime 20x -parallel 1 || exit; \
 	done
 
 bench: build ## Compare a worker's cost a poll with five other loops; ARGS=-h lists the flags
