@@ -2,8 +2,10 @@ package upgrade
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -43,9 +45,8 @@ func requireAnonymous(t *testing.T, path string, data []byte) {
 	folder, err := os.Getwd()
 	require.NoError(t, err)
 	// The SDK writes PID@HOST@QUEUE and HOST:UUID. A bare name may be any common word.
-	for _, private := range []string{"@" + host + "@", host + ":", folder} {
-		require.False(t, strings.Contains(string(data), private), "%s holds %q", path, private)
-	}
+	private := regexp.MustCompile(fmt.Sprintf(`@%[1]s@|%[1]s:[0-9a-f]{8}-|%s`, regexp.QuoteMeta(host), regexp.QuoteMeta(folder)))
+	require.Empty(t, string(private.Find(data)), "%s names this machine", path)
 }
 
 func load(t *testing.T, path string) []byte {
