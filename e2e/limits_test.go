@@ -93,7 +93,9 @@ func growingList(most int64) http.HandlerFunc {
 	}
 }
 
-func rootListWatch(url string) spec.Watch { return spec.Watch{Endpoint: jobWait(url).Endpoint, Items: "."} }
+func rootListWatch(url string) spec.Watch {
+	return spec.Watch{Endpoint: jobWait(url).Endpoint, Items: "."}
+}
 
 func TestAWorkerRefusesWhatIsPastALimitAndCarriesOn(t *testing.T) {
 	s, worker := limitedWorker(t)
