@@ -15,7 +15,7 @@ import (
 type details struct{ strings.Builder }
 
 func (d *details) row(name, format string, args ...any) {
-	fmt.Fprintf(d, "- **%s:** %s\n", name, fmt.Sprintf(format, args...))
+	fmt.Fprintf(&d.Builder, "- **%s:** %s\n", name, fmt.Sprintf(format, args...))
 }
 
 func (d *details) quote(name, words string) {

@@ -119,7 +119,7 @@ func (p *poller) poll(ctx workflow.Context) {
 	spend := &p.state.Meter
 	input := wire.PollInput{Task: p.subject.task(now(ctx)), Now: now(ctx), Meter: *spend, Tries: spend.Grant(p.endpoint)}
 	limit := p.endpoint.Poll.Timeout.Std() + attemptOverhead
-	if task := input.Task.Wait; task != nil && task.Request.Result && task.Spec.ResultSink != "" {
+	if task := input.Wait; task != nil && task.Request.Result && task.Spec.ResultSink != "" {
 		limit = max(limit, p.backstop(ctx)) // poll.timeout bounds only a stall of a streamed body
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
