@@ -11,3 +11,6 @@ decls:
   # give other bytes, so a workflow records each decision that rests on a compressed size.
   (*github.com/klauspost/compress/zstd.Encoder).EncodeAll: false
   (*github.com/klauspost/compress/zstd.Decoder).DecodeAll: false
+
+  # Merges objects key by key in map order. The result is decoded into a struct, where order is lost.
+  github.com/evanphx/json-patch/v5.MergePatch: false

@@ -17,7 +17,8 @@ import (
 
 const (
 	// Credential is the one that every spec names. Its value, sent in WorkerHeader, says which worker asks.
-	Credential   = "worker"
+	Credential = "worker"
+	// WorkerHeader carries it.
 	WorkerHeader = "X-Worker"
 
 	// A Retry-After holds back a whole origin, so there are several.
