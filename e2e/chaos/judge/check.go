@@ -73,7 +73,7 @@ func (t *trial) checkSpend() {
 		t.breaks(Overspent, "the fixture saw %d requests, and the receipt has %d (exact: %t)", seen, spent.Requests, spent.Exact)
 	}
 	// Each prompt answer ends a wait's poll, unless a crash lost it.
-	if answers := t.count(func(r Request) bool { return r.State != "" && r.Fault == "" }); spent.Exact && answers > spent.Polls {
+	if answers := t.count(func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }); spent.Exact && answers > spent.Polls {
 		t.breaks(Overspent, "the fixture answered %d polls, and the receipt has %d", answers, spent.Polls)
 	}
 	if due := decimal.NewFromFloat(t.Cost).Mul(decimal.NewFromInt(int64(spent.Requests))); !due.Equal(decimal.NewFromFloat(spent.Cost)) {

@@ -31,6 +31,8 @@ type Request struct {
 	Fault Fault `json:",omitempty"`
 	// State is the job's true state, if the response told it.
 	State string `json:",omitempty"`
+	// Held is set if the response was kept back for a blow, so that the worker may have given up on it.
+	Held bool `json:",omitempty"`
 }
 
 // Item is one version of a feed's record.

@@ -56,6 +56,7 @@ func TestWaits(t *testing.T) {
 		"exact, but too high":        {func(r *Run) { r.Requests = r.Requests[1:] }, []Rule{Overspent}},
 		"inexact, but too low":       {func(r *Run) { r.Receipt.Spent = spec.Spent{Polls: 2, Requests: 2, Cost: 0.2} }, []Rule{Overspent}},
 		"a poll not counted":         {func(r *Run) { r.Receipt.Spent.Polls = 1 }, []Rule{Overspent}},
+		"a held request made again":  {func(r *Run) { r.Receipt.Spent.Polls, r.Requests[1].Held = 1, true }, nil},
 		"a cost not counted":         {func(r *Run) { r.Receipt.Spent.Cost = 0.2 }, []Rule{Overspent}},
 		"over the polls":             {func(r *Run) { r.Budget.Polls = 1 }, []Rule{Overspent}},
 		"over the requests":          {func(r *Run) { r.Budget.Requests = 2 }, []Rule{Overspent}},

@@ -28,14 +28,14 @@ type reply struct {
 }
 
 // answer writes a request into the ledger and decides its reply.
-func (t *Target) answer(request *http.Request) reply {
+func (t *Target) answer(request *http.Request, held bool) reply {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := reply{variant: t.faults.IntN(3)}
 	if roll := t.faults.IntN(faultOdds); roll < len(Faults()) {
 		r.fault = Faults()[roll]
 	}
-	entry := judge.Request{At: time.Now(), Fault: r.fault}
+	entry := judge.Request{At: time.Now(), Fault: r.fault, Held: held}
 	switch {
 	case r.fault != "" && r.fault != judge.SlowBody:
 		// Whoever believes a spoiled response gets a false success, or an end of the feed.

@@ -135,16 +135,17 @@ func (w *World) serve(out http.ResponseWriter, request *http.Request) {
 		http.NotFound(out, request)
 		return
 	}
-	reply := target.answer(request)
 	select {
 	case hunter := <-w.ambush:
+		reply := target.answer(request, true)
 		released := make(chan struct{})
 		hunter <- Caught{request.Header.Get(WorkerHeader), func() { close(released) }}
 		select {
 		case <-released:
 		case <-request.Context().Done():
 		}
+		reply.send(out, request)
 	default:
+		target.answer(request, false).send(out, request)
 	}
-	reply.send(out, request)
 }
