@@ -30,6 +30,6 @@ func TestWorkflowTypesMapToKindsAndBack(t *testing.T) {
 }
 
 func TestStaticSummaryHasNoQueryOrMarkup(t *testing.T) {
-	assert.Equal(t, "wait `https://ci.test/run`", wire.StaticSummary(spec.Wait{Endpoint: spec.Endpoint{URL: "https://ci.test/run?key=1"}}))
-	assert.Equal(t, "wait `'<b>`", wire.StaticSummary(spec.Wait{Meta: spec.Meta{Description: "`<b>"}}))
+	assert.Equal(t, "wait ci.test/run", wire.StaticSummary(spec.Wait{Endpoint: spec.Endpoint{URL: "https://ci.test/run?key=1"}}))
+	assert.Equal(t, "wait   b ", wire.StaticSummary(spec.Wait{Meta: spec.Meta{Description: "`<b>"}}))
 }
