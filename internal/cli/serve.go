@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -20,6 +22,8 @@ import (
 
 const (
 	defaultMaxActivities = 10000
+	// Go sizes the heap's headroom by goroutine stacks too, and a worker's memory is mostly the stacks of idle shifts.
+	workerGCPercent = 40
 	// stopGrace lets requests in flight end, which keeps their runs' counts exact.
 	stopGrace = 8 * time.Second
 )
@@ -67,6 +71,9 @@ With no address or profile it uses ` + defaultAddress + `.`,
 }
 
 func (a *app) work(ctx context.Context, f serveFlags) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(workerGCPercent)
+	}
 	config, err := f.worker.load()
 	if err != nil {
 		return err
