@@ -26,6 +26,8 @@ type exchange struct {
 	result meter.Result
 }
 
+const graphRefusal = `{"error":{"code":"Request_UnsupportedQuery","message":"not supported"}}`
+
 func feeds() map[string][]exchange {
 	const issues = "direction=desc&per_page=100&sort=updated&state=all"
 	const newEvent, oldEvent = `{"id":"9","created_at":"2026-01-05T11:59:00Z"}`, `{"id":"8","created_at":"2026-01-05T11:00:00Z"}`
@@ -50,10 +52,11 @@ func feeds() map[string][]exchange {
 		},
 		"slack-history": {
 			{query: "limit=200", body: `{"ok":false,"error":"ratelimited"}`, result: meter.Failed},
+			{query: "limit=200", body: `{"ok":false,"error":"org_login_required"}`, result: meter.Failed},
 			{query: "limit=200", body: `{"ok":true,"messages":[{"ts":"1767614000.000200"}],"response_metadata":{"next_cursor":"c="}}`},
 			{query: "limit=200&cursor=c=", sent: "+1767613701.000100 +1767614000.000200",
 				body: `{"ok":true,"messages":[{"ts":"1767613701.000100"}],"response_metadata":{"next_cursor":""}}`},
-			{query: "limit=200&oldest=1767613701", body: `{"ok":true,"messages":[{"ts":"1767613701.000100"}],"response_metadata":{"next_cursor":"d"}}`},
+			{query: "limit=200&oldest=1767613701", body: `{"ok":true,"messages":[{"ts":"1767613701.000100"}],"has_more":false,"response_metadata":{"next_cursor":"d"}}`},
 			{query: "limit=200&oldest=1767613701&cursor=d", body: `{"ok":true,"messages":[{"ts":"1767614000.000300"}]}`, sent: "+1767614000.000300"},
 			{query: "limit=200&oldest=1767613701", body: `{"ok":false,"error":"not_in_channel","messages":[]}`, result: meter.Fatal},
 		},
@@ -65,6 +68,8 @@ func feeds() map[string][]exchange {
 			{body: `{"value":[{"id":"a"},{"id":"c"}],"@odata.deltaLink":"?$deltatoken=3"}`, sent: "+c"},
 			{query: "$deltatoken=3", status: 400, body: `{"error":{"code":"SyncStateNotFound"}}`},
 			{body: `{"value":[{"id":"a"},{"id":"c"}],"@odata.deltaLink":"?$deltatoken=4"}`},
+			{query: "$deltatoken=4", status: 400, body: graphRefusal},
+			{body: `{"value":[{"id":"a"},{"id":"d"}],"@odata.deltaLink":"?$deltatoken=5"}`, sent: "+d"},
 		},
 		"okta-system-log": {
 			{query: "limit=200&sortOrder=ASCENDING", next: "after=1", body: `[{"uuid":"a","published":"2026-01-05T11:00:00.000Z"}]`, sent: "+a"},
@@ -104,26 +109,61 @@ func take(t *testing.T, f *feed.Feed) string {
 	return strings.Join(words, " ")
 }
 
+func play(t *testing.T, name string, script []exchange) {
+	t.Helper()
+	w, f, spend, tally := watchOf(t, name), &feed.Feed{Epoch: "e"}, &meter.Meter{StartedAt: noon()}, &feed.Tally{}
+	for i, x := range script {
+		now := noon().Add(time.Duration(i) * time.Minute)
+		request := f.Cursor.Request(w, now)
+		asked, err := url.QueryUnescape(request.URL)
+		require.NoError(t, err)
+		require.Equal(t, strings.TrimSuffix(home+"?"+x.query, "?"), asked, "request %d", i)
+
+		attempt, page := feed.Read(w, request, x.response(request.URL), unlisted, now)
+		require.Equal(t, cmp.Or(x.result, meter.Answered), attempt.Result, "request %d: %s", i, attempt.Cause)
+		step, err := f.Step(w, spend, tally, feed.Exchange{Request: request, Attempt: attempt, Page: page}, now)
+		require.NoError(t, err)
+		assert.Equal(t, x.result == meter.Fatal, step.Ending != nil, "request %d: %v", i, step.Ending)
+		assert.Equal(t, x.sent, take(t, f), "request %d", i)
+	}
+}
+
 func TestFeeds(t *testing.T) {
 	for name, script := range feeds() {
-		t.Run(name, func(t *testing.T) {
-			w, f, spend, tally := watchOf(t, name), &feed.Feed{Epoch: "e"}, &meter.Meter{StartedAt: noon()}, &feed.Tally{}
-			for i, x := range script {
-				now := noon().Add(time.Duration(i) * time.Minute)
-				request := f.Cursor.Request(w, now)
-				asked, err := url.QueryUnescape(request.URL)
-				require.NoError(t, err)
-				require.Equal(t, strings.TrimSuffix(home+"?"+x.query, "?"), asked, "request %d", i)
-
-				attempt, page := feed.Read(w, request, x.response(request.URL), unlisted, now)
-				require.Equal(t, cmp.Or(x.result, meter.Answered), attempt.Result, "request %d: %s", i, attempt.Cause)
-				step, err := f.Step(w, spend, tally, feed.Exchange{Request: request, Attempt: attempt, Page: page}, now)
-				require.NoError(t, err)
-				assert.Equal(t, x.result == meter.Fatal, step.Ending != nil, "request %d: %v", i, step.Ending)
-				assert.Equal(t, x.sent, take(t, f), "request %d", i)
-			}
-		})
+		t.Run(name, func(t *testing.T) { play(t, name, script) })
 	}
+}
+
+func TestAnUnsupportedGraphQueryEndsTheWatch(t *testing.T) {
+	refused, fatal := exchange{status: 400, body: graphRefusal}, exchange{status: 400, body: graphRefusal, result: meter.Fatal}
+	firstPage := exchange{body: `{"value":[],"@odata.nextLink":"?$skiptoken=1"}`}
+	for name, script := range map[string][]exchange{
+		"from the start": {refused, fatal},
+		"after a poll": {
+			{body: `{"value":[],"@odata.deltaLink":"?$deltatoken=1"}`}, {query: "$deltatoken=1", status: 400, body: graphRefusal}, refused, fatal,
+		},
+		"on page two": {
+			firstPage, {query: "$skiptoken=1", status: 400, body: graphRefusal},
+			firstPage, {query: "$skiptoken=1", status: 400, body: graphRefusal, result: meter.Fatal},
+		},
+	} {
+		t.Run(name, func(t *testing.T) { play(t, "microsoft-graph-delta", script) })
+	}
+}
+
+func TestOktaIsAskedOnlyForWhatItKeeps(t *testing.T) {
+	w := spec.Watch{Endpoint: spec.Endpoint{URL: home, Preset: "okta-system-log"}, Start: "2020-01-01T00:00:00Z"}.WithDefaults()
+	asked, err := url.Parse(new(feed.Cursor).Request(&w, noon()).URL)
+	require.NoError(t, err)
+	assert.Equal(t, "2025-10-07T12:00:00Z", asked.Query().Get("since"))
+}
+
+func TestSlackHasMoreWithoutACursorIsADeadEnd(t *testing.T) {
+	w := watchOf(t, "slack-history")
+	raw := exchange{body: `{"ok":true,"has_more":true,"messages":[{"ts":"1767614000.000200"}]}`}.response(w.URL)
+	_, page := feed.Read(w, new(feed.Cursor).Request(w, noon()), raw, unlisted, noon())
+	require.NotNil(t, page)
+	assert.True(t, page.DeadEnd)
 }
 
 func TestAnErrorBodyIsNoEmptyPage(t *testing.T) {

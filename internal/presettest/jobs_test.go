@@ -30,6 +30,16 @@ func jobs() map[string]job {
 				`{"check_runs":[{"status":"completed","conclusion":"failure"},{"status":"queued"}]}`: "failure",
 			},
 		},
+		"github-status": {
+			form:   `{"statuses":[{"context":"lint","state":"success"},{"context":"test","state":"@"}]}`,
+			words:  map[string]string{"pending": "pending", "failure": "failure error", "unknown": "novel"},
+			sample: `{"state":"success","sha":"a1","total_count":1,"statuses":[{"id":1,"context":"ci/test","state":"success"}]}`,
+			bodies: map[string]string{
+				`{"state":"pending","total_count":0,"statuses":[]}`:    "pending",
+				`{"statuses":[{"state":"pending"},{"state":"error"}]}`: "failure",
+				`[{"context":"test","state":"success"}]`:               "unknown",
+			},
+		},
 		"gitlab-pipeline": {
 			form: `{"id":1,"status":"@"}`,
 			words: map[string]string{
@@ -64,6 +74,13 @@ func jobs() map[string]job {
 			sample: `{"id":"d","readyState":"READY","aliasAssigned":true,"aliasError":null}`,
 			bodies: map[string]string{
 				`{"readyState":"READY","aliasAssigned":false}`: "pending", `{"readyState":"READY","aliasError":{"message":"taken"}}`: "failure",
+				`{"readyState":"READY","aliasAssigned":false,"checksState":"running"}`:                           "pending",
+				`{"readyState":"READY","aliasAssigned":false,"checksConclusion":"failed"}`:                       "failure",
+				`{"readyState":"READY","aliasAssigned":true,"checksConclusion":"failed"}`:                        "failure",
+				`{"readyState":"READY","aliasAssigned":true,"checksConclusion":"skipped"}`:                       "success",
+				`{"readyState":"READY","aliasAssigned":false,"checks":{"deployment-alias":{"state":"pending"}}}`: "pending",
+				`{"readyState":"READY","aliasAssigned":false,"checks":{"deployment-alias":{"state":"failed"}}}`:  "failure",
+				`{"readyState":"READY","aliasAssigned":true,"checks":{"deployment-alias":{"state":"failed"}}}`:   "success",
 			},
 		},
 		"kubernetes-job": {
@@ -98,13 +115,19 @@ func jobs() map[string]job {
 				application("novel", "Healthy", "Synced", "10:00"):                              "unknown",
 				`{"operation":{},` + application("Succeeded", "Healthy", "Synced", "10:00")[1:]: "pending",
 				`{"status":{"health":{"status":"Healthy"},"sync":{"status":"Synced"}}}`:         "pending",
+				`{"status":{"health":{"status":"Healthy"},"sync":{"status":"Synced"},"reconciledAt":"2026-01-05T09:00:00Z",
+					"operationState":{"phase":"Succeeded","finishedAt":"2026-01-05T10:00:00Z","operation":{"sync":{"dryRun":true}}}}}`: "success",
 			},
 		},
 		"openai-batch": {
 			form:   `{"object":"batch","status":"@"}`,
 			words:  map[string]string{"pending": "validating in_progress finalizing cancelling", "failure": "failed expired cancelled"},
 			sample: `{"object":"batch","status":"completed","request_counts":{"total":2,"completed":2,"failed":0}}`,
-			bodies: map[string]string{`{"status":"completed","request_counts":{"total":2,"completed":1,"failed":1}}`: "failure"},
+			bodies: map[string]string{
+				`{"status":"completed","request_counts":{"total":2,"completed":1,"failed":1}}`: "failure",
+				`{"object":"batch","status":"completed","error_file_id":"file-1"}`:             "failure",
+				`{"object":"batch","status":"completed","error_file_id":null}`:                 "success",
+			},
 		},
 		"anthropic-batch": {
 			form:   `{"processing_status":"ended","request_counts":{"succeeded":1,"@":1}}`,
@@ -127,11 +150,17 @@ func jobs() map[string]job {
 		"terraform-cloud-run": {
 			form: `{"data":{"attributes":{"status":"@","actions":{"is-confirmable":false}}}}`,
 			words: map[string]string{
-				"pending": "pending planning planned cost_estimated applying", "blocked": "policy_override post_plan_awaiting_decision",
-				"success": "applied planned_and_finished", "failure": "errored canceled force_canceled discarded policy_soft_failed",
+				"pending": `pending fetching fetching_completed pre_plan_running pre_plan_completed plan_queueable queuing plan_queued planning planned
+					tf_policy_checked post_plan_running post_plan_completed cost_estimating cost_estimated policy_checking policy_checked confirmed
+					pre_apply_running pre_apply_completed queuing_apply apply_queued applying post_apply_running post_apply_completed assessing`,
+				"blocked": "policy_override tf_policy_override pre_plan_awaiting_decision post_plan_awaiting_decision pre_apply_awaiting_decision",
+				"success": "applied planned_and_finished assessed", "failure": "errored canceled force_canceled discarded policy_soft_failed",
 			},
 			sample: `{"data":{"type":"runs","attributes":{"status":"planned_and_saved","actions":{"is-confirmable":true}}}}`,
-			bodies: map[string]string{`{"data":{"attributes":{"status":"planned","actions":{"is-confirmable":true}}}}`: "blocked"},
+			bodies: map[string]string{
+				`{"data":{"attributes":{"status":"planned","actions":{"is-confirmable":true}}}}`:           "blocked",
+				`{"data":{"attributes":{"status":"tf_policy_checked","actions":{"is-confirmable":true}}}}`: "blocked",
+			},
 		},
 		"databricks-run": {
 			form:   `{"status":{"state":"@"}}`,
@@ -144,12 +173,19 @@ func jobs() map[string]job {
 			},
 		},
 		"azure-operation": {
-			form:   `{"status":"@"}`,
-			words:  map[string]string{"pending": "InProgress Accepted", "success": "Succeeded SUCCEEDED", "failure": "failed Canceled Cancelled"},
+			form: `{"status":"@"}`,
+			words: map[string]string{
+				"pending": "InProgress Accepted Cancelling", "success": "Succeeded SUCCEEDED Completed completed",
+				"failure": "failed ValidationFailed TimedOut Canceled Cancelled",
+			},
 			sample: `{"name":"vm","properties":{"provisioningState":"Succeeded"}}`,
 			bodies: map[string]string{
 				`{"status":"Succeeded","properties":{"provisioningState":"Updating"}}`: "pending",
 				`{"status":"Succeeded","error":{"code":"Conflict"}}`:                   "unknown",
+				`{"status":"Completed","error":{"code":"Conflict"}}`:                   "unknown",
+				`{"status":"Completed","manifest":{"blobCount":1}}`:                    "success",
+				`{"status":"Completed","properties":{"provisioningState":"Failed"}}`:   "failure",
+				`{"status":"completed","conclusion":"failure"}`:                        "unknown",
 			},
 		},
 		"google-operation": {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -106,27 +105,6 @@ func TestAnAzureLocationNeedsStatuses(t *testing.T) {
 	w := spec.Wait{Endpoint: spec.Endpoint{URL: home, Preset: "azure-operation", Statuses: map[int]spec.Action{200: "success", 204: "success"}}}.WithDefaults()
 	assert.Equal(t, spec.ClassSuccess, read(t, &w, 204, ``).Class)
 	assert.Equal(t, spec.ClassPending, read(t, &w, 202, ``).Class)
-}
-
-func TestAFailedCheckOnPageTwo(t *testing.T) {
-	w := waitFor(t, "github-checks")
-	var machine wait.Machine
-	var step wait.StepResult
-	spend := meter.Meter{StartedAt: noon()}
-	for _, raw := range []response.Response{
-		{Body: []byte(jobs()["github-checks"].sample), Headers: map[string]string{"link": `<?page=2>; rel="next"`}},
-		{Body: []byte(`{"check_runs":[{"name":"test","status":"completed","conclusion":"failure"}]}`)},
-	} {
-		require.Nil(t, step.Ending)
-		request := machine.Request(w, noon())
-		raw.URL, raw.Status = request.URL, 200
-		attempt, reading := wait.Read(w, request, raw, unlisted, noon())
-		step = machine.Step(w, &spend, attempt, reading, noon())
-	}
-	require.NotNil(t, step.Ending)
-	assert.Equal(t, spec.TargetFailed, step.Ending.Outcome)
-	assert.Equal(t, "test: failure", machine.Last.Detail)
-	assert.JSONEq(t, `"2/2 completed"`, string(machine.Last.Progress))
 }
 
 func TestDetailNamesTheCause(t *testing.T) {

@@ -1,7 +1,7 @@
 kind: wait
 description: The sync and health of an Argo CD application
 url: https://HOST/api/v1/applications/NAME
-# The status is stale while an operation is requested, and until the application is reconciled after it.
+# The status is stale while an operation is requested, and until the application is reconciled after it, unless it was a dry run.
 # Start the sync first: an application that has not seen a new commit is still Synced and Healthy.
 state: |
   .operation as $requested | .status | objects
@@ -9,7 +9,7 @@ state: |
   | if $phase | IN("Running", "Terminating") then $phase
     elif $requested then "Requested"
     elif $phase == null then select(.sync or .health) | "NoOperation"
-    elif .reconciledAt < .operationState.finishedAt then "Reconciling"
+    elif .reconciledAt < .operationState.finishedAt and (.operationState.operation.sync.dryRun | not) then "Reconciling"
     elif $phase != "Succeeded" then $phase | select(IN("Failed", "Error"))
     elif .health.status != "Healthy" then .health.status | select(. != "Synced")
     else .sync.status end

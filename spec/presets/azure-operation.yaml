@@ -6,10 +6,13 @@ url: https://management.azure.com/OPERATION_PATH # the Azure-AsyncOperation or O
 statuses: {202: pending}
 # Each service has its own words for "running", in any letter case, so every other state is pending.
 # A body with both fields succeeds only when neither says otherwise.
+# Other APIs say "completed" of a failed job too, so in lower case it counts only in a body that has just an operation's fields.
 state: |
-  [.status, .properties.provisioningState | strings] as $states
-  | first($states[] | select(ascii_downcase != "succeeded")) // (select(.error.code | IN(null, "")) | $states[0])
-success: [Succeeded]
-failure: [Failed, Canceled, Cancelled]
+  select(.status != "completed" or del(.id, .name, .status, .startTime, .endTime, .percentComplete, .properties, .result, .error) == {})
+  | [.status, .properties.provisioningState | strings] as $states
+  | first($states[] | select(ascii_downcase | IN("succeeded", "completed") | not))
+    // (select(.error.code | IN(null, "")) | $states[0])
+success: [Succeeded, Completed]
+failure: [Failed, ValidationFailed, TimedOut, Canceled, Cancelled]
 progress: .percentComplete
 detail: .error.message // .properties.error.message

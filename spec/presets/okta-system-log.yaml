@@ -7,6 +7,7 @@ items: .
 key: .uuid
 updated: .published
 # Sent only with a start time or after a restart. Without it Okta begins 7 days back.
-since: {param: since}
+# Events are kept for 90 days, and a time more than 180 days back is refused.
+since: {param: since, max_age: 90d}
 # There is always a next link. An empty page ends the poll, and the next poll starts at its link.
 page: {style: link, resume: $next}

@@ -5,7 +5,8 @@ url: https://slack.com/api/conversations.history?limit=200 # add channel=CHANNEL
 # An error is a 200 with ok: false.
 classify: |
   objects | select(.ok == false)
-  | if .error | IN("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org") then "retry"
+  | if .error | IN("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout",
+      "team_added_to_org", "org_login_required") then "retry"
     elif .error == "invalid_cursor" then "restart"
     else "fatal" end
 items: .messages
@@ -15,4 +16,5 @@ key: .ts
 updated: .ts | tonumber | ceil
 since: {param: oldest, format: unix}
 order: newest_first
-page: {style: cursor, param: cursor, next: .response_metadata.next_cursor}
+# The cursor decides where a walk ends. has_more only exposes a page that promises more and gives no cursor.
+page: {style: cursor, param: cursor, next: .response_metadata.next_cursor, more: .has_more // null}
