@@ -148,5 +148,6 @@ func (r Retry) check() error {
 		notNegative("retry.max", r.Max),
 		require(r.Jitter > 0 && r.Jitter <= 1, "retry.jitter", "must be a fraction above 0 and at most 1"),
 		notNegative("retry.give_up_after", r.GiveUpAfter),
+		notNegative("retry.denied_for", *r.DeniedFor),
 	)
 }

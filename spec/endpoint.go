@@ -94,6 +94,8 @@ type Retry struct {
 	Jitter float64 `json:"jitter,omitempty"`
 	// GiveUpAfter is the number of failed polls in a row that end the run as unreachable. Default: never.
 	GiveUpAfter int `json:"give_up_after,omitempty"`
+	// DeniedFor is how long a 401, 403 or 404 only fails the poll, once the run has had a complete poll. Default: 0s for a wait, 15m for a watch.
+	DeniedFor *Duration `json:"denied_for,omitempty"`
 }
 
 // Budget bounds a run.

@@ -20,6 +20,9 @@ type Page struct {
 	First *int `json:"first,omitempty"`
 	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the one before.
 	Resume string `json:"resume,omitempty"`
+	// ByPosition says whether the next position counts rows or pages, so that rows can shift during a walk and a watch must read them again.
+	// Default: true for offset and number, false with resume, and otherwise inferred from the second page's URL.
+	ByPosition *bool `json:"by_position,omitempty"`
 }
 
 // PageStyle is a way of paging.

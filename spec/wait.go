@@ -64,6 +64,7 @@ func (w Wait) WithDefaults() Wait {
 	w.Endpoint = w.withDefaults()
 	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))
 	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
+	w.Retry.DeniedFor = cmp.Or(w.Retry.DeniedFor, new(Duration(0)))
 	w.UnknownFor = cmp.Or(w.UnknownFor, new(Duration(5*time.Minute)))
 	w.NotFoundFor = cmp.Or(w.NotFoundFor, new(Duration(30*time.Second)))
 	if w.Items != "" {

@@ -27,6 +27,7 @@ func load[S polled[S]](ctx workflow.Context, input json.RawMessage, state *pollS
 		panic(fmt.Sprintf("this workflow's state has version %d, and this worker reads up to %d; upgrade the worker", state.Version, stateVersion))
 	}
 	if state.Version > 0 {
+		state.Version = stateVersion
 		return loaded, json.Unmarshal(input, &loaded)
 	}
 	loaded, err := parse[S](input)

@@ -42,6 +42,7 @@ type poller struct {
 	state    *pollState
 	subject  subject
 	board    board
+	release  release
 
 	updates  int                      // handled in this run
 	steered  int                      // how often steering has asked the loop to look again

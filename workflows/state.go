@@ -6,7 +6,7 @@ import (
 )
 
 // stateVersion is the version of the state that continue-as-new carries as a workflow's second argument.
-const stateVersion = 1
+const stateVersion = 2
 
 // pollState is what waits and watches both carry across continue-as-new.
 type pollState struct {

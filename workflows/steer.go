@@ -57,6 +57,7 @@ func (p *poller) whenIdle(ctx workflow.Context, change func(workflow.Context)) {
 
 // request runs something that makes requests, and then the changes that waited for it.
 func (p *poller) request(ctx workflow.Context, run func(workflow.Context)) {
+	p.release.reached(ctx) // before the request, so that no older worker reads its reply
 	p.busy = true
 	run(ctx)
 	p.busy = false

@@ -17,6 +17,7 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 		return Yield{}, err
 	}
 	f.expire(w)
+	f.inherit(entries)
 	newestFirst := w.Order == spec.OrderNewestFirst
 	filter, superseded := f.filter(w, now), f.superseded(w, x.Request, entries)
 
@@ -62,6 +63,15 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 	return yield, f.Inbox.Add(f.Epoch, records)
 }
 
+// inherit keeps known the items whose key or version release 1 computed differently.
+func (f *Feed) inherit(entries []entry) {
+	for _, e := range entries {
+		if e.former != nil {
+			f.ledger.Inherit(e.Sighting, *e.former)
+		}
+	}
+}
+
 // ahead returns how many entries of a restarted walk come before those that it had already read. They are newer than all that is held.
 func (f *Feed) ahead(entries []entry) (count int) {
 	for f.Cursor.Ahead > 0 && count < len(entries) && !f.ledger.MarkedBefore(entries[count].Key, math.MaxInt) {
@@ -76,7 +86,7 @@ func (f *Feed) editedInWalk(w *spec.Watch, e entry, page int) bool {
 	if f.Cursor.Thorough && f.ledger.MarkedBefore(e.Key, math.MaxInt) {
 		return true // it may have been read before the walk restarted
 	}
-	return f.ledger.MarkedBefore(e.Key, page) && e.updated >= f.Cursor.Walk.Oldest && (e.updated != 0 || w.Page.Resume == "")
+	return f.ledger.MarkedBefore(e.Key, page) && e.Updated >= f.Cursor.Walk.Oldest && (e.Updated != 0 || w.Page.Resume == "")
 }
 
 // expire goes by the last complete walk, not by the clock: a key that one walk skipped is still known to the next.
@@ -90,7 +100,7 @@ func (f *Feed) expire(w *spec.Watch) {
 // superseded tells which of a page's entries are older than another version of their key that has been
 // taken. Without it, a page that lists a key's history would send all of it again on each read.
 func (f *Feed) superseded(w *spec.Watch, request Request, entries []entry) func(i int) bool {
-	age := func(i int) int64 { return entries[i].updated }
+	age := func(i int) int64 { return entries[i].Updated }
 	switch {
 	case w.Updated != "":
 	case w.Order == spec.OrderNewestFirst:

@@ -18,7 +18,7 @@ import (
 )
 
 // A checkpoint is "pk", its format's version, a dot, and the compressed JSON of a checkpoint in base64.
-const checkpointVersion = 1
+const checkpointVersion = 2
 
 type checkpoint struct {
 	Rules  rules       `json:"rules"`

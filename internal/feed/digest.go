@@ -25,7 +25,7 @@ func digestOf(entries []entry, buckets int) Digest {
 	digest := make(Digest, 8*buckets)
 	for _, e := range entries {
 		var id [16]byte
-		binary.LittleEndian.PutUint64(id[:], e.Key)
+		binary.LittleEndian.PutUint64(id[:], e.Key^e.Alias)
 		binary.LittleEndian.PutUint64(id[8:], e.Version)
 		if e.Dropped {
 			id[15] = 1 // above the version's bytes

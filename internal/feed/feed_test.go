@@ -169,7 +169,7 @@ func TestCheckpoint(t *testing.T) {
 		{string(flipped), fields, "damaged"},
 		{"pk1.", fields, "damaged"},
 		{"yesterday", fields, "damaged"},
-		{"pk2" + text[3:], fields, "upgrade"},
+		{"pk3" + text[3:], fields, "upgrade"},
 		{text, fields + "key: .v", "key: changing it"},
 		{text, fields + "version: .v", "version: changing it"},
 		{text, "updated: .t\nitems: .rows", "items: changing it"},

@@ -33,7 +33,7 @@ func (f *Feed) filter(w *spec.Watch, now time.Time) filter {
 }
 
 func (f filter) record(e entry, verdict ledger.Verdict, now time.Time) (inbox.Record, bool) {
-	if verdict != ledger.New && verdict != ledger.Changed || (e.updated != 0 || f.learning) && f.start != 0 && e.updated < f.start {
+	if verdict != ledger.New && verdict != ledger.Changed || (e.Updated != 0 || f.learning) && f.start != 0 && e.Updated < f.start {
 		return inbox.Record{}, false
 	}
 	record, change := e.record, spec.ChangeNew

@@ -76,8 +76,7 @@ func (r *itemReader) read(item any) (e entry, selected any, err error) {
 		return e, nil, fmt.Errorf("select failed: %w", err)
 	}
 	return entry{
-		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Version: version, Dropped: !kept},
-		updated:  unixMilli(updated),
+		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Version: version, Dropped: !kept, Updated: unixMilli(updated)},
 		created:  unixMilli(created),
 		record:   inbox.Record{Key: []byte(key)},
 	}, selected, nil

@@ -1,7 +1,9 @@
 package feed
 
 import (
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
@@ -48,13 +50,17 @@ type Items struct {
 	Index    []byte   `json:"index,omitempty"`
 	Records  []byte   `json:"records,omitempty"` // of the entries that were not dropped
 	Warnings []string `json:"warnings,omitempty"`
+	// Release is 2, or 0 if release 1 read the items, and so gave no OtherKeys.
+	Release   int    `json:"release,omitempty"`
+	OtherKeys []byte `json:"other_keys,omitempty"` // of the entries that have an alias or a former key
 }
 
 // entry is what the workflow needs to know of an item.
 type entry struct {
 	ledger.Sighting
-	updated, created int64 // Unix milliseconds; 0 if not known
-	record           inbox.Record
+	created int64 // Unix milliseconds; 0 if not known
+	record  inbox.Record
+	former  *ledger.Sighting // the key and version that release 1 computes, if they differ
 }
 
 func packEntries(entries []entry) (items Items) {
@@ -68,7 +74,7 @@ func packEntries(entries []entry) (items Items) {
 	}
 	var previous entry
 	for _, e := range entries {
-		head := (e.updated - previous.updated) << 1
+		head := (e.Updated - previous.Updated) << 1
 		if e.Dropped {
 			head |= 1
 		} else {
@@ -76,7 +82,32 @@ func packEntries(entries []entry) (items Items) {
 		}
 		index, previous = binary.AppendVarint(binary.AppendVarint(index, head), e.created-previous.created), e
 	}
-	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records)}
+	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records), Release: 2, OtherKeys: packOtherKeys(entries)}
+}
+
+func packOtherKeys(entries []entry) []byte {
+	var data []byte
+	for i, e := range entries {
+		if e.Alias != 0 || e.former != nil {
+			former := cmp.Or(e.former, &e.Sighting)
+			data = packed.AppendFixed(binary.AppendVarint(data, int64(i)), e.Alias, 8)
+			data = packed.AppendFixed(packed.AppendFixed(data, former.Key, 8), former.Version, ledger.VersionBytes)
+		}
+	}
+	return packed.Compress(data)
+}
+
+func unpackOtherKeys(frame []byte, entries []entry) error {
+	r := packed.Open(frame)
+	for r.More() {
+		i := r.Int()
+		if i < 0 || i >= int64(len(entries)) {
+			return errors.New("an alias belongs to no item")
+		}
+		entries[i].Alias = r.Fixed(8)
+		entries[i].former = &ledger.Sighting{Key: r.Fixed(8), Version: r.Fixed(ledger.VersionBytes)}
+	}
+	return r.Err()
 }
 
 func (items Items) entries() ([]entry, error) {
@@ -91,15 +122,16 @@ func (items Items) entries() ([]entry, error) {
 	entries := make([]entry, r.Count())
 	for i := range entries {
 		entries[i].Key, entries[i].Version = r.Fixed(8), r.Fixed(ledger.VersionBytes)
+		entries[i].V1 = items.Release == 0
 	}
 	var previous entry
 	for i := range entries {
 		e, head := &entries[i], r.Int()
-		e.updated, e.created, e.Dropped = previous.updated+head>>1, previous.created+r.Int(), head&1 != 0
+		e.Updated, e.created, e.Dropped = previous.Updated+head>>1, previous.created+r.Int(), head&1 != 0
 		if !e.Dropped && len(records) > 0 {
 			e.record, records = records[0], records[1:]
 		}
 		previous = *e
 	}
-	return entries, r.Err()
+	return entries, cmp.Or(r.Err(), unpackOtherKeys(items.OtherKeys, entries))
 }

@@ -42,6 +42,7 @@ func (f *Feed) Push(w *spec.Watch, tally *Tally, items Items, now time.Time) (sp
 	if err != nil {
 		return spec.Pushed{}, nil, err
 	}
+	f.inherit(entries)
 	filter := f.filter(w, now)
 	if filter.learning { // a push is news even to a watch that starts from now
 		filter.learning, filter.start = false, 0

@@ -110,10 +110,10 @@ func listOf(w *spec.Watch, r *response.Reader) ([]any, error) {
 func outlineOf(entries []entry) Outline {
 	outline := Outline{Count: len(entries), Digest: digestOf(entries, bucketsFor(len(entries)))}
 	for _, e := range entries {
-		if e.updated != 0 && (outline.Oldest == 0 || e.updated < outline.Oldest) {
-			outline.Oldest = e.updated
+		if e.Updated != 0 && (outline.Oldest == 0 || e.Updated < outline.Oldest) {
+			outline.Oldest = e.Updated
 		}
-		outline.Newest = max(outline.Newest, e.updated)
+		outline.Newest = max(outline.Newest, e.Updated)
 	}
 	return outline
 }
@@ -122,7 +122,7 @@ func outlineOf(entries []entry) Outline {
 func (r *itemReader) pack(entries []entry, selected []any, changed uint64, maxBytes int) (Items, error) {
 	var kept []entry
 	for i, e := range entries {
-		if isChanged(changed, e.Key) {
+		if isChanged(changed, e.Key) || e.Alias != 0 && isChanged(changed, e.Alias) {
 			e.record.Item = jq.Encode(selected[i])
 			kept = append(kept, e)
 		}
@@ -133,7 +133,7 @@ func (r *itemReader) pack(entries []entry, selected []any, changed uint64, maxBy
 	case len(items.Records) > maxBytes:
 		return items, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; take fewer at a time, or keep less of each with select",
 			len(items.Records)>>10, jq.ErrLimit, maxBytes>>10)
-	case len(items.Index) > maxIndexBytes:
+	case len(items.Index)+len(items.OtherKeys) > maxIndexBytes:
 		return items, fmt.Errorf("the keys of %d items are %w of %d KiB; take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
 	}
 	return items, nil

@@ -19,6 +19,11 @@ type Sighting struct {
 	Key     uint64
 	Version uint64 // of VersionBytes bytes
 	Dropped bool   // by select
+	Updated int64  // Unix milliseconds; 0 if not known
+	// Alias, unless 0, is a second key for the item. It is known if the ledger holds either key at its version.
+	Alias uint64
+	// V1 says that release 1 computed the key and version.
+	V1 bool
 }
 
 // Verdict is what the ledger makes of a sighting.
@@ -35,11 +40,13 @@ const (
 
 type entry struct {
 	key, version uint64
+	updated      int64 // of that version, in Unix milliseconds; 0 if not known
 	rank         int   // orders entries by age, among the marked and among the rest
 	goneAt       int64 // Unix second since which no page lists it; 0 while one does
 	page         int
 	shown        bool // some version of it got past select
 	marked       bool // seen in the walk under way
+	v1           bool // release 1 computed the key and version
 }
 
 // Ledger is a set of keys with their versions. The zero value is empty.
@@ -58,6 +65,25 @@ func (l *Ledger) Holds(s Sighting) bool {
 	return known && l.entries[i].version == s.Version
 }
 
+// Updated returns the time of the version that the ledger holds of a key, or 0 if it has none for it.
+func (l *Ledger) Updated(key uint64) (updated int64, known bool) {
+	i, known := l.index[key]
+	if !known {
+		return 0, false
+	}
+	return l.entries[i].updated, true
+}
+
+// Inherit gives an item the entry that release 1 made for it under another key or version, if there is one.
+func (l *Ledger) Inherit(s, former Sighting) {
+	_, taken := l.index[s.Key]
+	if i := l.index[former.Key]; l.Holds(former) && l.entries[i].v1 && (!taken || s.Key == former.Key) {
+		delete(l.index, former.Key)
+		l.index[s.Key] = i
+		l.entries[i].key, l.entries[i].version, l.entries[i].v1 = s.Key, s.Version, false
+	}
+}
+
 // MarkedBefore reports whether the walk under way saw a key on an earlier page.
 func (l *Ledger) MarkedBefore(key uint64, page int) bool {
 	i, known := l.index[key]
@@ -67,6 +93,14 @@ func (l *Ledger) MarkedBefore(key uint64, page int) bool {
 // Mark records a sighting on a page of the walk under way. If olderThanLast, it ranks as older than
 // what the walk has marked so far, as on a feed that lists its newest first.
 func (l *Ledger) Mark(s Sighting, page int, olderThanLast bool) Verdict {
+	verdict := l.mark(s, page, olderThanLast)
+	if s.Key = s.Alias; s.Alias != 0 && l.mark(s, page, olderThanLast) == Duplicate {
+		return Duplicate
+	}
+	return verdict
+}
+
+func (l *Ledger) mark(s Sighting, page int, olderThanLast bool) Verdict {
 	e, verdict := l.see(s)
 	if verdict == Duplicate && e.page == Pushed {
 		verdict = Confirmed
@@ -103,7 +137,7 @@ func (l *Ledger) see(s Sighting) (*entry, Verdict) {
 	e := &l.entries[i]
 	same, shown := known && e.version == s.Version, e.shown
 	l.last++
-	e.version, e.shown, e.rank = s.Version, shown || !s.Dropped, l.last
+	e.version, e.updated, e.v1, e.shown, e.rank = s.Version, s.Updated, s.V1, shown || !s.Dropped, l.last
 	switch {
 	case same && (shown || s.Dropped):
 		return e, Duplicate
