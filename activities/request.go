@@ -116,7 +116,7 @@ func attemptOf(err *fetch.Error) meter.Attempt {
 	case fetch.Refused:
 		attempt.Reason = spec.ReasonRefused
 	case fetch.Credential:
-		attempt.Reason = spec.ReasonCredential
+		attempt.Reason, attempt.Denied = spec.ReasonCredential, true
 	case fetch.TooLarge:
 		attempt.Reason = spec.ReasonTooLarge
 	case fetch.Redirects:

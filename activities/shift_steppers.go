@@ -26,7 +26,7 @@ func (*waitStepper) kind() spec.Kind            { return spec.KindWait }
 func (s *waitStepper) endpoint() *spec.Endpoint { return &s.spec.Endpoint }
 
 func (s *waitStepper) next(now time.Time) reader {
-	return waitReader{spec: &s.spec, next: s.result.Machine.Request(&s.spec, now)}
+	return waitReader{spec: &s.spec, next: s.result.Machine.Request(&s.spec, now).Within(&s.spec, &s.result.Meter, now)}
 }
 
 func (s *waitStepper) absorb(reply wire.Reply, now time.Time) bool {

@@ -121,6 +121,7 @@ func (w Wait) check() error {
 		require(w.Items == "" || w.State != "", "items", "needs state, which reads the joined list"),
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
 		require(w.Page.Resume == "", "page.resume", "is for watches; a wait reads every page in each poll"),
+		require(w.Page.ByPosition == nil || *w.Page.ByPosition, "page.by_position", "cannot be false in a wait, which always confirms a success with a second walk"),
 		w.Page.check(),
 		require(w.State == "" || len(w.Success) > 0, "success", "is required with state: list the states that satisfy the wait"),
 		w.checkStates(),

@@ -51,6 +51,7 @@ func script(replies ...reply) func(request) reply {
 type harness struct {
 	config    activities.Config
 	runLength time.Duration // if set, continue-as-new is suggested this long into each run
+	prepared  func()        // if set, it is called before each run, once env is that run's
 
 	env  *testsuite.TestWorkflowEnvironment // of the current run
 	runs int
@@ -166,6 +167,9 @@ func (h *harness) prepare(now time.Time) {
 	}
 	h.env = env
 	h.runs++
+	if h.prepared != nil {
+		h.prepared()
+	}
 }
 
 // status asks the current run for its status.

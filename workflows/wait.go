@@ -74,7 +74,8 @@ func (w *waiter) adopt(workflow.Context) {
 }
 
 func (w *waiter) task(now time.Time) wire.Task {
-	return wire.Task{Wait: &wire.WaitTask{Spec: w.rules(), Request: w.Machine.Request(&w.spec, now)}}
+	request := w.Machine.Request(&w.spec, now).Within(&w.spec, &w.Meter, now).ForHistory()
+	return wire.Task{Wait: &wire.WaitTask{Spec: w.rules(), Request: request}}
 }
 
 // rules is the part of the spec that activities need.
@@ -89,7 +90,14 @@ func (w *waiter) lend(input *wire.ShiftInput) { input.Wait, input.Machine = new(
 func (w *waiter) reclaim(_ workflow.Context, result wire.ShiftResult) { w.Machine = *result.Machine }
 
 func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
-	step := w.Machine.Step(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))
+	if reading := reply.Reading; reading != nil && reading.Turn != nil && reading.Turn.Last != nil {
+		reply = w.judge(ctx, reply)
+	}
+	take := w.Machine.Step
+	if !w.release.current {
+		take = w.Machine.StepAsRelease1
+	}
+	step := take(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))
 	if change := step.Transition; change != nil {
 		workflow.GetLogger(ctx).Info("state changed", "class", string(change.Class), "state", change.State)
 		if w.Transitions = append(w.Transitions, *change); len(w.Transitions) > cmp.Or(w.Share.Transitions, maxTransitions) {
@@ -106,9 +114,7 @@ func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Last = w.Machine.Observation()
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
-	if last := w.Machine.Last; last != nil {
-		status.Warnings = last.Warnings
-	}
+	status.Warnings = w.Machine.Warnings()
 	return status
 }
 

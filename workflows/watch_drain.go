@@ -9,7 +9,7 @@ import (
 
 // drain hands on what an ending watch still holds. It returns false if that must go on in a new run.
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
-	w.release()
+	w.releaseHeld()
 	if !w.delivers() {
 		w.awaitPoke(lasting)
 		finished := w.awaitReader(lasting)

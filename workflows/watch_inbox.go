@@ -93,7 +93,7 @@ func (w *watcher) settle(ctx workflow.Context) {
 	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
 	if w.full || w.crowded {
 		w.FullSince = meter.Earliest(w.FullSince, now(ctx))
-		w.release()
+		w.releaseHeld()
 	} else {
 		w.FullSince = time.Time{}
 	}
@@ -102,8 +102,8 @@ func (w *watcher) settle(ctx workflow.Context) {
 	}
 }
 
-// release lets out the events that were held for their order's sake.
-func (w *watcher) release() {
+// releaseHeld lets out the events that were held for their order's sake.
+func (w *watcher) releaseHeld() {
 	if len(w.feed.Inbox.Held) > 0 {
 		w.feed.Inbox.Release(w.feed.Epoch)
 		w.Polled = w.feed.Inbox.Numbered

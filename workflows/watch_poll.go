@@ -40,7 +40,11 @@ func (w *watcher) reclaim(_ workflow.Context, result wire.ShiftResult) {
 
 func (w *watcher) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	numbered := w.feed.Inbox.Numbered
-	step, err := w.feed.Step(&w.spec, &w.Meter, &w.Tally, feed.Exchange{Request: w.inFlight, Attempt: reply.Attempt, Page: reply.Page}, now(ctx))
+	take := w.feed.Step
+	if !w.release.current {
+		take = w.feed.StepAsRelease1
+	}
+	step, err := take(&w.spec, &w.Meter, &w.Tally, feed.Exchange{Request: w.inFlight, Attempt: reply.Attempt, Page: reply.Page}, now(ctx))
 	must(err)
 	if w.feed.Inbox.Numbered > numbered {
 		w.Polled, w.LastEventAt = w.feed.Inbox.Numbered, now(ctx)

@@ -3,12 +3,14 @@ package workflows
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/feed"
 	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -38,10 +40,11 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 }
 
 func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed, error) {
+	w.release.reached(ctx) // so that no older worker judges these items again
 	local := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             "read pushed items",
 		StartToCloseTimeout: 6 * jq.TimeLimit,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: meter.MaxOverruns},
 	})
 	var items feed.Items
 	if err := workflow.ExecuteLocalActivity(local, readPushed, w.spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
@@ -54,14 +57,18 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		w.settle(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
 	}
-	pushed, warnings, err := w.feed.Push(&w.spec, &w.Tally, items, now(ctx))
+	pushed, err := w.feed.Push(&w.spec, &w.Tally, items, now(ctx))
 	must(err)
 	if pushed.Events > 0 {
 		w.LastEventAt = now(ctx)
 	}
-	w.warn(ctx, warnings...)
+	if pushed.Unordered {
+		w.steered++ // a shift holds the page cache, and must give it back
+		w.whenIdle(ctx, func(workflow.Context) { w.feed.Recheck() })
+	}
+	w.warn(ctx, pushed.Warnings...)
 	w.settle(ctx)
-	return pushed, nil
+	return pushed.Pushed, nil
 }
 
 // readPushed is a local activity, because expressions may be slow or read the clock. History stores its name.
@@ -70,8 +77,12 @@ func readPushed(watch spec.Watch, input json.RawMessage) (feed.Items, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(input), []byte("[")) {
 		items = nil
 		if err := json.Unmarshal(input, &items); err != nil {
-			return feed.Items{}, err
+			return feed.Items{}, invalid(err)
 		}
 	}
-	return feed.ReadPushed(&watch, items)
+	read, err := feed.ReadPushed(&watch, items)
+	if err != nil && !errors.Is(err, jq.ErrTime) {
+		err = invalid(err)
+	}
+	return read, err
 }

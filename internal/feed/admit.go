@@ -24,13 +24,19 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 	yield := Yield{Read: len(entries)}
 	ahead := f.ahead(entries)
 	var records, edits, newer []inbox.Record
+	// A full ledger has forgotten keys, which would pass for skipped rows.
+	remembersAll := f.ledger.Len() < w.Dedup.MaxKeys && !f.Cursor.Walk.Forgot
 	for i, e := range entries {
+		if yield.Warning == "" {
+			yield.Warning = f.repeatedKeyWarning(w, e, x.Request.Index)
+		}
 		verdict, edited := ledger.Duplicate, newestFirst && f.editedInWalk(w, e, x.Request.Index)
 		if !superseded(i) {
 			verdict = f.ledger.Mark(e.Sighting, x.Request.Index, newestFirst)
 		}
 		if verdict != ledger.Duplicate {
 			yield.Fresh++
+			yield.FoundSkipped = yield.FoundSkipped || remembersAll && f.Cursor.wasSkipped(w, e)
 		}
 		if verdict == ledger.Duplicate || verdict == ledger.Confirmed {
 			yield.Duplicates++

@@ -72,7 +72,7 @@ func (f *Feed) adapt(from, to rules) {
 		f.Inbox.Release(f.Epoch)
 	}
 	if from.Resume != to.Resume {
-		c.Resume = ""
+		c.Resume, c.LaggingResume = "", ""
 	}
 	if from.Time != to.Time {
 		c.Watermark, c.Reached, c.Lagging = time.Time{}, time.Time{}, time.Time{}

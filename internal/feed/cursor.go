@@ -24,6 +24,18 @@ type Cursor struct {
 	Lagging   time.Time `json:"lagging,omitzero"` // is reached by the next walk, after one whose rows could shift
 	Resume    string    `json:"resume,omitempty"`
 
+	Behind time.Duration `json:"behind,omitempty"` // how far the server's clock was behind ours when the last walk began
+
+	// After a walk by position, which may have skipped a row, the next walk reads the same stretch again.
+	Unconfirmed   bool      `json:"unconfirmed,omitempty"`
+	ConfirmedAt   time.Time `json:"confirmed_at,omitzero"`    // when the last walk began that was read again
+	LaggingResume string    `json:"lagging_resume,omitempty"` // is to Resume what Lagging is to Reached
+	Rereads       int       `json:"rereads,omitempty"`        // walks in a row that found skipped rows
+	Reread        int       `json:"reread,omitempty"`         // known rows that the next walk must pass before it may stop early
+
+	// DeadEnded says that a walk has read all it could reach, so a watch that starts from now has stopped learning.
+	DeadEnded bool `json:"dead_ended,omitempty"`
+
 	BeganAt     time.Time `json:"began_at,omitzero"`     // when the first run began
 	CompletedAt time.Time `json:"completed_at,omitzero"` // when the last complete walk began
 	Outlines    []Outline `json:"outlines,omitempty"`    // by page
@@ -49,6 +61,11 @@ type Walk struct {
 	Newest    int64           `json:"newest,omitempty"`
 	Resume    string          `json:"resume,omitempty"`
 	Forgot    bool            `json:"forgot,omitempty"` // the ledger's cap pushed out a key that is listed
+
+	ByPosition   bool `json:"by_position,omitempty"` // its first page led on by a count of rows or pages
+	Fresh        int  `json:"fresh,omitempty"`
+	FoundSkipped bool `json:"found_skipped,omitempty"`
+	Reread       int  `json:"reread,omitempty"` // becomes the cursor's
 }
 
 // Request is the next GET of a watch.
@@ -88,7 +105,7 @@ func (c *Cursor) start(w *spec.Watch, now time.Time) paging.Position {
 	url := w.URL
 	if since := c.since(w); w.Since.Param != "" && !since.IsZero() {
 		zone, _ := timetext.Zone(w.Since.Zone) // the spec is valid
-		value := timetext.Format(meter.Latest(since, farthestBack(w, now)).In(zone), w.Since.Format)
+		value := timetext.Format(meter.Latest(since, farthestBack(w, now.Add(-c.Behind.Truncate(time.Second)))).In(zone), w.Since.Format)
 		if w.Since.Template != "" {
 			value = strings.ReplaceAll(w.Since.Template, "{since}", value)
 		}
@@ -124,9 +141,6 @@ func startTime(w *spec.Watch) time.Time {
 	start, _ := timetext.Parse(w.Start, zone)
 	return start
 }
-
-// Commit moves the watermark. Call it when the last complete walk's events are delivered or in the inbox.
-func (c *Cursor) Commit() { c.Watermark = meter.Latest(c.Watermark, c.Reached) }
 
 // keep stores a page's outline if it and those before it fit, and reports whether it did.
 func (c *Cursor) keep(index int, outline Outline) bool {

@@ -28,13 +28,14 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange,
 	f.Cursor.BeganAt = meter.Earliest(f.Cursor.BeganAt, spend.StartedAt)
 	var yield Yield
 	if x.Page != nil {
+		f.Cursor.noteClock(x)
 		var err error
 		if yield, err = f.admit(w, x, now); err != nil {
 			return StepResult{}, err
 		}
 	}
 	step := f.Cursor.Step(w, spend, tally, x, yield, now)
-	if !f.Cursor.Walking() && f.Cursor.Ahead == 0 {
+	if !f.Cursor.Walking() && f.Cursor.Ahead == 0 || step.Braked {
 		f.Inbox.Release(f.Epoch)
 	}
 	switch {

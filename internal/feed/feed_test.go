@@ -16,7 +16,7 @@ import (
 const (
 	list     = "items: .items\n"
 	timed    = list + "updated: .t\n"
-	cursors  = "page: {style: cursor, param: c, next: .next}\n"
+	cursors  = "page: {style: cursor, param: c, next: .next, by_position: false}\n"
 	resuming = "page: {style: cursor, param: c, next: .next, resume: .resume}\n"
 	newest   = "order: newest_first\n"
 )

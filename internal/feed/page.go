@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
@@ -25,13 +27,22 @@ type Outline struct {
 	ReadAt     time.Time         `json:"read_at,omitzero"` // in full
 }
 
+// content returns a hash of the page's items, or 0 if it has none.
+func (o Outline) content() uint64 {
+	if o.Count == 0 {
+		return 0
+	}
+	return xxhash.Sum64(o.Digest)
+}
+
 // Page is what a watch's rules make of one response.
 type Page struct {
 	Outline
 	Items
 	// Changed has a bit for each bucket of the request's digest that differs. Items holds only those buckets.
 	Changed     uint64        `json:"changed,omitempty"`
-	NotModified bool          `json:"not_modified,omitempty"` // then only Next may be set
+	NotModified bool          `json:"not_modified,omitempty"` // then only Way and Date may be set
+	Date        time.Time     `json:"date,omitzero"`          // the server's clock
 	Restart     Restart       `json:"restart,omitempty"`
 	Ending      *meter.Ending `json:"ending,omitempty"` // it leads somewhere that must not be followed
 }

@@ -12,7 +12,7 @@ import (
 
 func TestWhichPollsAreQuiet(t *testing.T) {
 	const (
-		cursors = "page: {style: cursor, next: .next, param: c}\n"
+		cursors = "page: {style: cursor, next: .next, param: c, by_position: false}\n"
 		resumes = "page: {resume: .resume, param: r}\n"
 	)
 	for name, tc := range map[string]struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/paging"
 	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/timetext"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -28,7 +29,7 @@ func Read(w *spec.Watch, request Request, raw response.Response, listed func(str
 	case request.restart(rule, r.Status) != "":
 		page = &Page{Restart: request.restart(rule, r.Status)}
 	case rule.Action == spec.ActionRestart:
-		return r.Fatal(spec.ReasonHTTPStatus, fmt.Errorf("HTTP %d asks for a restart again", r.Status)), nil
+		return r.Fatal(spec.ReasonHTTPStatus, fmt.Errorf("HTTP %d asks for a restart again%s", r.Status, rule.Complaint)), nil
 	case rule.Action == "" && r.NotModified():
 		page, err = readNotModified(w, route, r)
 	case rule.Action == "" && r.OK(), rule.Action == spec.ActionRead:
@@ -50,6 +51,7 @@ func Read(w *spec.Watch, request Request, raw response.Response, listed func(str
 	case err != nil:
 		return r.Unreadable(err), nil
 	}
+	page.Date, _ = timetext.Parse(r.Headers["date"], time.UTC)
 	return r.Answered(), page
 }
 
@@ -68,7 +70,7 @@ func (request Request) restart(rule response.Rule, status int) Restart {
 func readNotModified(w *spec.Watch, route paging.Route, r *response.Reader) (page *Page, err error) {
 	page = &Page{NotModified: true}
 	if w.Items != "" && w.Page.Style == spec.PageLink && w.Page.Resume == "" && w.Page.More == "" {
-		page.Next, err = route.Link(r)
+		page.Way, err = route.FollowLink(r)
 	}
 	return page, err
 }
@@ -83,6 +85,9 @@ func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Re
 	if err != nil {
 		return nil, err
 	}
+	if contradictsOrder(w, entries, request.At) {
+		reader.warn(orderWarning)
+	}
 	page := &Page{Outline: outlineOf(entries), Changed: request.Digest.changes(entries)}
 	if page.Items, err = reader.pack(entries, selected, page.Changed, paging.MaxItemBytes); err != nil {
 		return nil, err
@@ -91,7 +96,7 @@ func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Re
 		page.Validators = r.Validators
 	}
 	if w.Items != "" {
-		page.Way, err = route.Follow(r, len(items))
+		page.Way, err = route.Follow(r, items)
 	}
 	if page.DeadEnd {
 		page.Warnings = append(page.Warnings, paging.DeadEndWarning)
@@ -120,6 +125,9 @@ func outlineOf(entries []entry) Outline {
 
 // pack encodes the items in the changed buckets, and no others.
 func (r *itemReader) pack(entries []entry, selected []any, changed uint64, maxBytes int) (Items, error) {
+	if warning := sharedKeyWarning(r.spec, entries, selected); warning != "" {
+		r.warn(warning)
+	}
 	var kept []entry
 	for i, e := range entries {
 		if isChanged(changed, e.Key) || e.Alias != 0 && isChanged(changed, e.Alias) {

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/paging"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -24,6 +23,9 @@ type Yield struct {
 	Fresh      int // that no page had shown at that version
 	Events     int
 	Duplicates int
+
+	FoundSkipped bool // a fresh item is one that the walk before should have read
+	Warning      string
 }
 
 // StepResult is what one exchange changed.
@@ -32,6 +34,7 @@ type StepResult struct {
 	Warnings  []string
 	Advised   bool  // the tally's advice is new
 	Completed *Walk // the walk that this page ended
+	Braked    bool  // the poll has ended, and the walk has not
 	Whole     bool  // and that walk saw the feed to its end
 }
 
@@ -49,6 +52,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		c.restart(x.Page.Restart)
 		return step
 	}
+	c.noteClock(x)
 	if x.Page.NotModified {
 		tally.NotModified++
 	} else {
@@ -59,17 +63,30 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 	step.Warnings = slices.Concat(x.Page.Warnings, gaps)
 
 	advice := tally.count(w, yield.Events, now)
-	outline := c.pass(w, x)
-	stuck := c.Walk.Trail.Pass(w.Page.Style, x.Request.Position, xxhash.Sum64(outline.Digest), outline.Next)
+	if yield.Warning != "" {
+		step.Warnings = append(step.Warnings, yield.Warning)
+	}
+	if x.Request.Index > 0 && c.Walk.contradictsOrder(w, x.Page.Outline) {
+		step.Warnings = append(step.Warnings, orderWarning)
+	}
+	outline := c.pass(w, x, yield)
+	stuck := c.Walk.Trail.Pass(w.Page.Style, x.Request.Position, outline.content(), outline.Next)
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
 		step.Ending = cmp.Or(x.Page.Ending, stuck)
 		c.rewind()
+	case outline.DeadEnd:
+		step.Entry = c.failWalk(w, spend, now)
 	case outline.Next != nil && !c.mayStop(w, x, outline, yield):
 		c.Walk.Next = *outline.Next
+		if step.Braked = c.Walk.Trail.Brake(); step.Braked {
+			step.Warnings = append(step.Warnings, paging.BrakeWarning)
+			spend.CutPoll(&w.Endpoint, now)
+		}
 	default:
 		step.Completed, step.Whole = new(c.Walk), outline.Next == nil
 		advice = cmp.Or(tally.complete(w, c.Events == 0), advice)
+		step.Warnings = append(step.Warnings, c.advance(w)...)
 		c.complete(w, spend, step.Whole, now)
 	}
 	if advice != nil {
@@ -83,6 +100,16 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 	return step
 }
 
+// failWalk gives up a walk that cannot reach its end. Its items have gone out, and the watermark stays.
+func (c *Cursor) failWalk(w *spec.Watch, spend *meter.Meter, now time.Time) meter.Entry {
+	c.rewind()
+	c.Restarted, c.DeadEnded = false, true
+	if w.Once {
+		return meter.Entry{Ending: meter.End(spec.ObservationError, spec.ReasonPaginationStuck, "%s", paging.DeadEndWarning)}
+	}
+	return spend.FailPoll(&w.Endpoint, paging.DeadEndWarning, now)
+}
+
 func (c *Cursor) restart(how Restart) {
 	walking := c.Walking()
 	c.rewind()
@@ -90,7 +117,7 @@ func (c *Cursor) restart(how Restart) {
 		c.Ahead = 1
 	}
 	if how == RestartFeed {
-		c.Resume = ""
+		c.Resume, c.LaggingResume = "", ""
 	} else {
 		c.Restarted = true
 	}
@@ -106,20 +133,26 @@ func (c *Cursor) gapWarnings(w *spec.Watch, request Request) []string {
 }
 
 // pass adds a page to the walk and returns its outline, which for a 304 is the one from before.
-func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
+func (c *Cursor) pass(w *spec.Watch, x Exchange, yield Yield) Outline {
 	index, outline := x.Request.Index, x.Page.Outline
 	outline.ReadAt = x.Request.At
 	if x.Page.NotModified && index < len(c.Outlines) {
 		outline = c.Outlines[index]
+		outline.ByPosition = outline.ByPosition || outline.Next == nil && x.Page.ByPosition
 		outline.Next = cmp.Or(x.Page.Next, outline.Next)
 	}
 	if index == 0 {
-		c.Walk = Walk{StartedAt: x.Request.At}
+		c.Walk = Walk{StartedAt: x.Request.At, ByPosition: outline.ByPosition}
 	}
 	if c.keep(index, outline) {
 		c.Walk.Changed = append(slices.Clip(c.Walk.Changed), x.Page.Changed)
 	}
-	c.Walk.Items += outline.Count
+	c.Walk.Items, c.Walk.Fresh = c.Walk.Items+outline.Count, c.Walk.Fresh+yield.Fresh
+	c.Walk.FoundSkipped = c.Walk.FoundSkipped || yield.FoundSkipped
+	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
+	if c.Walk.ByPosition && (c.Thorough || yield.Fresh > 0 && (index > 0 || yield.Fresh >= outline.Count)) {
+		c.Walk.Reread = max(c.Walk.Reread, c.Walk.Items+1)
+	}
 	if outline.Oldest != 0 {
 		c.Walk.Oldest = min(cmp.Or(c.Walk.Oldest, outline.Oldest), outline.Oldest)
 	}
@@ -134,29 +167,20 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange) Outline {
 
 // mayStop reports whether the pages after this one can hold nothing new.
 func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield) bool {
-	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 {
+	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 || c.Walk.Items-c.Walk.Fresh < c.Reread {
 		return false
 	}
 	pastOverlap := outline.Oldest == 0 || fromMilli(outline.Oldest).Before(c.since(w))
-	return x.Page.NotModified && x.Request.Index == 0 || outline.Count > 0 && pastOverlap
+	return x.Page.NotModified && x.Request.Index == 0 && c.Reread == 0 || outline.Count > 0 && pastOverlap
 }
 
 func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, whole bool, now time.Time) {
 	walk := c.Walk
-	reached := fromMilli(min(walk.Newest, walk.StartedAt.UnixMilli()))
-	if w.Page.Style.ByPosition() && walk.Trail.Pages > 1 {
-		reached, c.Lagging = c.Lagging, reached
-	}
-	c.Reached = meter.Latest(c.Reached, reached)
-	if walk.Resume != "" && walk.Resume != c.Resume {
-		// The next walk reads other pages. One that looks the same holds a change back to an earlier value.
-		c.Resume, c.Outlines = walk.Resume, nil
-	}
 	c.CompletedAt = walk.StartedAt
 	if whole {
 		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Trail.Pages)]
 	}
 	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
 	c.Walk, c.Events, c.Ahead = Walk{}, 0, 0
-	c.Thorough, c.Restarted, c.Interrupted = false, false, false
+	c.Thorough, c.Restarted, c.Interrupted = c.LaggingResume != "", false, false // with a lagging position, the next walk lists known changes again
 }

@@ -38,7 +38,7 @@ func TestGreedyExpressionsAreRefused(t *testing.T) {
 			_, err := scope.Value(source, nil)
 			assert.ErrorIs(t, err, ErrLimit)
 			assert.Equal(t, err, scope.Exceeded())
-			if want != errMemory || err != errTime { // on a busy machine the time may run out first
+			if want != errMemory || err != ErrTime { // on a busy machine the time may run out first
 				assert.Equal(t, want, err)
 			}
 		})

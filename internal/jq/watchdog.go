@@ -17,7 +17,8 @@ const (
 )
 
 var (
-	errTime   = fmt.Errorf("expressions ran for %s on one response, which is %w; simplify them", TimeLimit, ErrLimit)
+	// ErrTime is the one limit that a busy worker, rather than the expression, may be to blame for.
+	ErrTime   = fmt.Errorf("expressions ran for %s on one response, which is %w; simplify them", TimeLimit, ErrLimit)
 	errMemory = fmt.Errorf("an expression's memory is %w of %d MiB; build less in it, or ask the API for less", ErrLimit, maxGrowthBytes>>20)
 
 	stopped = func() chan struct{} {
@@ -44,7 +45,7 @@ type watchdog struct {
 func (w *watchdog) begin(now time.Time) {
 	w.nextLook, w.baseline, w.err = now.Add(watchHeapAfter), 0, nil
 	if now.After(w.deadline) {
-		w.err = errTime
+		w.err = ErrTime
 	}
 }
 
@@ -63,7 +64,7 @@ func (w *watchdog) Done() <-chan struct{} {
 func (w *watchdog) look(now time.Time) {
 	switch {
 	case now.After(w.deadline):
-		w.err = errTime
+		w.err = ErrTime
 	case now.After(w.nextLook):
 		w.nextLook = now.Add(watchHeapEvery)
 		if !w.heapHasGrown() {

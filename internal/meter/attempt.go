@@ -27,6 +27,10 @@ type Attempt struct {
 	Cause  string      `json:"cause,omitempty"`
 	Reason spec.Reason `json:"reason,omitempty"` // when Fatal
 
+	// These mark a Fatal attempt whose cause may pass.
+	Denied  bool `json:"denied,omitempty"`  // a 401, 403 or 404 that no rule covers, or a credential that cannot be had
+	Overran bool `json:"overran,omitempty"` // its expressions ran out of time
+
 	Pause   time.Duration `json:"pause,omitempty"` // that the server asked for
 	PauseBy string        `json:"pause_by,omitempty"`
 	Hold    time.Duration `json:"hold,omitempty"` // that the worker's limits ask for
@@ -57,7 +61,10 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 
 	switch {
 	case a.Result == Answered:
-		m.Tries, m.Renewed, m.Failing, m.FailingSince = 0, false, "", time.Time{}
+		m.Tries, m.Renewed, m.Overruns = 0, false, 0
+		if !m.Incomplete {
+			m.Failing, m.FailingSince = "", time.Time{}
+		}
 	case a.Result == Held:
 		m.NotBefore, m.HeldBy = now.Add(a.Hold), a.Cause
 		if a.Outage {
@@ -69,29 +76,9 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 		m.Renewed = true
 		return Entry{Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries + 1, Cause: a.Cause + ", and the credential has changed since"}}
 	case a.Result == Stale, a.Result == Fatal:
-		m.Failing = ""
-		return Entry{Ending: End(spec.ObservationError, a.Reason, "%s", a.Cause)}
+		return m.refuse(e, a, now)
 	}
 	return Entry{}
-}
-
-func (m *Meter) fail(e *spec.Endpoint, cause string, now time.Time) (entry Entry) {
-	m.openPoll()
-	m.Tries++
-	m.Failing, m.FailingSince = cause, Earliest(m.FailingSince, now)
-	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, m.Tries)), "backoff after "+cause
-	entry.Failure = &spec.FailedAttempt{At: now, Attempt: m.Tries, Cause: cause}
-
-	if entry.PollFailed = m.Tries >= e.Retry.Attempts; entry.PollFailed {
-		m.Tries, m.Renewed = 0, false
-		m.FailedPolls++
-		m.closePoll(e, false, now)
-		if limit := e.Retry.GiveUpAfter; limit > 0 && m.FailedPolls >= limit {
-			entry.Ending = End(spec.ObservationError, spec.ReasonUnreachable, "gave up after %d failed polls in a row", m.FailedPolls)
-		}
-	}
-	entry.Failure.Delay = spec.Duration(Latest(m.Due, m.NotBefore, m.PacedUntil).Sub(now).Round(time.Millisecond))
-	return entry
 }
 
 // Grant returns how many tries one activity may make: never more than the budgets have left.

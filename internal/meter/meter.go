@@ -32,6 +32,10 @@ type Meter struct {
 	FailedPolls  int       `json:"failed_polls,omitempty"` // in a row
 	Failing      string    `json:"failing,omitempty"`      // the cause, if the last attempt failed
 	FailingSince time.Time `json:"failing_since,omitzero"`
+	Incomplete   bool      `json:"incomplete,omitempty"`    // FailPoll ended a poll, and none has been complete since
+	HasCompleted bool      `json:"has_completed,omitempty"` // the run has had a complete poll
+	DeniedSince  time.Time `json:"denied_since,omitzero"`
+	Overruns     int       `json:"overruns,omitempty"` // in a row
 
 	Gap        time.Duration `json:"gap,omitempty"` // before jitter
 	LastAt     time.Time     `json:"last_at,omitzero"`

@@ -42,13 +42,23 @@ func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time
 	}
 	due := m.Due
 	if kind == spec.KindWait {
-		lead := min(lastLookLead, e.Budget.Time.Std()/3)
-		lastLook := m.Deadline(e).Add(-lead)
-		if due.After(lastLook.Add(lead/2)) && m.LastAt.Before(lastLook.Add(-lead/4)) {
+		if lastLook, lead := m.lastLook(e); due.After(lastLook.Add(lead/2)) && !m.MayBeLastLook(e, m.LastAt) {
 			due = lastLook
 		}
 	}
 	return Latest(due, m.NotBefore, m.PacedUntil), nil
+}
+
+// lastLook returns when a wait looks once more before its deadline, and how long before it that is.
+func (m *Meter) lastLook(e *spec.Endpoint) (at time.Time, lead time.Duration) {
+	lead = min(lastLookLead, e.Budget.Time.Std()/3)
+	return m.Deadline(e).Add(-lead), lead
+}
+
+// MayBeLastLook reports whether a wait's request at that time is so near the deadline that no other need follow it.
+func (m *Meter) MayBeLastLook(e *spec.Endpoint, at time.Time) bool {
+	lastLook, lead := m.lastLook(e)
+	return !at.Before(lastLook.Add(-lead / 4))
 }
 
 // Held says what keeps the next request back beyond its interval, or "".
@@ -64,9 +74,13 @@ func (m *Meter) Held(now time.Time) string {
 
 // EndPoll closes a poll that was answered, and sets the gap to the next.
 func (m *Meter) EndPoll(e *spec.Endpoint, changed bool, now time.Time) {
-	m.FailedPolls = 0
+	m.FailedPolls, m.HasCompleted, m.Incomplete = 0, true, false
+	m.Failing, m.FailingSince, m.DeniedSince = "", time.Time{}, time.Time{}
 	m.closePoll(e, changed, now)
 }
+
+// CutPoll closes a poll that has neither failed nor come to the end of its pages.
+func (m *Meter) CutPoll(e *spec.Endpoint, now time.Time) { m.closePoll(e, false, now) }
 
 func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 	m.InPoll = false

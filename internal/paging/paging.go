@@ -74,7 +74,9 @@ type Way struct {
 	Next   *Position `json:"next,omitempty"`   // nil on the last page
 	Resume string    `json:"resume,omitempty"` // a cursor, or a resolved URL
 	// DeadEnd is true when page.more promises a page that nothing leads to, as when page.next is misspelt.
-	DeadEnd bool `json:"-"`
+	DeadEnd bool `json:"dead_end,omitempty"`
+	// ByPosition is true when Next counts rows or pages, so that rows can shift during the walk.
+	ByPosition bool `json:"by_position,omitempty"`
 }
 
 // Route holds what is needed to find a page's Way.
@@ -85,8 +87,8 @@ type Route struct {
 	Listed func(origin string) bool // by the spec's credential
 }
 
-// Follow returns the way on from a page of count items.
-func (route Route) Follow(r *response.Reader, count int) (way Way, err error) {
+// Follow returns the way on from a page that has these items.
+func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) {
 	if r.Status == 204 {
 		return way, nil
 	}
@@ -105,12 +107,30 @@ func (route Route) Follow(r *response.Reader, count int) (way Way, err error) {
 	if err != nil {
 		return way, fmt.Errorf("page.more failed: %w", err)
 	}
-	if page.More != "" && more == false || count == 0 && (way.Resume != "" || page.Style.ByPosition()) {
+	promised := page.More != "" && more == true
+	if page.More != "" && more == false || !promised && len(items) == 0 && (way.Resume != "" || page.Style.ByPosition()) {
 		return way, nil
 	}
-	way.Next, err = route.next(r, body, count)
-	way.DeadEnd = err == nil && page.More != "" && more == true && way.Next == nil && way.Resume == ""
-	return way, err
+	if way.Next, err = route.next(r, body, len(items)); err != nil {
+		return way, err
+	}
+	if promised && way.Next == nil && way.Resume != "" && *route.resumed(way.Resume) != route.From {
+		way.Next = route.resumed(way.Resume)
+	}
+	if way.Next != nil && len(items) == 0 && *way.Next == route.From && (way.Resume != "" || page.Style.ByPosition()) {
+		way.Next = nil // an empty page has not moved the position on
+	}
+	way.DeadEnd = promised && way.Next == nil
+	way.ByPosition = way.Next != nil && route.byPosition(*way.Next, items)
+	return way, nil
+}
+
+// resumed returns the position that a value of page.resume leads to.
+func (route Route) resumed(resume string) *Position {
+	if route.Page.Param == "" {
+		return &Position{URL: resume}
+	}
+	return &Position{URL: weburl.SetParam(route.From.URL, route.Page.Param, resume)}
 }
 
 func (route Route) next(r *response.Reader, body any, count int) (*Position, error) {
@@ -121,7 +141,7 @@ func (route Route) next(r *response.Reader, body any, count int) (*Position, err
 	case spec.PageNumber:
 		return new(counted(page, from.URL, from.Count+1)), nil
 	case spec.PageLink:
-		return route.Link(r)
+		return route.link(r)
 	}
 	next, err := scalar("page.next", page.Next, r, body)
 	if err != nil || next == "" {
@@ -133,8 +153,14 @@ func (route Route) next(r *response.Reader, body any, count int) (*Position, err
 	return route.given(r.URL, next)
 }
 
-// Link returns the position that the Link header gives, or nil.
-func (route Route) Link(r *response.Reader) (*Position, error) {
+// FollowLink returns the way on from a 304, which has no body and so can lead on only by its Link header.
+func (route Route) FollowLink(r *response.Reader) (way Way, err error) {
+	way.Next, err = route.link(r)
+	way.ByPosition = way.Next != nil && route.byPosition(*way.Next, nil)
+	return way, err
+}
+
+func (route Route) link(r *response.Reader) (*Position, error) {
 	if r.Next == "" {
 		return nil, nil
 	}

@@ -75,7 +75,7 @@ func TestFollow(t *testing.T) {
 		require.NoError(t, err)
 		page := parsed.(spec.Watch).WithDefaults().Page
 		route := paging.Route{Page: page, From: paging.First(page, home), Home: home, Listed: func(origin string) bool { return strings.Contains(origin, "listed.test") }}
-		way, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), row.count)
+		way, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), make([]any, row.count))
 		if row.fault != "" {
 			assert.ErrorContains(t, err, row.fault)
 			continue
@@ -90,7 +90,7 @@ func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
 		var trail paging.Trail
 		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }
 		for i := range 1000 {
-			if ending := trail.Pass(style, at(i), uint64(i%contents), new(at(i+1))); ending != nil {
+			if ending := trail.Pass(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
 				assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
 				return i + 1
 			}

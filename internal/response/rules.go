@@ -1,6 +1,7 @@
 package response
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,6 +47,9 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 // complaintOf quotes one short field, because a whole body does not belong in an error.
 func complaintOf(body any) string {
 	fields, _ := body.(map[string]any)
+	if nested, ok := fields["error"].(map[string]any); ok && nested["message"] != nil {
+		fields = nested
+	}
 	for _, name := range []string{"error", "message"} {
 		if words, ok := fields[name].(string); ok && words != "" {
 			return fmt.Sprintf(" (%s: %q)", name, text.Clip(words, 100))
@@ -80,7 +84,7 @@ func (r Response) Unreadable(err error) meter.Attempt {
 
 // Fatal returns the attempt for a response that ends the run.
 func (r Response) Fatal(reason spec.Reason, err error) meter.Attempt {
-	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500)}
+	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
 }
 
 // Refusal returns the attempt for a response with nothing to read: one that the rule calls retry or
@@ -102,6 +106,7 @@ func (r Response) Refusal(rule Rule, now time.Time) meter.Attempt {
 	case rule.Action != spec.ActionFatal && r.Renewed:
 		attempt.Result = meter.Stale
 	}
+	attempt.Denied = rule.Action != spec.ActionFatal && (attempt.Reason == spec.ReasonUnauthorized || attempt.Reason == spec.ReasonNotFound)
 	return attempt
 }
 

@@ -4,6 +4,7 @@ package wait
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/meter"
@@ -50,17 +51,23 @@ type StepResult struct {
 
 // Request returns the GET to make now.
 func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
-	switch {
-	case m.Fetching:
+	if m.Fetching {
 		return Request{Position: paging.Position{URL: m.Last.Result}, Result: true}
-	case len(m.Walk.Pages) > 0:
-		return Request{Position: m.Walk.Next, Walk: m.Walk}
 	}
-	request := Request{Position: paging.First(w.Page, w.URL), Walk: m.Walk}
+	request := Request{Position: m.position(w), Walk: m.Walk}
 	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
 		request.Validators = m.Cached.Validators
 	}
 	return request
+}
+
+// Within returns the request as a run with that meter makes it. The last look before the deadline sends
+// no validators, so that a server that wrongly answers 304 does not have the last word.
+func (r Request) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Request {
+	if spend.MayBeLastLook(&w.Endpoint, now) {
+		r.Validators = weburl.Validators{}
+	}
+	return r
 }
 
 // Step records an attempt, and its reading if it was answered.
@@ -75,10 +82,13 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	case attempt.Result != meter.Answered:
 		return step
 	case reading.Turn != nil:
-		step.Ending = m.turn(w, reading.Turn, now)
+		step.Ending = m.turn(w, spend, reading.Turn, now)
+		return step
+	case m.Walk.mustConfirm(reading):
+		m.Walk = Walk{Confirms: reading.Joined}
 		return step
 	}
-	single := len(m.Walk.Pages) == 0
+	single := len(m.Walk.Pages) == 0 && m.Walk.Confirms == nil
 	m.Walk = Walk{}
 	reading = m.throughCache(reading, now)
 	if m.Last == nil || m.Last.Class != reading.Class || m.Last.State != reading.State {
@@ -149,7 +159,7 @@ func (m *Machine) ending(w *spec.Wait, now time.Time) *meter.Ending {
 	switch last := m.Last; {
 	case last.Class == spec.ClassFailure:
 		return &meter.Ending{Outcome: spec.TargetFailed, Reason: spec.ReasonState}
-	case m.Seen && m.NotFounds >= notFoundsToDisappear:
+	case m.Seen && m.NotFounds >= notFoundsToDisappear && now.Sub(m.NotFoundSince) >= w.Retry.DeniedFor.Std():
 		return meter.End(spec.ObservationError, spec.ReasonDisappeared, "the job disappeared (%d 404s in a row)", m.NotFounds)
 	case !m.Seen && last.NotFound && now.Sub(m.NotFoundSince) >= w.NotFoundFor.Std():
 		return meter.End(spec.ObservationError, spec.ReasonNotFound, "the job was not found for %s", *w.NotFoundFor)
@@ -159,6 +169,17 @@ func (m *Machine) ending(w *spec.Wait, now time.Time) *meter.Ending {
 		return meter.End(spec.HandedOff, spec.ReasonStalled, "nothing changed for %s", w.StallAfter)
 	}
 	return nil
+}
+
+// Warnings returns those of the last reading, and of the walk under way.
+func (m *Machine) Warnings() (warnings []string) {
+	if m.Last != nil {
+		warnings = slices.Clip(m.Last.Warnings)
+	}
+	if m.Walk.Braked {
+		warnings = append(warnings, paging.BrakeWarning)
+	}
+	return warnings
 }
 
 // Observation returns the last reading as users see it, or nil.

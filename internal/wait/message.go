@@ -31,6 +31,9 @@ func (m *Machine) Message(w *spec.Wait, ending *meter.Ending) string {
 	if m.Last != nil && m.Last.Detail != "" {
 		message += ": " + m.Last.Detail
 	}
+	if m.Walk.Confirms != nil {
+		message += "; the last walk over the pages read a success, which a second had yet to confirm"
+	}
 	return message
 }
 

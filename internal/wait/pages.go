@@ -26,6 +26,13 @@ type Walk struct {
 	Bytes     int             `json:"bytes,omitempty"` // of them all, uncompressed
 	Trail     paging.Trail    `json:"trail,omitzero"`
 	Restarted bool            `json:"restarted,omitempty"`
+	Braked    bool            `json:"braked,omitempty"` // a poll ended in the middle of it
+
+	// Confirms is set when the walk before this one read a success, to the number of items that it read.
+	Confirms *int `json:"confirms,omitempty"`
+
+	LeftOut int  `json:"left_out,omitempty"` // the compressed size of the pages, in a request that does not carry them
+	Carry   bool `json:"carry,omitempty"`    // the next request must carry them
 }
 
 // Turn is a response that moves a walk on, and so is no observation yet.
@@ -34,7 +41,11 @@ type Turn struct {
 	Next    paging.Position `json:"next,omitzero"`
 	Page    []byte          `json:"page,omitempty"`
 	Bytes   int             `json:"bytes,omitempty"`
-	Content uint64          `json:"content,omitempty"`
+	Content uint64          `json:"content,omitempty"` // a hash of the page; 0 if it is empty
+
+	// One of these answers a request that left out the earlier pages, if this page is the last.
+	Last  *LastPage `json:"last,omitempty"`  // Judge must read the list
+	Carry bool      `json:"carry,omitempty"` // the page must be asked for again, with the others
 }
 
 // readPage returns a turn for a page that has a successor. On the last page it returns neither result,
@@ -50,7 +61,7 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 	items, err := paging.Items(w.Items, r)
 	var way paging.Way
 	if err == nil {
-		way, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, len(items))
+		way, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, items)
 	}
 	switch {
 	case errors.Is(err, paging.ErrOffOrigin), errors.Is(err, jq.ErrLimit):
@@ -59,6 +70,8 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 		r.Replace(nil, err)
 	case way.DeadEnd: // a part of the list must not be judged as the whole
 		r.Replace(nil, errors.New(paging.DeadEndWarning))
+	case way.Next == nil && walk.LeftOut > 0:
+		return lastTurn(w, r, items), nil
 	case way.Next == nil:
 		r.Replace(walk.join(items))
 	default:
@@ -73,49 +86,57 @@ func isOneOfSeveral(w *spec.Wait, request Request, r *response.Reader, listed fu
 		return later
 	}
 	items, _ := paging.Items(w.Items, r) // a body with no list can still give a next page
-	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, len(items))
-	return err != nil || way.Next != nil
+	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, items)
+	return err != nil || way.Next != nil || way.DeadEnd
 }
 
 func (walk Walk) turn(items []any, next paging.Position) (*Turn, error) {
 	encoded := jq.Encode(items)
-	turn := &Turn{Next: next, Page: packed.Compress(encoded), Bytes: len(encoded), Content: xxhash.Sum64(encoded)}
-	compressed := len(turn.Page)
-	for _, page := range walk.Pages {
-		compressed += len(page)
+	turn := &Turn{Next: next, Page: packed.Compress(encoded), Bytes: len(encoded)}
+	if len(items) > 0 {
+		turn.Content = xxhash.Sum64(encoded)
 	}
-	if compressed > paging.MaxItemBytes || walk.Bytes+turn.Bytes > maxJoinedBytes {
+	if walk.compressed()+len(turn.Page) > paging.MaxItemBytes || walk.Bytes+turn.Bytes > maxJoinedBytes {
 		return nil, fmt.Errorf("the pages' items are %w of %d KiB compressed or %d MiB in all; keep less of each in items, as in .list | map({status})",
 			jq.ErrLimit, paging.MaxItemBytes>>10, maxJoinedBytes>>20)
 	}
 	return turn, nil
 }
 
-func (walk Walk) join(last []any) (any, error) {
-	joined := []any{}
-	for _, page := range walk.Pages {
-		encoded, err := packed.Decompress(page)
-		if err != nil {
-			return nil, err
-		}
-		decoded, err := jq.Decode(encoded)
-		if err != nil {
-			return nil, err
-		}
-		items, _ := decoded.([]any)
-		joined = append(joined, items...)
-	}
-	return append(joined, last...), nil
-}
-
-// turn moves the walk on. The poll stays open, so its next request is due at once.
-func (m *Machine) turn(w *spec.Wait, turn *Turn, now time.Time) *meter.Ending {
-	if turn.Restart {
-		m.Walk = Walk{Restarted: true}
+// turn moves the walk on. The poll stays open, so its next request is due at once, unless the walk is braked.
+func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Time) *meter.Ending {
+	walk := &m.Walk
+	switch {
+	case turn.Restart:
+		*walk = Walk{Restarted: true, Confirms: walk.Confirms}
+		return nil
+	case turn.Carry:
+		walk.Carry = true
 		return nil
 	}
-	stuck := m.Walk.Trail.Pass(w.Page.Style, m.Request(w, now).Position, turn.Content, &turn.Next)
-	m.Walk.Next, m.Walk.Bytes = turn.Next, m.Walk.Bytes+turn.Bytes
-	m.Walk.Pages = append(slices.Clip(m.Walk.Pages), turn.Page)
+	stuck := walk.Trail.Pass(w.Page.Style, m.position(w), turn.Content, &turn.Next)
+	walk.Next, walk.Carry = turn.Next, false
+	if turn.Content != 0 || len(walk.Pages) == 0 {
+		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), turn.Page), walk.Bytes+turn.Bytes
+	}
+	if walk.Trail.Brake() {
+		walk.Braked = true
+		spend.CutPoll(&w.Endpoint, now)
+	}
 	return stuck
+}
+
+// position returns the page to ask for next.
+func (m *Machine) position(w *spec.Wait) paging.Position {
+	if len(m.Walk.Pages) > 0 {
+		return m.Walk.Next
+	}
+	return paging.First(w.Page, w.URL)
+}
+
+// mustConfirm reports whether a reading is a success that rests on several pages, and that no walk just before it agrees with.
+// A row that is deleted during a walk moves another onto a page that was already read. The next walk finds that
+// row, unless it too loses one, and then it has fewer items than the first.
+func (walk Walk) mustConfirm(reading *Reading) bool {
+	return reading.Class == spec.ClassSuccess && reading.Joined != nil && (walk.Confirms == nil || *reading.Joined < *walk.Confirms)
 }

@@ -46,6 +46,9 @@ func Read(w *spec.Wait, request Request, raw response.Response, listed func(stri
 	if reading == nil {
 		return r.Refusal(rule, now), nil
 	}
+	if len(request.Walk.Pages) > 0 {
+		reading.Joined = joinedCount(r)
+	}
 	if w.Items != "" && rule.Action == spec.ActionSuccess && isOneOfSeveral(w, request, r, listed) {
 		reading.unknown(errors.New("a rule calls one page of several a success; only state reads the whole list"))
 	}

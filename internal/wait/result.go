@@ -43,7 +43,9 @@ func (reading *Reading) findResult(source string, r *response.Reader, body any, 
 func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt, *Reading) {
 	switch {
 	case !r.OK():
-		return r.Refusal(response.Rule{}, now), nil
+		refusal := r.Refusal(response.Rule{}, now)
+		refusal.Denied = false // there is no later poll to leave it to
+		return refusal, nil
 	case r.Status == 202:
 		return r.Unreadable(errors.New("that says the result is not ready")), nil
 	case r.Status == 206:

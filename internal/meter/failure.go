@@ -1,0 +1,62 @@
+package meter
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// MaxOverruns is how often in a row a response's expressions may run out of time. The first may be the fault of a starved worker.
+const MaxOverruns = 3
+
+// fail records a try that is worth repeating. After the last of retry.attempts the poll has failed.
+func (m *Meter) fail(e *spec.Endpoint, cause string, now time.Time) Entry {
+	m.Tries++
+	return m.backOff(e, cause, m.Tries, m.Tries >= e.Retry.Attempts, now)
+}
+
+// FailPoll ends the open poll as failed, for a cause that trying the same request again at once would not mend.
+// The run counts as failing until a poll is complete, even if some pages are answered meanwhile.
+func (m *Meter) FailPoll(e *spec.Endpoint, cause string, now time.Time) Entry {
+	m.Tries++
+	m.Incomplete = true
+	return m.backOff(e, cause, m.FailedPolls+1, true, now)
+}
+
+// backOff holds the next request back as after the nth failure in a row.
+func (m *Meter) backOff(e *spec.Endpoint, cause string, n int, pollFailed bool, now time.Time) Entry {
+	m.openPoll()
+	m.Failing, m.FailingSince = cause, Earliest(m.FailingSince, now)
+	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, n)), "backoff after "+cause
+	entry := Entry{PollFailed: pollFailed, Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries, Cause: cause}}
+	if pollFailed {
+		m.Tries, m.Renewed = 0, false
+		m.FailedPolls++
+		m.closePoll(e, false, now)
+		if limit := e.Retry.GiveUpAfter; limit > 0 && m.FailedPolls >= limit {
+			entry.Ending = End(spec.ObservationError, spec.ReasonUnreachable, "gave up after %d failed polls in a row", m.FailedPolls)
+		}
+	}
+	entry.Failure.Delay = spec.Duration(Latest(m.Due, m.NotBefore, m.PacedUntil).Sub(now).Round(time.Millisecond))
+	return entry
+}
+
+// refuse records an attempt that ends the run, unless it is of a kind that may pass.
+func (m *Meter) refuse(e *spec.Endpoint, a Attempt, now time.Time) Entry {
+	switch {
+	case a.Denied && m.HasCompleted && now.Sub(Earliest(m.DeniedSince, now)) < e.Retry.DeniedFor.Std():
+		m.DeniedSince = Earliest(m.DeniedSince, now)
+		return m.FailPoll(e, a.Cause, now)
+	case a.Overran && m.Overruns+1 < MaxOverruns:
+		m.Overruns++
+		return m.fail(e, a.Cause, now)
+	}
+	m.Failing = ""
+	return Entry{Ending: End(spec.ObservationError, a.Reason, "%s", a.Cause)}
+}
+
+// AsRelease1 returns the attempt without what release 1 did not look at, for replaying its decisions.
+func (a Attempt) AsRelease1() Attempt {
+	a.Denied, a.Overran = false, false
+	return a
+}
