@@ -26,6 +26,8 @@ var (
 
 // Parse reads RFC 3339 and its common spellings, an HTTP date, or epoch seconds, milliseconds,
 // microseconds or nanoseconds. A time that names no zone is in zone.
+//
+// Workflows read a spec's start with it, so what it makes of a text must never change. Items have [ParseItem].
 func Parse(text string, zone *time.Location) (time.Time, bool) {
 	text = strings.TrimSpace(text)
 	if t, err := time.Parse(time.RFC3339, text); err == nil {

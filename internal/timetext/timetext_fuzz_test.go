@@ -23,3 +23,15 @@ func FuzzParse(f *testing.F) {
 		require.Equal(t, at.Unix(), again.Unix(), "since is the watermark, rounded down")
 	})
 }
+
+func FuzzParseItem(f *testing.F) {
+	for _, seed := range []string{"Tue, 10 Jun 2025 9:00:00 PM PDT", "Tue Jun 10 09:00:00 GMT+2 2025", "20250610090000123", "202506100900+02:00", "1.7e9"} {
+		f.Add(seed, "01/02/2006 15:04 MST")
+	}
+	f.Fuzz(func(t *testing.T, text, layout string) {
+		at, ok := timetext.ParseItem(text, layout, time.UTC)
+		require.Equal(t, ok, !at.IsZero())
+		again, _ := timetext.ParseItem(at.Format(time.RFC3339Nano), layout, time.UTC)
+		require.Equal(t, at, again, "a feed's times are read, written and read again")
+	})
+}
