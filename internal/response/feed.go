@@ -3,53 +3,106 @@ package response
 import (
 	"bytes"
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
+	"maps"
+	"reflect"
 	"time"
-	"unicode/utf8"
 
 	"github.com/mmcdole/gofeed"
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/timetext"
 )
 
-var declaredEncoding = regexp.MustCompile(`^(\s*<\?xml[^>]*?)\sencoding\s*=\s*["'][^"']*["']`)
+// Feed is RSS, Atom or JSON Feed in one shape.
+type Feed struct {
+	Variants []Variant // for the entries that have any
+	Warnings []string
+
+	document map[string]any
+}
+
+// Variant has the other forms in which a watch may know an entry. Each is a body with that entry alone,
+// so that a spec's expressions apply to it. A form that the entry does not have is nil.
+type Variant struct {
+	Current any
+	Former  any // as the first release read it
+	Lone    any // with its link as its id, where other entries share the link
+	Alias   any // with the id that it would get if one more entry were like it
+	// Heading tells an entry with no GUID and no time from the next one at its link.
+	Heading string
+}
+
+// parsedFeed is a feed with its links resolved, and as written. Both have the same entries.
+type parsedFeed struct {
+	resolved, written *gofeed.Feed
+	warnings          []string
+}
+
+func isJSONObject(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) }
 
 // weighFeed estimates the memory that the feed parser takes. A tag or an object may be a whole entry.
 func weighFeed(body []byte) (int64, error) {
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+	if isJSONObject(body) {
 		weight, err := jq.Weigh(body)
 		return 2 * weight, err
 	}
 	return 4*int64(len(body)) + 512*int64(bytes.Count(body, []byte("<"))), nil
 }
 
-// decodeFeed gives RSS, Atom and JSON Feed one shape. Fields that an entry lacks are left out.
-func decodeFeed(body []byte) (any, error) {
-	if utf8.Valid(body) { // already decoded by its Content-Type, so the declaration is out of date
-		body = declaredEncoding.ReplaceAll(body, []byte("$1"))
+// decodeFeed reads a feed that was served from a URL.
+func decodeFeed(body []byte, from string) (*Feed, error) {
+	parse := parseXMLFeed
+	if isJSONObject(body) {
+		parse = parseJSONFeed
 	}
-	if err := checkNesting(body); err != nil {
+	parsed, err := parse(body, baseOf(from))
+	if errors.Is(err, jq.ErrLimit) {
 		return nil, err
-	}
-	feed, err := gofeed.NewParser().Parse(bytes.NewReader(body))
-	if err == nil && feed.FeedType == "json" && feed.FeedVersion == "" {
-		err = errors.New("the JSON has no version")
-	}
-	if err != nil {
+	} else if err != nil {
 		return nil, fmt.Errorf("the body is not RSS, Atom or JSON Feed: %w", err)
 	}
-	items := make([]any, len(feed.Items))
-	for i, item := range feed.Items {
-		items[i] = feedItem(item)
+
+	feed := &Feed{Warnings: parsed.warnings}
+	items := make([]any, len(parsed.resolved.Items))
+	for i, identity := range identify(parsed.resolved.Items) {
+		item := parsed.resolved.Items[i]
+		entry := entryOf(item, readTime)
+		former := entryOf(parsed.written.Items[i], formerTime)
+		variant := Variant{Heading: identity.heading}
+		if identity.shared != "" {
+			variant.Lone = documentOf(parsed.resolved, entry)
+			entry = withID(entry, identity.shared)
+		}
+		if identity.alias != "" {
+			variant.Alias = documentOf(parsed.resolved, withID(entry, identity.alias))
+		}
+		if !reflect.DeepEqual(entry, former) {
+			variant.Former = documentOf(parsed.written, former)
+		}
+		if variant.Lone != nil || variant.Alias != nil || variant.Former != nil {
+			variant.Current = documentOf(parsed.resolved, entry)
+			feed.Variants = append(feed.Variants, variant)
+		}
+		items[i] = entry
 	}
-	return map[string]any{"title": feed.Title, "link": feed.Link, "items": items}, nil
+	feed.document = documentOf(parsed.resolved, items...)
+	return feed, nil
 }
 
-func feedItem(item *gofeed.Item) map[string]any {
+func documentOf(feed *gofeed.Feed, items ...any) map[string]any {
+	return map[string]any{"title": feed.Title, "link": feed.Link, "items": items}
+}
+
+func withID(entry map[string]any, id string) map[string]any {
+	entry = maps.Clone(entry)
+	entry["id"] = id
+	return entry
+}
+
+// entryOf leaves out the fields that an item lacks.
+func entryOf(item *gofeed.Item, timeOf func(written string, guess *time.Time) string) map[string]any {
 	fields := map[string]any{}
 	set := func(name, value string) {
 		if value != "" {
@@ -65,8 +118,8 @@ func feedItem(item *gofeed.Item) map[string]any {
 	set("link", item.Link)
 	set("summary", item.Description)
 	set("content", item.Content)
-	set("published", feedTime(item.PublishedParsed, item.Published))
-	set("updated", feedTime(item.UpdatedParsed, item.Updated))
+	set("published", timeOf(item.Published, item.PublishedParsed))
+	set("updated", timeOf(item.Updated, item.UpdatedParsed))
 	for _, author := range item.Authors {
 		add("authors", cmp.Or(author.Name, author.Email))
 	}
@@ -79,29 +132,17 @@ func feedItem(item *gofeed.Item) map[string]any {
 	return fields
 }
 
-func feedTime(parsed *time.Time, written string) string {
-	if parsed == nil {
-		return written
+// readTime ignores the feed parser's guess, which takes a zone's name for UTC unless the machine is in that zone.
+func readTime(written string, _ *time.Time) string {
+	if t, ok := timetext.ParseItem(written, "", time.UTC); ok {
+		return t.Format(time.RFC3339Nano)
 	}
-	return parsed.UTC().Format(time.RFC3339Nano)
+	return written
 }
 
-// checkNesting protects the feed parser, which recurses. Other faults are left for it to find.
-func checkNesting(body []byte) error {
-	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(body, nil)))
-	decoder.Strict, decoder.AutoClose = false, xml.HTMLAutoClose
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	for depth := 0; depth <= jq.MaxNesting; {
-		token, err := decoder.Token()
-		if err != nil {
-			return nil
-		}
-		switch token.(type) {
-		case xml.StartElement:
-			depth++
-		case xml.EndElement:
-			depth--
-		}
+func formerTime(written string, guess *time.Time) string {
+	if guess == nil {
+		return written
 	}
-	return fmt.Errorf("XML nested more than %d deep is %w; ask for a flatter feed, or use format: text", jq.MaxNesting, jq.ErrLimit)
+	return guess.UTC().Format(time.RFC3339Nano)
 }

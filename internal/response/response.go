@@ -30,6 +30,7 @@ type Reader struct {
 	decoded bool
 	value   any
 	err     error
+	feed    *Feed
 }
 
 // NewReader starts reading a response. The body is parsed on first use.
@@ -50,9 +51,12 @@ func (r *Reader) Parsed() (any, error) {
 	return r.value, r.err
 }
 
+// Feed returns what else is known of a body that was parsed as a feed, or nil.
+func (r *Reader) Feed() *Feed { return r.feed }
+
 // Replace makes a value the body, or err the reason that there is none. The response then has no next page.
 func (r *Reader) Replace(value any, err error) {
-	r.decoded, r.value, r.err, r.Next = true, value, err, ""
+	r.decoded, r.value, r.err, r.feed, r.Next = true, value, err, nil, ""
 }
 
 func (r *Reader) decode() (any, error) {
@@ -67,7 +71,10 @@ func (r *Reader) decode() (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return decodeFeed(r.Body)
+		if r.feed, err = decodeFeed(r.Body, r.URL); err != nil {
+			return nil, err
+		}
+		return r.feed.document, nil
 	}
 	return r.Decode(r.Body)
 }
