@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 	"github.com/pollkeeper/pollkeeper/internal/ledger"
+	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/internal/timetext"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -20,12 +21,13 @@ import (
 const maxItems = 500_000
 
 // itemReader applies a watch's expressions to items. What it hashes, and how, is a stored format:
-// a change would send every known item again.
+// a change would send known items again, unless formerSighting gives what was computed before.
 type itemReader struct {
 	spec     *spec.Watch
 	scope    *jq.Scope
 	zone     *time.Location
 	warnings []string
+	variants map[uint64]response.Variant // by the hash of an item; each form is an item, not a body
 }
 
 func newItemReader(w *spec.Watch, scope *jq.Scope) *itemReader {
@@ -59,27 +61,42 @@ func (r *itemReader) read(item any) (e entry, selected any, err error) {
 	if err != nil {
 		return e, nil, err
 	}
-	updated, err := r.time("updated", r.spec.Updated, item)
+	updatedText, err := r.timeText("updated", r.spec.Updated, item)
 	if err != nil {
 		return e, nil, err
 	}
-	created, err := r.time("created", r.spec.Created, item)
+	createdText, err := r.timeText("created", r.spec.Created, item)
 	if err != nil {
 		return e, nil, err
 	}
-	version, err := r.version(item, updated)
+	updated, created := r.time("updated", r.spec.Updated, updatedText), r.time("created", r.spec.Created, createdText)
+
+	variant := r.variantOf(item)
+	version, err := r.version(orElse(variant.Lone, item), updated) // it is no change that others come to share a link
 	if err != nil {
 		return e, nil, err
 	}
+	alias := r.aliasOf(variant.Alias, key)
+	byTime := r.spec.Version != "" && r.spec.Version == r.spec.Updated
+	// With no time either, an entry that replaces another at the same link would be taken for it.
+	byHeading := byTime && variant.Heading != "" && (alias != 0 || r.aliasOf(variant.Lone, key) != 0)
+	if byHeading {
+		version = versionOf(fmt.Append(nil, version, variant.Heading))
+	}
+
 	selected, kept, err := r.scope.Optional(r.spec.Select, item)
 	if err != nil {
 		return e, nil, fmt.Errorf("select failed: %w", err)
 	}
-	return entry{
-		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Version: version, Dropped: !kept, Updated: unixMilli(updated)},
+	e = entry{
+		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Alias: alias, Version: version, Dropped: !kept, Updated: unixMilli(updated)},
 		created:  unixMilli(created),
 		record:   inbox.Record{Key: []byte(key)},
-	}, selected, nil
+	}
+	if variant.Former != nil || byHeading || byTime && !updated.Equal(r.formerTime(updatedText)) {
+		e.former = r.formerSighting(orElse(variant.Former, item), e.Sighting)
+	}
+	return e, selected, nil
 }
 
 // value treats an expression that fails on one odd item as null, so that the item is still sent.
@@ -103,19 +120,23 @@ func (r *itemReader) key(item any) (string, error) {
 	return fmt.Sprintf("%016x", xxhash.Sum64(jq.Encode(item))), nil
 }
 
-func (r *itemReader) time(name, source string, item any) (time.Time, error) {
+func (r *itemReader) timeText(name, source string, item any) (string, error) {
 	if source == "" {
-		return time.Time{}, nil
+		return "", nil
 	}
 	value, err := r.value(name, source, item)
-	at, ok := timetext.Parse(jq.Text(value), r.zone)
-	if !ok && value != nil {
-		at, _ = time.ParseInLocation(r.spec.Since.Format, jq.Text(value), r.zone)
+	return jq.Text(value), err
+}
+
+func (r *itemReader) time(name, source, text string) time.Time {
+	if source == "" {
+		return time.Time{}
 	}
-	if at.IsZero() {
+	at, ok := timetext.ParseItem(text, r.spec.Since.Format, r.zone)
+	if !ok {
 		r.warn("an item has no readable time in " + name + "; it is sent all the same")
 	}
-	return at, err
+	return at
 }
 
 func (r *itemReader) version(item any, updated time.Time) (uint64, error) {
@@ -135,8 +156,10 @@ func (r *itemReader) version(item any, updated time.Time) (uint64, error) {
 		}
 		text = jq.Encode(value)
 	}
-	return xxhash.Sum64(text) & (1<<(8*ledger.VersionBytes) - 1), nil
+	return versionOf(text), nil
 }
+
+func versionOf(text []byte) uint64 { return xxhash.Sum64(text) & (1<<(8*ledger.VersionBytes) - 1) }
 
 func unixMilli(t time.Time) int64 {
 	if t.IsZero() {

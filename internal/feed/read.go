@@ -81,6 +81,7 @@ func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Re
 		return nil, err
 	}
 	reader := newItemReader(w, r.Scope)
+	reader.learn(r.Feed())
 	entries, selected, err := reader.readAll(items)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ type Feed struct {
 // so that a spec's expressions apply to it. A form that the entry does not have is nil.
 type Variant struct {
 	Current any
-	Former  any // as the first release read it
+	Former  any // as release 1 read it
 	Lone    any // with its link as its id, where other entries share the link
 	Alias   any // with the id that it would get if one more entry were like it
 	// Heading tells an entry with no GUID and no time from the next one at its link.
