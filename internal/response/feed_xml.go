@@ -73,7 +73,7 @@ func resolveXMLLinks(body []byte, base *url.URL) ([]byte, error) {
 		from := decoder.InputOffset()
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			return nil, errors.New("it has no XML element")
+			return nil, errors.New("it is neither XML nor a JSON object")
 		} else if err != nil {
 			return nil, err
 		}
