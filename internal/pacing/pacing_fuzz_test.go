@@ -15,6 +15,7 @@ func FuzzRead(f *testing.F) {
 		headers := map[string]string{"retry-after": retryAfter, "date": date}
 		alone := Read(429, headers, now)
 		headers["x-ratelimit-reset"], headers["x-ratelimit-remaining"] = reset, remaining
+		headers["ratelimit"] = "a;r=" + remaining + ";t=" + reset
 		pause := Read(429, headers, now)
 		require.GreaterOrEqual(t, alone.For, time.Duration(0))
 		require.GreaterOrEqual(t, pause.For, alone.For, "another header can only lengthen a pause")

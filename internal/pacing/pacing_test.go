@@ -32,6 +32,20 @@ func TestRead(t *testing.T) {
 		"bare reset":     {429, h{"ratelimit-reset": "9"}, Pause{9 * s, "RateLimit-Reset", true}},
 		"explained 429":  {429, h{"ratelimit-reset": "9", "retry-after": "1"}, Pause{s, "Retry-After", false}},
 		"two quotas":     {200, h{"ratelimit-remaining": "0, 50", "ratelimit-reset": "2, 3600"}, Pause{2 * s, "RateLimit-Reset", true}},
+
+		"user's quota":        {429, h{"ratelimit-remaining": "80", "ratelimit-reset": "50", "ratelimit-user-remaining": "0", "ratelimit-user-reset": "42"}, Pause{42 * s, "RateLimit-User-Reset", true}},
+		"user's quota left":   {200, h{"ratelimit-user-remaining": "1", "ratelimit-user-reset": "42"}, Pause{}},
+		"policy":              {200, h{"ratelimit": `"default";r=0;t=60`}, Pause{60 * s, "RateLimit", true}},
+		"policy, a and w":     {429, h{"ratelimit": `default;a=0;w=30;c=2`}, Pause{30 * s, "RateLimit", true}},
+		"policy with quota":   {429, h{"ratelimit": `"default";r=5;t=60`}, Pause{}},
+		"policy with no end":  {200, h{"ratelimit": `"a";r=0, "b";t=60`}, Pause{}},
+		"policies":            {429, h{"ratelimit": `"day"; r=9; t=8000, "min"; t=20; soft; r=0; pk=:dD05OQ==:, "sec";r=0;t=1`}, Pause{20 * s, "RateLimit", true}},
+		"policy's name":       {200, h{"ratelimit": `"a\";r=0;t=9,";r=1;t=5;note=";r=0;t=7;"`}, Pause{}},
+		"unreadable policy":   {429, h{"ratelimit": `"a";r=0;t=-1, "b";r=0;t=soon, ;;=,`}, Pause{}},
+		"dictionary":          {200, h{"ratelimit": "limit=100, remaining=0, reset=5"}, Pause{5 * s, "RateLimit", true}},
+		"dictionaries":        {200, h{"ratelimit": "limit=9;w=60, remaining=0, reset=5, limit=99, remaining=1, reset=900"}, Pause{5 * s, "RateLimit", true}},
+		"dictionary on a 429": {429, h{"ratelimit": "limit=100, reset=5"}, Pause{5 * s, "RateLimit", true}},
+		"dictionary on a 200": {200, h{"ratelimit": "limit=100, reset=5"}, Pause{}},
 	} {
 		assert.Equal(t, c.want, Read(c.status, c.headers, now), name)
 	}

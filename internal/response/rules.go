@@ -4,18 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/pacing"
 	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
-
-// GitHub asks for this much after a secondary rate limit that comes with no headers.
-const unstatedLimitPause = time.Minute
 
 // Rule is what the spec itself says of a response.
 type Rule struct {
@@ -56,20 +51,6 @@ func complaintOf(body any) string {
 		}
 	}
 	return ""
-}
-
-// Pause returns the pause that the server asks for.
-func (r Response) Pause(now time.Time) pacing.Pause {
-	pause := pacing.Read(r.Status, r.Headers, now)
-	if r.Status == 403 && !saysToWait(pause) && pacing.NamesRateLimit(r.Body) {
-		return pacing.Pause{For: max(pause.For, unstatedLimitPause), Source: "a rate limit named in the body", Quota: true}
-	}
-	return pause
-}
-
-// saysToWait leaves out X-Poll-Interval, which some APIs put on every response.
-func saysToWait(pause pacing.Pause) bool {
-	return pause.Quota || pause.Source != "" && !strings.EqualFold(pause.Source, "X-Poll-Interval")
 }
 
 // Answered returns the attempt for a response that has something to read.
