@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,8 @@ type reader interface {
 	endpoint() *spec.Endpoint
 	// request returns the GET, less what the endpoint gives.
 	request() fetch.Request
+	// need says how much the rules depend on the body that comes with a status.
+	need(status int) fetch.Need
 	// read applies the rules. Listed reports whether the credential lists an origin.
 	read(r response.Response, listed func(string) bool, now time.Time) wire.Reply
 	// unreachable may turn a network error into an answer.
@@ -50,6 +53,7 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 		return wire.Reply{Attempt: *fatal}
 	}
 	request := requestOf(r)
+	request.Waited = waitedRedirect(spend)
 	deadline, _ := ctx.Deadline()
 	pass, held := a.gate.Enter(ctx, origin.Request{
 		Caller: a.callerOf(request.URL, e.Credential), Ticket: spend.Ticket, Deadline: deadline, RunTime: clock.now,
@@ -70,10 +74,20 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 func requestOf(r reader) fetch.Request {
 	e, request := r.endpoint(), r.request()
 	request.Headers, request.Credential, request.Timeout = e.Headers, e.Credential, e.Poll.Timeout.Std()
+	if !fetchesResult(r) { // statuses and classify speak of the job, not of its result
+		request = withRules(request, r)
+	}
 	if request.Foreign = request.URL != e.URL && !weburl.SameOrigin(request.URL, e.URL); request.Foreign {
 		request.Headers = maps.Clone(e.Headers)
 		maps.DeleteFunc(request.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Host") })
 	}
+	return request
+}
+
+// withRules makes a request stop at a redirect that statuses names, and wait only for a body that
+// the rules read. Classify stops no redirect: it sees the response that a chain ends with.
+func withRules(request fetch.Request, r reader) fetch.Request {
+	request.Unfollowed, request.Need = slices.Collect(maps.Keys(r.endpoint().Statuses)), r.need
 	return request
 }
 
@@ -121,6 +135,8 @@ func attemptOf(err *fetch.Error) meter.Attempt {
 		attempt.Reason = spec.ReasonTooLarge
 	case fetch.Redirects:
 		attempt.Reason = spec.ReasonHTTPStatus
+	case fetch.Postponed:
+		attempt.Result, attempt.Pause, attempt.PauseBy = meter.Held, err.Pause, pauseByRedirect(err.Redirect)
 	}
 	return attempt
 }

@@ -19,7 +19,7 @@ type waitReader struct {
 func (w waitReader) endpoint() *spec.Endpoint { return &w.spec.Endpoint }
 
 func (w waitReader) request() fetch.Request {
-	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators, Peek: !wait.NeedsBody(w.spec)}
+	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators}
 }
 
 func (w waitReader) read(r response.Response, listed func(string) bool, now time.Time) (reply wire.Reply) {

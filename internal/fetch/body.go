@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"sync"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -15,11 +16,32 @@ import (
 )
 
 const (
-	maxBodyBytes = 32 << 20
-	maxPeekBytes = 1 << 20
+	maxBodyBytes    = 32 << 20
+	maxPeekBytes    = 1 << 20
+	maxDiscardBytes = 16 << 10
 	// A larger buffer is not kept, so that one big reply does not pin its memory.
 	maxPooledBytes = 1 << 20
 )
+
+// Need says how much a body matters.
+type Need int
+
+const (
+	// Required is read whole, or the request fails.
+	Required Need = iota
+	// Wanted is waited for, but one that is oversized or broken is cut short.
+	Wanted
+	// Unneeded is cut short at 1 MiB too, or if it does not end soon after its headers.
+	Unneeded
+)
+
+// DefaultNeed requires the body of a 2xx and needs no other.
+func DefaultNeed(status int) Need {
+	if status/100 == 2 {
+		return Required
+	}
+	return Unneeded
+}
 
 var errTooLarge = errors.New("the response is over the limit of 32 MiB after decompression; ask the API for less, such as a smaller page")
 
@@ -30,14 +52,15 @@ type bodyReader struct {
 }
 
 // read consumes and closes a reply's body.
-func (b *bodyReader) read(reply *http.Response, peek bool) ([]byte, error) {
+func (b *bodyReader) read(reply *http.Response, need Need) ([]byte, error) {
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode == http.StatusNoContent || reply.StatusCode == http.StatusNotModified {
 		return nil, nil
 	}
-	limit, strict := maxBodyBytes, !peek && reply.StatusCode/100 == 2
-	if peek {
+	limit, strict := maxBodyBytes, need == Required
+	if need == Unneeded {
 		limit = maxPeekBytes
+		defer abandonAfter(reply, patience(reply.StatusCode))()
 	}
 	codings := codingsOf(reply.Header)
 	if len(codings) == 0 && reply.ContentLength > maxBodyBytes {
@@ -58,6 +81,24 @@ func (b *bodyReader) read(reply *http.Response, peek bool) ([]byte, error) {
 		return nil, err
 	}
 	return toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
+}
+
+// discard reads a short body, which keeps its connection alive, and abandons any other.
+func discard(reply *http.Response) {
+	if reply.ContentLength > 0 && reply.ContentLength <= maxDiscardBytes {
+		defer abandonAfter(reply, patience(reply.StatusCode))()
+		_, _ = io.CopyN(io.Discard, reply.Body, reply.ContentLength)
+	}
+	_ = reply.Body.Close()
+}
+
+// patience is how long to wait for a body that is not needed: enough for an ordinary one, which
+// frees its connection and may explain its status.
+func patience(status int) time.Duration {
+	if status == http.StatusForbidden || status == http.StatusTooManyRequests {
+		return 3 * time.Second // if it names a rate limit, it changes what happens next
+	}
+	return time.Second
 }
 
 // fill reads source to its end, or to the limit.

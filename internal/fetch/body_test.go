@@ -50,19 +50,19 @@ func TestDecompression(t *testing.T) {
 	for _, coding := range []string{"gzip", "deflate", "Deflate", "br", "zstd", "gzip, br"} {
 		packed := compress(t, coding, text)
 		for range 3 { // later rounds use pooled decoders
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), false)
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), Required)
 			require.NoError(t, err, coding)
 			assert.Equal(t, text, got, coding)
 		}
 		for length := 1; length < len(packed); length++ {
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), false)
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), Required)
 			assert.True(t, err != nil || bytes.Equal(got, text), "%s cut at %d of %d", coding, length, len(packed))
 		}
-		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), false)
+		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), Wanted)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), true)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), Unneeded)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), false)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), Required)
 		assert.NoError(t, err, coding)
 	}
 }
@@ -75,7 +75,7 @@ func TestCharsets(t *testing.T) {
 		{"text/plain; charset=latin1", "\ufeffé"},
 		{"", "\xff\xfe\xe9\x00"},
 	} {
-		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), false)
+		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), Required)
 		require.NoError(t, err)
 		assert.Equal(t, "é", string(got), c)
 	}
@@ -84,19 +84,19 @@ func TestCharsets(t *testing.T) {
 func TestSizeLimit(t *testing.T) {
 	var bodies bodyReader
 	over := make([]byte, maxBodyBytes+1)
-	got, err := bodies.read(reply(200, "", "", over[1:]), false)
+	got, err := bodies.read(reply(200, "", "", over[1:]), Required)
 	require.NoError(t, err)
 	assert.Equal(t, maxBodyBytes, len(got))
 
 	packed := compress(t, "zstd", over)
-	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), false)
+	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), Required)
 	assert.ErrorIs(t, err, errTooLarge)
-	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), true)
+	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), Unneeded)
 	require.NoError(t, err)
 	assert.Equal(t, maxPeekBytes, len(got))
 
 	announced := reply(200, "", "", nil)
 	announced.ContentLength = maxBodyBytes + 1
-	_, err = bodies.read(announced, false)
+	_, err = bodies.read(announced, Required)
 	assert.ErrorIs(t, err, errTooLarge)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -12,8 +11,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/credential"
 	"github.com/pollkeeper/pollkeeper/internal/weburl"
 )
-
-const maxRedirects = 5
 
 // chain is the state of one Get or Post.
 type chain struct {
@@ -23,7 +20,10 @@ type chain struct {
 	token       *credential.Token      // nil until a hop needs it
 	firstOrigin string
 	replies     int
-	stall       *time.Timer // nil unless a Timeout bounds a Stream
+	deadline    time.Time     // of the request's Timeout, if it has one
+	stall       *time.Timer   // nil unless a Timeout bounds a Stream
+	paused      time.Duration // for redirects, so far
+	cookies     cookies
 }
 
 // hop is one request of a chain.
@@ -37,40 +37,56 @@ func (c *chain) follow(ctx context.Context) (Response, *Error) {
 	if c.credential != nil && c.credential.Signs() {
 		return Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
 	}
-	target := c.request.URL
-	for {
-		h, failure := c.plan(ctx, target)
-		if failure != nil {
+	for target := c.request.URL; ; {
+		response, next, failure := c.visit(ctx, target)
+		if next == nil {
+			return response, failure
+		}
+		if failure := c.pause(ctx, next.pause); failure != nil {
 			return Response{}, failure
 		}
-		reply, failure := c.send(ctx, h)
-		if failure != nil {
-			return Response{}, failure
-		}
-		c.replies++
-		location := redirectOf(reply)
-		if location == "" {
-			return c.finish(ctx, h, reply)
-		}
-		discard(reply)
-		if c.replies > maxRedirects {
-			return Response{}, &Error{Kind: Redirects, Message: fmt.Sprintf("more than %d redirects", maxRedirects)}
-		}
-		if target, failure = c.resolve(h, location); failure != nil {
-			return Response{}, failure
-		}
+		target = next.target
 	}
 }
 
-func (c *chain) resolve(from hop, location string) (string, *Error) {
-	target, err := weburl.Resolve(from.url, location)
-	if err == nil {
-		_, err = weburl.Origin(target)
+// visit makes one request of the chain. Exactly one result is set.
+func (c *chain) visit(ctx context.Context, target string) (Response, *redirect, *Error) {
+	ctx, cancel := c.limit(ctx)
+	defer cancel()
+	h, failure := c.plan(ctx, target)
+	if failure != nil {
+		return Response{}, nil, failure
 	}
+	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
 	if err != nil {
-		return "", &Error{Kind: Redirects, Message: "a redirect has a bad Location: " + err.Error()}
+		return Response{}, nil, &Error{Kind: Refused, Message: err.Error()}
 	}
-	return target, nil
+	reply, err := c.client.roundTrip(request)
+	if err != nil {
+		return Response{}, nil, describe(ctx, err, c.token)
+	}
+	c.replies++
+	if !c.follows(reply) {
+		response, failure := c.finish(ctx, h, reply)
+		return response, nil, failure
+	}
+	c.cookies.keep(request, reply)
+	discard(reply)
+	next, failure := c.redirectOf(h, reply)
+	return Response{}, next, failure
+}
+
+// limit gives one request what is left of the chain's Timeout.
+func (c *chain) limit(ctx context.Context) (_ context.Context, cancel func()) {
+	switch timeout := c.request.Timeout; {
+	case timeout <= 0:
+		return ctx, func() {}
+	case c.request.Stream != nil:
+		ctx, c.stall, cancel = limitStall(ctx, c.deadline, timeoutError(timeout))
+		return ctx, cancel
+	default:
+		return context.WithDeadlineCause(ctx, c.deadline, timeoutError(timeout))
+	}
 }
 
 // plan decides whether the credential goes to target, and reads it if so.
@@ -119,25 +135,13 @@ func (c *chain) credentialError(err error) *Error {
 	return failure
 }
 
-func (c *chain) send(ctx context.Context, h hop) (*http.Response, *Error) {
-	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
-	if err != nil {
-		return nil, &Error{Kind: Refused, Message: err.Error()}
-	}
-	reply, err := c.client.roundTrip(request)
-	if err != nil {
-		return nil, describe(ctx, err, c.token)
-	}
-	return reply, nil
-}
-
 func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
 	var body []byte
 	var err error
 	if c.request.Stream != nil && reply.StatusCode/100 == 2 {
 		err = c.stream(reply)
 	} else {
-		body, err = c.client.bodies.read(reply, c.request.Peek)
+		body, err = c.client.bodies.read(reply, c.request.Need(reply.StatusCode))
 	}
 	if err != nil {
 		return Response{}, describeBody(ctx, err, c.token)
@@ -147,7 +151,7 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Respon
 		Status:      reply.StatusCode,
 		Headers:     c.headersOf(reply),
 		Body:        c.token.Redact(body),
-		Validators:  weburl.NewValidators(h.url, c.validator(reply, "Etag"), c.validator(reply, "Last-Modified")),
+		Validators:  c.validatorsOf(h, reply),
 		Conditional: c.request.Validators.AppliesTo(h.url),
 	}
 	if reply.StatusCode == http.StatusNotModified && response.Conditional {
@@ -173,29 +177,4 @@ func (c *chain) renewOn401(ctx context.Context, h hop, response Response) (Respo
 		}
 	}
 	return response, nil
-}
-
-// validator drops one that echoes the secret: validators are stored in history.
-func (c *chain) validator(reply *http.Response, name string) string {
-	if value := reply.Header.Get(name); c.token.RedactString(value) == value {
-		return value
-	}
-	return ""
-}
-
-func redirectOf(reply *http.Response) string {
-	switch reply.StatusCode {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return reply.Header.Get("Location")
-	}
-	return ""
-}
-
-// discard reads a short body, which keeps its connection alive, and abandons any other.
-func discard(reply *http.Response) {
-	if reply.ContentLength > 0 && reply.ContentLength <= 16<<10 {
-		_, _ = io.CopyN(io.Discard, reply.Body, reply.ContentLength)
-	}
-	_ = reply.Body.Close()
 }

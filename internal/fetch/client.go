@@ -28,14 +28,19 @@ type Request struct {
 	Credential string
 	// Validators go only to the hop whose URL gave them.
 	Validators weburl.Validators
-	// Timeout covers the whole chain, body included. Zero leaves it to the context.
+	// Timeout covers the whole chain, body included, but not the pauses that its redirects
+	// ask for. Zero leaves it to the context.
 	Timeout time.Duration
 	// Foreign says that a server gave this URL. If the credential does not list
 	// its origin, the request goes without it instead of being refused.
 	Foreign bool
-	// Peek says that the body does not matter. At most 1 MiB is read, and a longer
-	// or undecodable one is no error.
-	Peek bool
+	// Unfollowed are the statuses that are the response even if they redirect.
+	Unfollowed []int
+	// Waited is the Redirect of an earlier Postponed error whose pause is over.
+	// That redirect, and those before it, are followed at once.
+	Waited int
+	// Need says how much the body that comes with a status matters. Nil means DefaultNeed.
+	Need func(status int) Need
 	// Stream, if set, takes a 2xx's body in place of Response.Body: decompressed, but
 	// otherwise unchanged and of any size. Timeout then bounds each wait for more of it.
 	Stream io.Writer
@@ -48,7 +53,7 @@ type Response struct {
 	Status int
 	// Headers have lower-case names, and repeats joined by ", ".
 	Headers map[string]string
-	// Body is decompressed UTF-8 without a BOM. Unless the status is 2xx, an
+	// Body is decompressed UTF-8 without a BOM. Unless it is Required, an
 	// oversized or broken one is cut short.
 	Body []byte
 	// Validators are the reply's own or, on a 304, the ones that were sent.
@@ -102,19 +107,15 @@ func (c *Client) Lists(credential, origin string) bool {
 
 // Get makes exactly one request chain. Any HTTP status is a response, not an error.
 func (c *Client) Get(ctx context.Context, r Request) (Response, *Error) {
+	if r.Need == nil {
+		r.Need = DefaultNeed
+	}
 	return c.run(ctx, r, func(ctx context.Context, ch *chain) (Response, *Error) { return ch.follow(ctx) })
 }
 
 func (c *Client) run(ctx context.Context, r Request, send func(context.Context, *chain) (Response, *Error)) (Response, *Error) {
 	ch := chain{client: c, request: r, credential: c.options.Credentials[r.Credential]}
-	cancel := func() {}
-	switch {
-	case r.Timeout > 0 && r.Stream != nil:
-		ctx, ch.stall, cancel = limitStall(ctx, r.Timeout)
-	case r.Timeout > 0:
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, timeoutError(r.Timeout))
-	}
-	defer cancel()
+	ch.deadline = time.Now().Add(r.Timeout)
 	if ch.credential != nil {
 		ctx = credential.WithTransport(ctx, tokenTransport{c})
 	}

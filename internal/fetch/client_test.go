@@ -56,7 +56,7 @@ func TestCredentialStaysOnItsOrigin(t *testing.T) {
 			assert.NotContains(t, r.RequestURI, "s3cr")
 			assert.False(t, r.URL.Query().Has("key"))
 			assert.NotEqual(t, "front.test", r.Host)
-			assert.Equal(t, http.Header{"Accept-Encoding": {"gzip, deflate, br, zstd"}, "User-Agent": {"pollkeeper"}}, r.Header)
+			assert.Equal(t, http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"gzip, deflate, br, zstd"}, "User-Agent": {"pollkeeper"}}, r.Header)
 			w.WriteHeader(http.StatusTeapot)
 		})
 		home := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -67,8 +67,8 @@ func TestCredentialStaysOnItsOrigin(t *testing.T) {
 		c := withCredential(home, scheme, fixed)
 		assert.Equal(t, 418, get(t, c, Request{URL: home, Credential: "ci", Headers: map[string]string{"host": "front.test"}}).Status)
 		assert.Equal(t, 418, get(t, c, Request{URL: other, Credential: "ci", Foreign: true}).Status)
-		assert.Equal(t, Error{Refused, false, `credential "ci" does not list ` + other + " in its origins"}, fail(t, c, Request{URL: other, Credential: "ci"}))
-		assert.Equal(t, Error{Credential, false, `the worker's config has no credential "cd"; did you mean "ci"?`}, fail(t, c, Request{URL: home, Credential: "cd"}))
+		assert.Equal(t, Error{Kind: Refused, Message: `credential "ci" does not list ` + other + " in its origins"}, fail(t, c, Request{URL: other, Credential: "ci"}))
+		assert.Equal(t, Error{Kind: Credential, Message: `the worker's config has no credential "cd"; did you mean "ci"?`}, fail(t, c, Request{URL: home, Credential: "cd"}))
 		assert.True(t, c.Lists("ci", home))
 		assert.False(t, c.Lists("ci", other))
 	}
@@ -116,7 +116,7 @@ func TestRedirectsAndValidators(t *testing.T) {
 	assert.True(t, second.Conditional)
 	assert.Equal(t, 304, second.Status)
 	assert.Equal(t, first.Validators, second.Validators)
-	assert.Equal(t, Error{Redirects, true, "more than 5 redirects"}, fail(t, c, Request{URL: api + "/xxxxxx"}))
+	assert.Equal(t, Error{Kind: Redirects, Sent: true, Message: "more than 5 redirects"}, fail(t, c, Request{URL: api + "/xxxxxx"}))
 	assert.Equal(t, Redirects, fail(t, c, Request{URL: api + "/bad"}).Kind)
 }
 
@@ -140,13 +140,13 @@ func TestFailuresAreShortAndSorted(t *testing.T) {
 	secure.StartTLS()
 	defer secure.Close()
 	c := New(Options{})
-	assert.Equal(t, Error{Network, true, "no answer within 20ms"}, fail(t, c, Request{URL: api + "/slow", Timeout: 20 * time.Millisecond}))
-	assert.Equal(t, Error{Network, true, "the body was cut short"}, fail(t, c, Request{URL: api + "/short"}))
-	assert.Equal(t, Error{Network, true, "malformed HTTP response"}, fail(t, c, Request{URL: api + "/garbage?key=1"}))
+	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "no answer within 20ms"}, fail(t, c, Request{URL: api + "/slow", Timeout: 20 * time.Millisecond}))
+	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "the body was cut short"}, fail(t, c, Request{URL: api + "/short"}))
+	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "malformed HTTP response"}, fail(t, c, Request{URL: api + "/garbage?key=1"}))
 	assert.Equal(t, TooLarge, fail(t, c, Request{URL: api + "/headers"}).Kind)
 	assert.Equal(t, Certificate, fail(t, c, Request{URL: secure.URL}).Kind)
 	secure.Close()
-	assert.Equal(t, Error{Network, true, "connection refused"}, fail(t, c, Request{URL: secure.URL + "?key=1"}))
+	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "connection refused"}, fail(t, c, Request{URL: secure.URL + "?key=1"}))
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)
@@ -165,8 +165,8 @@ func TestGuardChecksNamesUnderAHostsTransport(t *testing.T) {
 		calls++
 		return &http.Response{StatusCode: http.StatusFound, Header: http.Header{"Location": {"http://b.invalid"}}}, nil
 	})})
-	assert.Equal(t, Error{Refused, false, "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://b.invalid"}))
-	assert.Equal(t, Error{Refused, true, "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://a.invalid"}))
+	assert.Equal(t, Error{Kind: Refused, Message: "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://b.invalid"}))
+	assert.Equal(t, Error{Kind: Refused, Sent: true, Message: "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://a.invalid"}))
 	assert.Equal(t, 1, calls)
 }
 

@@ -17,7 +17,7 @@ import (
 // Kind says why a request gave no response.
 type Kind int
 
-// Network and CredentialOutage are worth a retry; the others are not.
+// Network and CredentialOutage are worth a retry, and Postponed after its pause; the others are not.
 const (
 	// Network is a failed dial, a reset, a timeout, or a truncated or corrupt body.
 	Network Kind = iota
@@ -33,6 +33,8 @@ const (
 	TooLarge
 	// Redirects is a chain of over 5 hops, or a bad Location.
 	Redirects
+	// Postponed is a redirect whose Retry-After is too long to wait out, or reaches past the context's deadline.
+	Postponed
 )
 
 // Error is a request that gave no response.
@@ -42,6 +44,9 @@ type Error struct {
 	Sent bool
 	// Message is short, and holds no query and no secret.
 	Message string
+	// Pause is what a Postponed redirect asked for, and Redirect is its place in the chain, from 1.
+	Pause    time.Duration
+	Redirect int
 }
 
 func (e *Error) Error() string { return e.Message }

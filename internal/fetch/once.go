@@ -10,6 +10,7 @@ import (
 	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 var errNoReply = errors.New("the connection closed before a reply")
@@ -129,4 +130,13 @@ type cancelOnClose struct {
 func (b cancelOnClose) Close() error {
 	defer b.cancel(nil)
 	return b.ReadCloser.Close()
+}
+
+// abandonAfter makes reading the body of a reply from sendOnce fail after d, unless stop comes first.
+func abandonAfter(reply *http.Response, d time.Duration) (stop func() bool) {
+	return time.AfterFunc(d, func() {
+		if body, ok := reply.Body.(cancelOnClose); ok {
+			body.cancel(nil)
+		}
+	}).Stop
 }

@@ -26,6 +26,8 @@ func (c *Client) Post(ctx context.Context, m Message) (Response, *Error) {
 }
 
 func (c *chain) post(ctx context.Context, m Message) (Response, *Error) {
+	ctx, cancel := c.limit(ctx)
+	defer cancel()
 	h, failure := c.plan(ctx, m.URL)
 	if failure != nil {
 		return Response{}, failure

@@ -25,6 +25,7 @@ func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byt
 	}
 	request.URL.RawQuery = escapeUnsendable(request.URL.RawQuery)
 	request.Header.Set("User-Agent", "pollkeeper")
+	request.Header.Set("Accept", "*/*")
 	request.Header.Set("Accept-Encoding", "gzip, deflate, br, zstd")
 	if user := request.URL.User; user != nil {
 		password, _ := user.Password()
@@ -39,6 +40,12 @@ func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byt
 	}
 	if h.authorized && c.token.Header != "" {
 		request.Header.Set(c.token.Header, c.token.Value)
+	}
+	for _, cookie := range c.cookies.matching(request) {
+		// A cookie can reach other ports and subdomains, where an echo of the secret must not go.
+		if text := cookie.String(); h.authorized || c.token.RedactString(text) == text {
+			request.AddCookie(cookie)
+		}
 	}
 	return request, nil
 }

@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// limitStall ends the context once the returned timer has gone unreset for d.
-func limitStall(ctx context.Context, d time.Duration) (context.Context, *time.Timer, func()) {
+// limitStall ends the context at the deadline, unless the returned timer is reset.
+func limitStall(ctx context.Context, deadline time.Time, cause error) (context.Context, *time.Timer, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(d, func() { cancel(timeoutError(d)) })
+	timer := time.AfterFunc(time.Until(deadline), func() { cancel(cause) })
 	return ctx, timer, func() {
 		timer.Stop()
 		cancel(nil)

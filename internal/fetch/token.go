@@ -21,7 +21,7 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, tokenFailure(describe(ctx, err, nil))
 	}
-	body, err := t.client.bodies.read(reply, false)
+	body, err := t.client.bodies.read(reply, DefaultNeed(reply.StatusCode))
 	if err != nil {
 		return nil, tokenFailure(describeBody(ctx, err, nil))
 	}
