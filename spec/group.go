@@ -7,6 +7,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/workflowid"
 )
 
 const (
@@ -92,5 +93,5 @@ func (g Group) check() error {
 			return err
 		}
 	}
-	return nil
+	return workflowid.CheckMembers(g.ID, g.Names())
 }

@@ -38,6 +38,7 @@ func TestAGroupsFaultNamesItsFieldAndLine(t *testing.T) {
 		groupHead + "  b:\n":                              {"line 5", "waits.b"},
 		groupHead + "  a: {url: 'https://b.test'}\n":      {"line 5"},
 		groupHead + "  '': {url: 'https://b.test'}\n":     {"a name must be one line"},
+		groupHead + "id: " + strings.Repeat("g", 254):     {"line 3", "waits.a", "256 bytes", "limit of 255"},
 		groupOf(201): {"201 members", "limit of 200"},
 	} {
 		_, err := spec.Parse([]byte(source))

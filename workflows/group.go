@@ -31,7 +31,7 @@ type grouper struct {
 
 // runGroup is the workflow pollkeeper.Group.
 func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Receipt, error) {
-	written, err := parse[spec.Group](input)
+	written, err := loadGroup(ctx, input)
 	if err != nil {
 		return nil, invalid(err)
 	}

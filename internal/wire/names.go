@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/workflowid"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -82,7 +83,7 @@ func KindOf(workflowType string) spec.Kind {
 }
 
 // MemberID returns the workflow ID of a group's member.
-func MemberID(group, name string) string { return group + "/" + name }
+func MemberID(group, name string) string { return workflowid.Member(group, name) }
 
 // SearchAttributes are the Keyword search attributes that a worker may opt in to.
 var SearchAttributes = [...]string{"PollkeeperKind", "PollkeeperClass", "PollkeeperOutcome", "PollkeeperOrigin"}
