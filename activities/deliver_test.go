@@ -16,6 +16,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/testsuite"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -121,6 +123,20 @@ func TestWorkflowsStartInOrderUntilOneFails(t *testing.T) {
 	assert.Equal(t, wire.Delivery{Delivered: 3, Idempotent: true},
 		startWorkflows(t.Context(), starter, spec.Target{Workflow: "Act", TaskQueue: "q"}, "own", events))
 	assert.Equal(t, []string{"Act e-1 own", "Act e-2 own", "Act e-3 own", "Act e-1 q", "Act e-2 q", "Act e-3 q"}, started)
+}
+
+func TestOnlyARefusalForSizeIsFinal(t *testing.T) {
+	events, err := threeEvents().Events("w", 0)
+	require.NoError(t, err)
+	for answer, final := range map[error]bool{
+		serviceerror.NewInvalidArgument("Blob data size exceeds limit."):                        true,
+		status.Error(codes.ResourceExhausted, "grpc: received message larger than max"):         true,
+		serviceerror.NewInvalidArgument("WorkflowType length exceeds limit."):                   false,
+		serviceerror.NewResourceExhausted(enums.RESOURCE_EXHAUSTED_CAUSE_RPS_LIMIT, "too fast"): false,
+	} {
+		starter := starterFunc(func(client.StartWorkflowOptions, any, []any) error { return answer })
+		assert.Equal(t, final, startWorkflows(t.Context(), starter, spec.Target{Workflow: "Act"}, "own", events).Final, answer)
+	}
 }
 
 func TestWorkflowsReportProgressWhenStopped(t *testing.T) {

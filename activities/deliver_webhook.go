@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/fetch"
@@ -55,6 +56,7 @@ func (a *activities) post(ctx context.Context, message fetch.Message) wire.Deliv
 	if reply.Status/100 == 3 {
 		result.Refusal += "; a redirect is not followed, so give the final URL"
 	}
+	result.Final = reply.Status == http.StatusGone // as Standard Webhooks asks
 	result.RetryAfter = pacing.Read(reply.Status, reply.Headers, time.Now()).For
 	return result
 }

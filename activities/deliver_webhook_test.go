@@ -111,6 +111,8 @@ func TestWebhookRefusals(t *testing.T) {
 		case "/busy":
 			w.Header().Set("Retry-After", "90")
 			http.Error(w, r.URL.String(), http.StatusTooManyRequests)
+		case "/gone":
+			w.WriteHeader(http.StatusGone)
 		case "/dropped":
 			panic(http.ErrAbortHandler)
 		}
@@ -118,12 +120,13 @@ func TestWebhookRefusals(t *testing.T) {
 	for path, want := range map[string]wire.Delivery{
 		"/moved":   {Refusal: "HTTP 307; a redirect is not followed, so give the final URL"},
 		"/busy":    {Refusal: "HTTP 429", RetryAfter: 90 * time.Second},
+		"/gone":    {Refusal: "HTTP 410", Final: true},
 		"/dropped": {Refusal: "the connection closed before a reply"},
 	} {
 		want.Refusal = "webhook " + url + ": " + want.Refusal
 		assert.Equal(t, want, deliverTo(t, Config{}, spec.Target{Webhook: url + path + "?token=hush"}, 100))
 	}
-	assert.Len(t, posts, 3)
+	assert.Len(t, posts, 4)
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)

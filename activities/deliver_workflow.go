@@ -3,11 +3,16 @@ package activities
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -31,12 +36,25 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 			continue
 		}
 		result := wire.Delivery{Delivered: i, Idempotent: true}
-		if outOfTime := ctx.Err() != nil || !time.Now().Before(deadline); i == 0 || !outOfTime {
+		if size := wire.StoredSize(event); isTooLarge(err, size) {
+			result.Final = true
+			result.Refusal = refusal("event %s %s; a webhook, a sink or the inbox can take it", event.ID, wire.OverLimit(size)).Refusal
+		} else if outOfTime := ctx.Err() != nil || !time.Now().Before(deadline); i == 0 || !outOfTime {
 			result.Refusal = refusal("cannot start workflow %q for event %s: %v", target.Workflow, event.ID, err).Refusal
 		}
 		return result
 	}
 	return wire.Delivery{Delivered: len(events), Idempotent: true}
+}
+
+// isTooLarge reports whether Temporal refused a start for the size of its input. The size alone does not
+// decide, because a codec changes it and a server may allow more.
+func isTooLarge(err error, size int) bool {
+	if invalid, ok := errors.AsType[*serviceerror.InvalidArgument](err); ok {
+		return size > wire.MaxPayloadBytes || strings.Contains(invalid.Message, "size exceeds limit")
+	}
+	// A message over 4 MiB gets gRPC's own error. Temporal's throttling is a serviceerror, which has no such code.
+	return status.Code(err) == codes.ResourceExhausted
 }
 
 // startOnce starts the target's workflow, unless its ID has been started before.

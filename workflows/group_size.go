@@ -1,11 +1,11 @@
 package workflows
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -15,6 +15,8 @@ const (
 	maxGroupOutputBytes = 1 << 20
 	maxMembersBytes     = 800 << 10 // of the receipts, less their outputs
 	groupTransitions    = 2000
+	// What a group's own fields may take, and the wording of the two warnings for an output that is left out.
+	groupFieldsBytes, omissionBytes = 64 << 10, 256
 )
 
 // share is how large a member's receipt may be. The zero value is for a wait that is in no group.
@@ -43,7 +45,7 @@ func (s share) limit(receipt *spec.Receipt) {
 func brief(receipt spec.Receipt, members int) spec.Receipt {
 	receipt.OutputOmitted = receipt.OutputOmitted || len(receipt.Output) > 0 && string(receipt.Output) != "null"
 	receipt.Output = nil
-	if encoded, _ := json.Marshal(receipt); len(encoded) > maxMembersBytes/members { // plain data
+	if wire.StoredSize(receipt) > maxMembersBytes/members {
 		abridge(&receipt)
 	}
 	return receipt
@@ -51,7 +53,10 @@ func brief(receipt spec.Receipt, members int) spec.Receipt {
 
 // withOutputs returns the members' brief receipts, with as many of their outputs as fit. Satisfied members go first.
 func (g *grouper) withOutputs() map[string]spec.Receipt {
-	members, room := map[string]spec.Receipt{}, maxGroupOutputBytes
+	// Even abridged receipts can pass their share, when JSON's escapes swell their text.
+	rest := groupFieldsBytes + wire.StoredSize(g.briefs) + wire.StoredSize(g.names) + omissionBytes*len(g.names)
+	limit := min(maxGroupOutputBytes, wire.MaxPayloadBytes-rest)
+	members, room := map[string]spec.Receipt{}, limit
 	satisfied := func(name string) bool { return g.receipts[name].Outcome == spec.Satisfied }
 	unsatisfied := func(name string) bool { return !satisfied(name) }
 	for _, name := range slices.Concat(slices.DeleteFunc(slices.Clone(g.names), unsatisfied), slices.DeleteFunc(slices.Clone(g.names), satisfied)) {
@@ -62,7 +67,7 @@ func (g *grouper) withOutputs() map[string]spec.Receipt {
 		case len(output) <= room:
 			receipt.Output, room = output, room-len(output)
 		default:
-			omitOutput(&receipt, fmt.Sprintf("the output was left out: a group carries %d KiB in all; see the member's own receipt", maxGroupOutputBytes>>10))
+			omitOutput(&receipt, fmt.Sprintf("the output was left out: a group carries %d KiB in all; see the member's own receipt", limit>>10))
 		}
 		members[name] = receipt
 	}

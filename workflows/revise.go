@@ -81,5 +81,17 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 	}
 	revised.Fingerprint = wire.Fingerprint(revised.Spec)
 	revised.Spec, _ = revised.Spec.WithPreset() // the spec is valid
-	return revised, r.prepare(&revised.Spec)
+	if err := r.prepare(&revised.Spec); err != nil {
+		return revised, err
+	}
+	if hasState(*r.written) && !hasState(revised.Spec) {
+		return revised, errors.New("state: without it the wait would be a health check, which any 200 satisfies; " +
+			"keep it, or cancel the wait and start a new one (input with a url replaces the whole spec)")
+	}
+	return revised, nil
+}
+
+func hasState(s spec.Spec) bool {
+	wait, ok := s.(spec.Wait)
+	return ok && wait.State != ""
 }

@@ -71,8 +71,16 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 		if !now(ctx).Before(giveUpAt) && ctx.Err() == nil && !w.parting() {
 			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal)
 		}
+		w.giveUpIfFinal(ctx, "delivery", result)
 	}
 	return result
+}
+
+// giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.
+func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.Delivery) {
+	if result.Final && w.feed.Inbox.Pending() > 0 && !w.parting() && w.release.reached(ctx) {
+		w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal)
+	}
 }
 
 // send runs one try of a delivery or a poke. A lost activity is a refusal.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -15,7 +16,7 @@ import (
 const (
 	// readerPatience is how long an ending watch waits for a sign of life from the reader of its inbox.
 	readerPatience = 10 * time.Second
-	// The plain inbox query gives about this much at a time.
+	// The plain inbox query gives about this much at a time, as stored.
 	inboxQueryBytes = 512 << 10
 )
 
@@ -46,10 +47,15 @@ func (w *watcher) oldestEvents(id string) ([]spec.Event, error) {
 			return nil, err
 		}
 		for _, event := range events {
-			const envelope = 150
-			if oldest, size = append(oldest, event), size+len(event.Item)+envelope; size > inboxQueryBytes {
+			switch size += wire.StoredSize(event) + len(","); {
+			case size > wire.MaxPayloadBytes && len(oldest) == 0:
+				return nil, invalidf(`event %s %s; read it with "pollkeeper inbox" or Client.Inbox`, event.ID, wire.OverLimit(size))
+			case size > wire.MaxPayloadBytes:
 				return oldest, nil
+			case size > inboxQueryBytes:
+				return append(oldest, event), nil
 			}
+			oldest = append(oldest, event)
 		}
 	}
 	return oldest, nil
@@ -60,7 +66,7 @@ func (w *watcher) checkAck(event string) error {
 		return invalidf("this watch delivers its events itself, so an acknowledgement would lose them")
 	}
 	if _, err := w.feed.Inbox.Find(event); err != nil {
-		return invalid(err)
+		return invalidf("%s", text.Clip(err.Error(), 500)) // it quotes the input
 	}
 	return nil
 }

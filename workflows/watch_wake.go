@@ -39,6 +39,9 @@ func (w *watcher) wake(ctx workflow.Context) {
 }
 
 func (w *watcher) nextPoke() wake.Plan {
+	if w.gaveUp() {
+		return wake.Plan{}
+	}
 	return w.Round.Next(w.spec.Wake, w.feed.Inbox.Acked, w.feed.Inbox.Numbered)
 }
 
@@ -64,5 +67,6 @@ func (w *watcher) poke(ctx workflow.Context, attempt int) {
 		w.Pokes++
 	case ctx.Err() == nil:
 		w.refused(ctx, &w.Poking, "poke", result)
+		w.giveUpIfFinal(ctx, "a poke", result)
 	}
 }

@@ -24,13 +24,15 @@ type PokeInput struct {
 	Timeout time.Duration `json:"timeout"` // for a webhook
 }
 
-// Delivery is the result of the Deliver and Poke activities. A refusal is a result, and the workflow tries again.
+// Delivery is the result of the Deliver and Poke activities. A refusal is a result, and the workflow tries again unless it is final.
 type Delivery struct {
 	Delivered int `json:"delivered,omitempty"`
 	// Idempotent says that the target ignores repeats, so it can be given more than a batch at a time.
 	Idempotent bool          `json:"idempotent,omitempty"`
 	Refusal    string        `json:"refusal,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
+	// Final says that no later try can succeed.
+	Final bool `json:"final,omitempty"`
 }
 
 // WatchOptions is the second argument of a watch's first run, where later runs have their state.
