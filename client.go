@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -20,6 +23,8 @@ type Client struct {
 	temporal  client.Client
 	taskQueue string
 	converter converter.DataConverter
+	namespace atomic.Pointer[string] // once the converter has needed it
+	turns     sync.Map               // by watch ID, a chan struct{} that is full while a large item is on its way
 }
 
 // ClientOptions configure a [Client].
@@ -45,7 +50,14 @@ func (c *Client) Result(ctx context.Context, id string) (spec.Receipt, error) {
 	if err != nil {
 		return spec.Receipt{}, err
 	}
-	return c.receiptOf(ctx, found)
+	for {
+		receipt, err := c.receiptOf(ctx, found)
+		// The server answers for a workflow that it has paused as if its last event had closed it, which the SDK reports in these words.
+		if err == nil || !strings.Contains(err.Error(), "unexpected event type") {
+			return receipt, err
+		}
+		sleep(ctx, refreshEvery)
+	}
 }
 
 // Receipt returns the receipt of a run that has ended, or [ErrRunning].

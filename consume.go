@@ -11,8 +11,10 @@ import (
 )
 
 // Consume passes a watch's events to handle, in order and up to batch at a time, and acknowledges
-// them when it returns nil. It returns handle's first error, or nil once the watch has ended and every
-// event is handled. Start the watch with [StartOptions.Consumed], or one that ends at once may offer its events again.
+// them when it returns nil. It returns handle's first error, that of a query which cannot succeed, or nil
+// once the watch has ended and every event is handled. It outlasts what [Client.Follow] does.
+//
+// Start the watch with [StartOptions.Consumed], or one that ends at once may offer its events again.
 func (c *Client) Consume(ctx context.Context, id string, batch int, handle func(context.Context, []spec.Event) error) error {
 	if _, err := c.describeWatch(ctx, id); err != nil {
 		return err
@@ -41,7 +43,7 @@ type consumer struct {
 // catchUp handles what is pending now. It passes over faults that the next call may not meet.
 func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 	found, err := r.client.describe(ctx, r.id)
-	if err != nil {
+	if err != nil || found.suspended {
 		return false, unlessTransient(err)
 	}
 	if found.memo.Running {
@@ -52,8 +54,9 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 	}
 	box, err := r.client.inboxOf(ctx, found)
 	if err != nil && found.memo.Running {
-		return false, nil // no worker has answered yet
-	} else if err != nil {
+		err = r.client.unanswered(ctx, found, err)
+	}
+	if err != nil {
 		return false, unlessTransient(err)
 	}
 	r.read = found

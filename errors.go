@@ -72,14 +72,18 @@ func translate(id string, err error) error {
 	return err
 }
 
-var errNoAnswer = errors.New("no answer to a query")
-
 // isTransient reports whether err is of a kind that a later call may not meet.
 func isTransient(err error) bool {
 	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
 	_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)
 	_, busy := errors.AsType[*serviceerror.ResourceExhausted](err)
-	return unavailable || slow || busy || errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded)
+	_, taskFailing := errors.AsType[*serviceerror.WorkflowNotReady](err)
+	_, noWorkerOrPaused := errors.AsType[*serviceerror.FailedPrecondition](err)
+	_, failingOver := errors.AsType[*serviceerror.NamespaceNotActive](err)
+	_, moving := errors.AsType[*serviceerror.NamespaceUnavailable](err)
+	_, cutOff := errors.AsType[*serviceerror.Canceled](err)
+	return unavailable || slow || busy || taskFailing || noWorkerOrPaused || failingOver || moving || cutOff ||
+		errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func unlessTransient(err error) error {

@@ -16,6 +16,8 @@ type execution struct {
 	runID    string
 	events   int64           // in its history so far
 	progress []wire.Progress // of its running activities
+	// suspended is Temporal's own pause, in which a workflow runs no code.
+	suspended bool
 }
 
 // sameAs reports whether no workflow task can have run between two descriptions.
@@ -29,8 +31,8 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 		return execution{}, translate(id, err)
 	}
 	info := description.GetWorkflowExecutionInfo()
-	found := execution{runID: info.GetExecution().GetRunId(), events: info.GetHistoryLength()}
-	if found.memo, err = c.memoOf(info); err != nil {
+	found := execution{runID: info.GetExecution().GetRunId(), events: info.GetHistoryLength(), suspended: isSuspended(info)}
+	if found.memo, err = c.memoOf(ctx, info); err != nil {
 		return execution{}, err
 	}
 	if found.memo.Kind == "" {
@@ -38,7 +40,8 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 	}
 	for _, pending := range description.GetPendingActivities() {
 		var progress wire.Progress
-		if details := pending.GetHeartbeatDetails(); details != nil && c.converter.FromPayloads(details, &progress) == nil {
+		decoder := c.heartbeatConverter(ctx, description, pending.GetActivityType().GetName())
+		if details := pending.GetHeartbeatDetails(); details != nil && decoder.FromPayloads(details, &progress) == nil {
 			found.progress = append(found.progress, progress)
 		}
 	}
@@ -47,15 +50,15 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 
 // memoOf returns a workflow's memo, corrected by what Temporal itself knows. A run that was started
 // without a Client has no memo until a worker takes it.
-func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
+func (c *Client) memoOf(ctx context.Context, info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
 	id := info.GetExecution().GetWorkflowId()
 	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {
-		if err = c.converter.FromPayload(payload, &memo); err != nil {
+		if err = c.workflowConverter(ctx, id).FromPayload(payload, &memo); err != nil {
 			err = fmt.Errorf("reading the memo of %q, which needs the data converter of its worker: %w", id, err)
 		}
 	}
 	memo.ID, memo.Kind = id, wire.KindOf(info.GetType().GetName())
-	memo.Running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	memo.Running, memo.Paused = isOpen(info), memo.Paused || isSuspended(info)
 	if !memo.Running {
 		memo.Paused, memo.Unhealthy = false, ""
 	}
@@ -68,5 +71,13 @@ func (c *Client) memoOf(info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo,
 // isRunning reports whether a workflow of any type is known to be running under an ID.
 func (c *Client) isRunning(ctx context.Context, id string) bool {
 	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
-	return err == nil && description.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	return err == nil && isOpen(description.GetWorkflowExecutionInfo())
+}
+
+func isOpen(info *workflowpb.WorkflowExecutionInfo) bool {
+	return info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || isSuspended(info)
+}
+
+func isSuspended(info *workflowpb.WorkflowExecutionInfo) bool {
+	return info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_PAUSED
 }

@@ -2,7 +2,6 @@ package pollkeeper
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"time"
 
@@ -20,7 +19,8 @@ const (
 )
 
 // Follow yields a run's status when it changes and about once a second. The last status has the
-// receipt. It outlasts an absent worker or server, and stops after yielding an error.
+// receipt. It outlasts an absent worker or server, and a worker too old for the run. It stops after
+// yielding an error, such as that of a query which cannot succeed.
 func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, error] {
 	return func(yield func(spec.Status, error) bool) {
 		follower := follower{client: c, id: id}
@@ -55,13 +55,16 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	if err != nil {
 		return spec.Status{}, err
 	}
+	if found.suspended {
+		return found.suspendedStatus(f.status), nil
+	}
 	if !found.sameAs(f.queried) {
 		queryCtx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
 		if status, err := query[spec.Status](queryCtx, f.client, f.id, wire.StatusQuery); err == nil {
 			f.queried, f.status = found, status
 		} else if found.memo.Running {
-			return spec.Status{}, errors.Join(errNoAnswer, err)
+			return spec.Status{}, f.client.unanswered(ctx, found, err)
 		}
 	}
 	if !found.memo.Running {

@@ -22,7 +22,8 @@ type ListOptions struct {
 
 // List returns the namespace's runs by ID. It needs no worker, and may lag a moment behind them.
 func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary, error) {
-	status := "= 'Running'"
+	// This takes in Paused without naming it, which older servers refuse.
+	status := "NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')"
 	if options.IncludeEnded {
 		status = "!= 'ContinuedAsNew'"
 	}
@@ -36,7 +37,7 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary,
 			return nil, err
 		}
 		for _, info := range page.GetExecutions() {
-			memo, err := c.memoOf(info)
+			memo, err := c.memoOf(ctx, info)
 			if err != nil { // another team's codec must not hide the other runs
 				memo.Description = "(its memo needs another data converter)"
 			}

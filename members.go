@@ -2,6 +2,7 @@ package pollkeeper
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 
@@ -30,6 +31,9 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 		member := f.member(name)
 		asking.Go(func() error {
 			status, err := member.look(ctx)
+			if errors.Is(err, errQueryFailed) {
+				return err
+			}
 			var slow error
 			if isTransient(err) {
 				status, slow, err = member.status, err, nil // as it last answered

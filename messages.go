@@ -38,17 +38,22 @@ func update[T any](ctx context.Context, c *Client, id, name string, args ...any)
 	}
 }
 
+// checkUpdateSize measures an update's input through the host's converter and codec. The server does not,
+// and one that is too large fails every workflow task that answers it.
+func (c *Client) checkUpdateSize(ctx context.Context, id, what string, input any) error {
+	payloads, err := c.workflowConverter(ctx, id).ToPayloads(input)
+	if err != nil {
+		return mark(ErrInvalid, "%s cannot be encoded: %v", what, err)
+	}
+	if size := payloads.Size(); size > wire.MaxPayloadBytes {
+		return mark(ErrInvalid, "%s %s; send less of it", what, wire.OverLimit(size))
+	}
+	return nil
+}
+
 func isBusy(err error) bool {
 	failure, refused := errors.AsType[*temporal.ApplicationError](err)
 	_, throttled := errors.AsType[*serviceerror.ResourceExhausted](err)
 	_, notReady := errors.AsType[*serviceerror.WorkflowNotReady](err)
 	return refused && failure.Type() == wire.BusyError || throttled || notReady
-}
-
-func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
-	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
-	if err != nil {
-		return answer, translate(id, err)
-	}
-	return answer, encoded.Get(&answer)
 }

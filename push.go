@@ -3,30 +3,29 @@ package pollkeeper
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const (
-	// pushBytes of items go in one update, so that they fit beside what the inbox holds.
-	pushBytes = 64 << 10
-	// maxPushedItemBytes leaves room in Temporal's payload for JSON's escapes.
+	// pushBytes of items go in one update, so that they fit beside what the inbox holds, and in a payload however they are escaped.
+	pushBytes          = 64 << 10
 	maxPushedItemBytes = 1 << 20
 )
 
 // Push adds items to a watch, as a webhook's handler would. They go through the same key, version,
 // select and dedup as polled ones, also while the watch is paused.
 //
+// An item over 1 MiB, or too large for a Temporal payload once it is encoded, is [ErrInvalid], and none is pushed.
+//
 // When Push returns nil the items are durable. While the inbox is full it tries again until ctx ends.
 // After an error, push the same items again: those that were taken count as duplicates.
 func (c *Client) Push(ctx context.Context, id string, items ...json.RawMessage) (total spec.Pushed, err error) {
 	for i, item := range items {
-		if len(item) > maxPushedItemBytes {
-			return total, mark(ErrInvalid, "item %d is over the limit of %d KiB for a push; send less of it", i+1, maxPushedItemBytes>>10)
-		}
-		if !json.Valid(item) {
-			return total, mark(ErrInvalid, "item %d is not JSON", i+1)
+		if err := c.checkItem(ctx, id, i+1, item); err != nil {
+			return total, err
 		}
 	}
 	if _, err := c.describeWatch(ctx, id); err != nil {
@@ -37,7 +36,7 @@ func (c *Client) Push(ctx context.Context, id string, items ...json.RawMessage) 
 		for ; count < len(items) && size+len(items[count]) <= pushBytes; count++ {
 			size += len(items[count])
 		}
-		pushed, err := update[spec.Pushed](ctx, c, id, wire.PushUpdate, items[:count])
+		pushed, err := c.pushBatch(ctx, id, items[:count])
 		if err != nil {
 			return total, err
 		}
@@ -45,4 +44,32 @@ func (c *Client) Push(ctx context.Context, id string, items ...json.RawMessage) 
 		items = items[count:]
 	}
 	return total, nil
+}
+
+// pushBatch sends large items to a watch one at a time. A worker's answer repeats all the updates that it
+// was given together, and Temporal terminates a workflow when that answer passes 4 MiB.
+func (c *Client) pushBatch(ctx context.Context, id string, items []json.RawMessage) (spec.Pushed, error) {
+	if len(items[0]) > pushBytes {
+		shared, _ := c.turns.LoadOrStore(id, make(chan struct{}, 1))
+		turn := shared.(chan struct{})
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-ctx.Done():
+			return spec.Pushed{}, ctx.Err()
+		}
+	}
+	return update[spec.Pushed](ctx, c, id, wire.PushUpdate, items)
+}
+
+func (c *Client) checkItem(ctx context.Context, id string, number int, item json.RawMessage) error {
+	switch {
+	case len(item) > maxPushedItemBytes:
+		return mark(ErrInvalid, "item %d is over the limit of %d KiB for a push; send less of it", number, maxPushedItemBytes>>10)
+	case !json.Valid(item):
+		return mark(ErrInvalid, "item %d is not JSON", number)
+	case len(item) <= pushBytes:
+		return nil
+	}
+	return c.checkUpdateSize(ctx, id, fmt.Sprint("item ", number), []json.RawMessage{item})
 }

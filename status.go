@@ -21,6 +21,9 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	if !found.memo.Running {
 		return c.finalStatus(ctx, found, spec.Status{})
 	}
+	if found.suspended {
+		return found.suspendedStatus(spec.Status{}), nil
+	}
 	status, err := query[spec.Status](ctx, c, id, wire.StatusQuery)
 	if err != nil {
 		return status, err
@@ -42,6 +45,15 @@ func (e execution) freshen(status spec.Status) spec.Status {
 		}
 	}
 	status.Spent.Time = spec.Duration(max(time.Since(status.StartedAt), 0).Round(time.Millisecond))
+	return status
+}
+
+// suspendedStatus lays the memo of a run that Temporal has paused over what is known of it.
+func (e execution) suspendedStatus(status spec.Status) spec.Status {
+	status.Kind, status.ID, status.Description, status.Labels = e.memo.Kind, e.memo.ID, e.memo.Description, e.memo.Labels
+	status.StartedAt, status.Unhealthy = e.memo.StartedAt, e.memo.Unhealthy
+	status = e.freshen(status)
+	status.Paused, status.Held, status.NextPollAt = true, pausedInTemporal, time.Time{}
 	return status
 }
 

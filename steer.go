@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -29,7 +31,7 @@ func (c *Client) HandOff(ctx context.Context, id string) (spec.Status, error) {
 }
 
 // Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. A change of url,
-// or of a watch's items, key or version, is [ErrInvalid].
+// or of a watch's items, key or version, is [ErrInvalid]. So is taking a wait's state away.
 func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Status, error) {
 	s, err := checked(s)
 	if err != nil {
@@ -39,22 +41,74 @@ func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Statu
 	if err != nil {
 		return spec.Status{}, err
 	}
-	return c.Patch(ctx, id, encoded)
+	return c.revise(ctx, id, encoded)
 }
 
 // Patch is [Client.Update] for only some fields, as a JSON merge patch: {"poll": {"every": "5m"}}.
-// Null puts a field back to its default.
+// Null puts a field back to its default. It merges also when the patch repeats the run's url.
 func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (spec.Status, error) {
-	return c.steer(ctx, id, wire.SpecUpdate, patch)
-}
-
-func (c *Client) steer(ctx context.Context, id, name string, args ...any) (spec.Status, error) {
-	found, err := c.describe(ctx, id)
+	input, err := c.asMerge(ctx, id, patch)
 	if err != nil {
 		return spec.Status{}, err
 	}
-	if found.memo.Kind == spec.KindGroup {
-		return spec.Status{}, mark(ErrInvalid, "%q is a group, which can only be cancelled; steer a member, as %s", id, wire.MemberID(id, "NAME"))
+	return c.revise(ctx, id, input)
+}
+
+// asMerge returns the input that has the effect of a patch, since a run takes input with a url for a whole spec.
+func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(patch, &fields) != nil || fields["url"] == nil {
+		return patch, nil
+	}
+	found, err := c.describeSteered(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !found.memo.Running {
+		return nil, mark(ErrEnded, "%q has ended", id)
+	}
+	present, err := awaitQuery[json.RawMessage](ctx, c, found, wire.SpecQuery)
+	if err != nil {
+		return nil, err
+	}
+	switch url := urlIn(patch); url {
+	case "":
+		return nil, mark(ErrInvalid, "url: must be the run's own, or left out")
+	case urlIn(present):
+		delete(fields, "url") // the run then merges it, so a change that is made meanwhile is kept
+		return json.Marshal(fields)
+	}
+	// The run refuses this, unless a preset in the patch completes the url to its own.
+	return jsonpatch.MergePatch(present, patch)
+}
+
+// urlIn returns the url of a spec or a patch, or "" if that is not text.
+func urlIn(fields json.RawMessage) string {
+	var named struct {
+		URL string `json:"url"`
+	}
+	_ = json.Unmarshal(fields, &named)
+	return named.URL
+}
+
+func (c *Client) revise(ctx context.Context, id string, input json.RawMessage) (spec.Status, error) {
+	if err := c.checkUpdateSize(ctx, id, "the update", input); err != nil {
+		return spec.Status{}, err
+	}
+	return c.steer(ctx, id, wire.SpecUpdate, input)
+}
+
+func (c *Client) describeSteered(ctx context.Context, id string) (execution, error) {
+	found, err := c.describe(ctx, id)
+	if err == nil && found.memo.Kind == spec.KindGroup {
+		err = mark(ErrInvalid, "%q is a group, which can only be cancelled; steer a member, as %s", id, wire.MemberID(id, "NAME"))
+	}
+	return found, err
+}
+
+func (c *Client) steer(ctx context.Context, id, name string, args ...any) (spec.Status, error) {
+	if _, err := c.describeSteered(ctx, id); err != nil {
+		return spec.Status{}, err
 	}
 	status, err := update[spec.Status](ctx, c, id, name, args...)
 	if err != nil {

@@ -1,0 +1,75 @@
+package pollkeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	querypb "go.temporal.io/api/query/v1"
+	"go.temporal.io/api/serviceerror"
+)
+
+var (
+	// errNoAnswer is a query that may be answered later.
+	errNoAnswer = errors.New("no answer to a query")
+	// errQueryFailed is a query that would fail again.
+	errQueryFailed = errors.New("a query failed")
+)
+
+// pausedInTemporal is the hold on a workflow that was paused with Temporal's own tools. It takes no query or update.
+const pausedInTemporal = `paused in Temporal; undo that with "temporal workflow unpause"`
+
+// rejection is the SDK's error for a query to such a workflow.
+type rejection interface {
+	error
+	QueryRejected() *querypb.QueryRejected
+}
+
+func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
+	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
+	if _, rejected := errors.AsType[rejection](err); rejected {
+		return answer, mark(errNoAnswer, "%q is %s", id, pausedInTemporal)
+	} else if err != nil {
+		return answer, translate(id, err)
+	}
+	return answer, encoded.Get(&answer)
+}
+
+// unanswered marks the error of a query to a running workflow as errNoAnswer or errQueryFailed.
+func (c *Client) unanswered(ctx context.Context, asked execution, err error) error {
+	if !isTransient(err) && !cannotReplay(err) {
+		// A run that has ended meanwhile, as on a bad spec, has a better reason to give.
+		if found, unknown := c.describe(ctx, asked.memo.ID); unknown == nil && found.memo.Running && found.runID == asked.runID {
+			return fmt.Errorf("%w on %q: %w", errQueryFailed, asked.memo.ID, err)
+		}
+	}
+	return fmt.Errorf("%w: %w", errNoAnswer, err)
+}
+
+// cannotReplay reports whether a query went to a worker that could not rebuild the run, as an older one
+// cannot during a roll. Another worker may answer.
+func cannotReplay(err error) bool {
+	failed, ok := errors.AsType[*serviceerror.QueryFailed](err)
+	if !ok {
+		return false
+	}
+	// The SDK gives the last three no type of their own. TMPRL1100 is its code for nondeterminism.
+	return failed.Failure.GetApplicationFailureInfo().GetType() == "PanicError" ||
+		slices.ContainsFunc([]string{"Workflow panic", "TMPRL1100", "unable to find workflow type"},
+			func(sign string) bool { return strings.Contains(failed.Message, sign) })
+}
+
+// awaitQuery is query that waits for a worker, as an update does.
+func awaitQuery[T any](ctx context.Context, c *Client, found execution, name string) (T, error) {
+	for {
+		answer, err := query[T](ctx, c, found.memo.ID, name)
+		if found.suspended || !isTransient(err) && !cannotReplay(err) {
+			return answer, err
+		}
+		if sleep(ctx, refreshEvery); ctx.Err() != nil {
+			return answer, fmt.Errorf("%w: %w", err, ctx.Err())
+		}
+	}
+}
