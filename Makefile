@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help fuzz build dist record demo test e2e chaos chaos-postgres bench bench-backfill lint fmt generate ci clean
+.PHONY: help fuzz soak race record-surface build dist record demo test e2e chaos chaos-postgres bench bench-backfill lint fmt generate ci clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -12,6 +12,9 @@ dist: ## Build release archives and SHA256SUMS into dist/; PLATFORMS="linux/arm6
 
 record: ## Save histories, a checkpoint and a state directory for the upgrade tests; FORMAT=v2 names the folder
 	go test -count=1 -parallel 16 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),v1) $(if $(filter 1,$(OVERWRITE)),-overwrite)
+
+record-surface: ## Save the API, flags and schemas that later releases must keep; FORMAT=v2 names the folder
+	go test -count=1 -run '^TestRecord$$' ./e2e/compat -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v2))
 
 demo: ## Follow several fake jobs to their receipts
 	go run ./cmd/pollkeeper demo
@@ -26,6 +29,12 @@ fuzz: ## Run each fuzz target in turn, for FUZZTIME (8s)
 	@grep -rHo --include='*_fuzz_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),8s) -fuzzminimizetime 20x -parallel 1 || exit; \
 	done
+
+soak: ## Run the property tests with fresh seeds, for SOAKTIME (10m)
+	@scripts/soak $(or $(SOAKTIME),10m)
+
+race: ## Run the race detector on the packages that do not link the Temporal server
+	.ci/race
 
 bench: build ## Compare a worker's cost a poll with five other loops; ARGS=-h lists the flags
 	go run ./bench/fleet $(ARGS)
