@@ -16,6 +16,7 @@ type options struct {
 	short       bool
 	postgres    bool
 	postgresBin string
+	binary      string
 }
 
 func main() {
@@ -37,6 +38,7 @@ func dispatch(ctx context.Context) error {
 	flag.BoolVar(&o.short, "short", false, "fewer runs and kills, in about a minute")
 	flag.BoolVar(&o.postgres, "postgres", false, "run Temporal on a private Postgres, not on SQLite")
 	flag.StringVar(&o.postgresBin, "postgres-bin", "", "the `folder` with initdb and postgres, if not on PATH; implies -postgres")
+	flag.StringVar(&o.binary, "binary", "", "a pollkeeper or worker `program` to run the workers with (default: build ./worker)")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flag.Arg(0))

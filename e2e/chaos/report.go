@@ -20,9 +20,14 @@ const examplesOfARule = 10
 func (r *rig) report(runs []judge.Run, s size) error {
 	var violations []judge.Violation
 	var latest time.Duration
+	byScript := judge.Tally{}
 	for _, run := range runs {
 		r.tally.Add(run)
-		violations, latest = append(violations, judge.Check(run, s.transit)...), max(latest, run.PastDeadline())
+		own := judge.Check(run, s.transit)
+		for _, v := range own {
+			byScript[fmt.Sprintf("%s: %s", run.Script, v.Rule)]++
+		}
+		violations, latest = append(violations, own...), max(latest, run.PastDeadline())
 	}
 	minimums := s.minimums()
 	violations = append(violations, r.tally.Shortfalls(minimums)...)
@@ -37,6 +42,11 @@ func (r *rig) report(runs []judge.Run, s size) error {
 	if len(violations) == 0 {
 		return nil
 	}
+	lines = []string{"violations by kind of job or feed:"}
+	for _, name := range slices.Sorted(maps.Keys(byScript)) {
+		lines = append(lines, fmt.Sprintf("  %-52s %6d", name, byScript[name]))
+	}
+	r.log.Print(strings.Join(lines, "\n"))
 	ledger, err := json.MarshalIndent(runs, "", " ")
 	return errors.Join(fmt.Errorf("%d violations", len(violations)), err, os.WriteFile(filepath.Join(r.dir, "ledger.json"), ledger, 0o600))
 }

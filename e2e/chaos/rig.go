@@ -42,9 +42,9 @@ type rig struct {
 }
 
 func (r *rig) start(ctx context.Context, o options) error {
-	binary := filepath.Join(r.dir, "worker")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/pollkeeper/pollkeeper/worker").CombinedOutput(); err != nil {
-		return fmt.Errorf("build the worker: %w\n%s", err, output)
+	binary, err := r.workerBinary(ctx, o)
+	if err != nil {
+		return err
 	}
 	ports, err := freePorts(5)
 	if err != nil {
@@ -61,6 +61,21 @@ func (r *rig) start(ctx context.Context, o options) error {
 		return err
 	}
 	return r.setUpWorkers(ctx, binary, loopback(l.Frontend))
+}
+
+func (r *rig) workerBinary(ctx context.Context, o options) (string, error) {
+	if o.binary != "" {
+		found, err := exec.LookPath(o.binary)
+		if err != nil {
+			return "", fmt.Errorf("-binary: %w", err)
+		}
+		return filepath.Abs(found)
+	}
+	binary := filepath.Join(r.dir, "worker")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/pollkeeper/pollkeeper/worker").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the worker: %w\n%s", err, output)
+	}
+	return binary, nil
 }
 
 func (r *rig) setUpServer(ctx context.Context, l layout) error {
@@ -118,7 +133,7 @@ func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
 	}
 	for n := range r.workers {
 		name := fmt.Sprint("worker-", n+1)
-		r.workers[n] = process{name: name, dir: r.dir, env: []string{workerVariable + "=" + name}, args: []string{binary, "--address", address, "--config", path}}
+		r.workers[n] = process{name: name, dir: r.dir, env: []string{workerVariable + "=" + name}, args: []string{binary, "worker", "--address", address, "--config", path}}
 	}
 	return r.startWorkers(ctx)
 }

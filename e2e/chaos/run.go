@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,7 +68,13 @@ func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) 
 
 // storm starts a wave of waits before each blow. The feeds change until it returns.
 func (r *rig) storm(ctx context.Context, dice *rand.Rand, s size) error {
-	defer r.stirFeeds(ctx)()
+	defer r.world.Still()
+	defer everySecond(ctx, func(context.Context) { r.world.Stir() })()
+	defer everySecond(ctx, func(ctx context.Context) {
+		for _, watch := range r.world.Watches {
+			_ = r.push(ctx, watch) // what a blow refuses stays due
+		}
+	})()
 	if err := r.launch(ctx, r.world.Watches); err != nil {
 		return err
 	}
@@ -93,16 +100,23 @@ func (r *rig) storm(ctx context.Context, dice *rand.Rand, s size) error {
 	return nil
 }
 
-func (r *rig) stirFeeds(ctx context.Context) (stop func()) {
+func everySecond(ctx context.Context, step func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for sleep(ctx, time.Second) == nil {
-			r.world.Stir()
+			step(ctx)
 		}
 	}()
 	return func() { cancel(); <-done }
+}
+
+func (r *rig) push(ctx context.Context, watch *world.Target) error {
+	return watch.Push(func(items []json.RawMessage) error {
+		_, err := r.client.Push(ctx, watch.ID(), items...)
+		return err
+	})
 }
 
 func (r *rig) launch(ctx context.Context, targets []*world.Target) error {
@@ -124,19 +138,37 @@ func (r *rig) settle(ctx context.Context) error {
 		_, err := r.client.Receipt(ctx, target.ID())
 		return err
 	}
+	still := time.Now()
 	return errors.Join(
+		r.untilEach(ctx, "push what is due", r.world.Watches, r.push),
 		r.untilEach(ctx, "end the waits", r.world.Waits, ended),
-		r.untilEach(ctx, "fill the sinks", r.world.Watches, func(_ context.Context, watch *world.Target) error {
-			if run, err := r.withSink(watch); err != nil || run.Drained() {
-				return err
-			}
-			return fmt.Errorf("%s lacks items", watch.ID())
+		r.untilEach(ctx, "fill the sinks", r.world.Watches, func(ctx context.Context, watch *world.Target) error {
+			return r.drained(ctx, watch, still)
 		}),
 		r.untilEach(ctx, "cancel the watches", r.world.Watches, func(ctx context.Context, watch *world.Target) error {
 			return r.client.Cancel(ctx, watch.ID())
 		}),
 		r.untilEach(ctx, "end the watches", r.world.Watches, ended),
 	)
+}
+
+// drained returns nil once a sink is up to date and no old version can be on its way there,
+// in a response from before the feeds were still or in the inbox.
+func (r *rig) drained(ctx context.Context, watch *world.Target, still time.Time) error {
+	if !slices.ContainsFunc(watch.Evidence().Requests, func(request judge.Request) bool { return request.At.After(still) }) {
+		return fmt.Errorf("%s has not polled again", watch.ID())
+	}
+	status, err := r.client.Status(ctx, watch.ID())
+	if err != nil {
+		return err
+	}
+	if status.Feed != nil && status.Feed.Pending > 0 {
+		return fmt.Errorf("%s has events pending", watch.ID())
+	}
+	if run, err := r.withSink(watch); err != nil || run.Drained() {
+		return err
+	}
+	return fmt.Errorf("%s lacks items", watch.ID())
 }
 
 func (r *rig) untilEach(ctx context.Context, what string, targets []*world.Target, step func(context.Context, *world.Target) error) error {

@@ -18,9 +18,9 @@ type size struct {
 
 func sizeOf(o options) size {
 	if o.short {
-		return size{waits: 30, watches: world.Styles(), rounds: 1, calm: 3 * time.Second, transit: 5 * time.Second}
+		return size{waits: 2 * world.Parts(), watches: world.Styles(), rounds: 1, calm: 3 * time.Second, transit: 5 * time.Second}
 	}
-	return size{waits: 200, watches: 20, rounds: 4, calm: 7 * time.Second, transit: time.Second}
+	return size{waits: 200, watches: 2 * world.Styles(), rounds: 4, calm: 7 * time.Second, transit: time.Second}
 }
 
 // minimums are what the scripts make certain, or else far below the usual counts.
@@ -31,6 +31,13 @@ func (s size) minimums() judge.Tally {
 		judge.Events:   45 * s.watches,
 		judge.Edited:   s.watches * s.rounds / 4,
 		unreported:     s.rounds,
+
+		judge.DeletedInWalk: s.watches / 2,
+		judge.EditedInWalk:  s.watches / 2,
+		judge.PushedLate:    s.watches / 2,
+		judge.PushedAgain:   s.rounds,
+		judge.FailureHidden: s.waits / world.Parts(),
+		judge.Redirected:    s.waits / world.Parts(),
 	}
 	for _, b := range deck() {
 		least[b.name] += s.rounds
@@ -45,7 +52,7 @@ func (s size) minimums() judge.Tally {
 		spec.BudgetExhausted: {spec.ReasonDeadline, spec.ReasonPolls, spec.ReasonRequests, spec.ReasonCost},
 	} {
 		for _, reason := range reasons {
-			least[judge.Ending(outcome, reason)] = s.waits / 10
+			least[judge.Ending(outcome, reason)] = s.waits / world.Parts()
 		}
 	}
 	return least

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -26,6 +27,7 @@ func Check(run Run, transit time.Duration) []Violation {
 	t.checkDeadline(transit)
 	if run.Kind == spec.KindWatch {
 		t.checkSink()
+		t.checkWarnings()
 	}
 	return t.violations
 }
@@ -67,13 +69,20 @@ func (t *trial) checkOutcome() {
 	}
 }
 
+func (t *trial) checkWarnings() {
+	names := func(warning string) bool { return strings.Contains(warning, t.SharedKey) }
+	if t.SharedKey != "" && !slices.ContainsFunc(t.Receipt.Warnings, names) {
+		t.breaks(NoWarning, "two records have the key %s, and the warnings are %q", t.SharedKey, t.Receipt.Warnings)
+	}
+}
+
 func (t *trial) checkSpend() {
 	spent, seen := t.Receipt.Spent, len(t.Requests)
 	if seen > spent.Requests || spent.Exact && seen != spent.Requests {
 		t.breaks(Overspent, "the fixture saw %d requests, and the receipt has %d (exact: %t)", seen, spent.Requests, spent.Exact)
 	}
 	// Each prompt answer ends a wait's poll, unless a crash lost it.
-	if answers := t.count(func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }); spent.Exact && answers > spent.Polls {
+	if answers := t.count(func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }); spent.Exact && !t.Paged && answers > spent.Polls {
 		t.breaks(Overspent, "the fixture answered %d polls, and the receipt has %d", answers, spent.Polls)
 	}
 	if due := decimal.NewFromFloat(t.Cost).Mul(decimal.NewFromInt(int64(spent.Requests))); !due.Equal(decimal.NewFromFloat(spent.Cost)) {

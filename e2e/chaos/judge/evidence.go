@@ -50,10 +50,22 @@ type Run struct {
 	Confirmations int
 	// Endings are those that its script allows, as [Ending] spells them.
 	Endings []string
+	// Script names the kind of job or feed.
+	Script string
+	// Paged is set for a wait whose poll takes several answers.
+	Paged bool
+	// Pushed is set for a watch that is also pushed old versions, which it may send before a poll corrects them.
+	Pushed bool
+	// SharedKey is a key that the feed gives to two different records.
+	SharedKey string
+	// Moves counts what the fixture did to mislead the run, besides faults.
+	Moves Tally
 
 	Requests []Request
 	// Records has the last revision of each of a feed's records. Revisions count from 1.
 	Records map[string]int
+	// Deleted has the keys that the feed no longer lists, which a sink may lack.
+	Deleted []string
 	Sink    []byte
 	Receipt *spec.Receipt
 	// Crashes are the causes of workflow tasks that failed on non-determinism or a panic.
@@ -74,6 +86,8 @@ const (
 	WrongOutcome   Rule = "wrong outcomes"
 	Overspent      Rule = "overspent budgets"
 	LostItem       Rule = "lost items"
+	StaleItem      Rule = "stale items"
+	NoWarning      Rule = "missing warnings"
 	Repeat         Rule = "repeats in a sink"
 	BadEvent       Rule = "bad events"
 	NoReceipt      Rule = "missing receipts"
@@ -83,7 +97,7 @@ const (
 
 // Rules lists the rules in the order of a report.
 func Rules() []Rule {
-	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
+	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, StaleItem, NoWarning, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
 }
 
 // Violation is a broken rule.

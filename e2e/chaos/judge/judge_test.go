@@ -56,6 +56,7 @@ func TestWaits(t *testing.T) {
 		"exact, but too high":        {func(r *Run) { r.Requests = r.Requests[1:] }, []Rule{Overspent}},
 		"inexact, but too low":       {func(r *Run) { r.Receipt.Spent = spec.Spent{Polls: 2, Requests: 2, Cost: 0.2} }, []Rule{Overspent}},
 		"a poll not counted":         {func(r *Run) { r.Receipt.Spent.Polls = 1 }, []Rule{Overspent}},
+		"several answers to a poll":  {func(r *Run) { r.Receipt.Spent.Polls, r.Paged = 1, true }, nil},
 		"a held request made again":  {func(r *Run) { r.Receipt.Spent.Polls, r.Requests[1].Held = 1, true }, nil},
 		"a cost not counted":         {func(r *Run) { r.Receipt.Spent.Cost = 0.2 }, []Rule{Overspent}},
 		"over the polls":             {func(r *Run) { r.Budget.Polls = 1 }, []Rule{Overspent}},
@@ -94,6 +95,33 @@ func TestSinks(t *testing.T) {
 		run := watchWith(whole)
 		run.Receipt.Feed = &feed
 		assert.Equal(t, want, broken(run), "%+v", feed)
+	}
+}
+
+func TestSinksOfMisleadingFeeds(t *testing.T) {
+	whole := line("1", "a", 3) + line("2", "b", 1)
+	pushed := func(r *Run) { r.Pushed = true }
+	shared := func(warning string) func(*Run) {
+		return func(r *Run) { r.SharedKey, r.Receipt.Warnings = "b", []string{warning} }
+	}
+	for name, c := range map[string]struct {
+		change  func(*Run)
+		sink    string
+		want    []Rule
+		drained bool
+	}{
+		"a deleted record is not owed":  {func(r *Run) { r.Deleted = []string{"b"} }, line("1", "a", 3), nil, true},
+		"its neighbour is":              {func(r *Run) { r.Deleted = []string{"b"} }, line("1", "b", 1), []Rule{LostItem}, false},
+		"a late push has the last word": {pushed, whole + line("3", "a", 2), []Rule{StaleItem}, false},
+		"a late push is corrected":      {pushed, whole + line("3", "a", 2) + line("4", "a", 3), nil, true},
+		"a correction reuses an ID":     {pushed, whole + line("3", "a", 2) + line("1", "a", 3), []Rule{Repeat}, true},
+		"a shared key is named":         {shared("two items have the key b"), whole, nil, true},
+		"a shared key is not named":     {shared("two items have one key"), whole, []Rule{NoWarning}, true},
+	} {
+		run := watchWith(c.sink)
+		c.change(&run)
+		assert.Equal(t, c.want, broken(run), name)
+		assert.Equal(t, c.drained, run.Drained(), name)
 	}
 }
 

@@ -18,16 +18,29 @@ const (
 	Events   = "events in sinks"
 )
 
+// Names of the fixture's moves.
+const (
+	DeletedInWalk = "move: row deleted during a walk"
+	EditedInWalk  = "move: row edited during a walk"
+	PushedLate    = "move: old version pushed"
+	PushedAgain   = "move: version pushed again"
+	FailureHidden = "move: failed check hidden"
+	Redirected    = "move: redirect to a holding page"
+)
+
 // Name is the fault's name in a tally.
 func (f Fault) Name() string { return "fault: " + string(f) }
 
-// Add counts a run's requests, faults, ending and items.
+// Add counts a run's requests, faults, moves, ending and items.
 func (t Tally) Add(run Run) {
 	t[Requests] += len(run.Requests)
 	for _, request := range run.Requests {
 		if request.Fault != "" {
 			t[request.Fault.Name()]++
 		}
+	}
+	for name, count := range run.Moves {
+		t[name] += count
 	}
 	t[Records] += len(run.Records)
 	for _, revision := range run.Records {

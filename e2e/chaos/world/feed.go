@@ -1,12 +1,8 @@
 package world
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"net/url"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
@@ -17,8 +13,6 @@ const (
 	backlog = 45
 	// A late record is stamped this much before it appears, which the specs' overlap covers.
 	lateness = 8 * time.Second
-	since    = "since: {param: since, overlap: 10s}\n"
-	updated  = "updated: .updated\n"
 )
 
 type record struct {
@@ -26,72 +20,78 @@ type record struct {
 	Updated time.Time `json:"updated"`
 	number  int64     // in order of creation
 	change  int64     // in order of the last change
+	deleted bool
 }
-
-// style is one kind of feed. Records are listed by position.
-type style struct {
-	rules    string
-	pageSize int
-	position func(record) int64
-}
-
-func styles() []style {
-	byNumber := func(r record) int64 { return r.number }
-	byTime := func(r record) int64 { return r.Updated.UnixNano() }
-	return []style{
-		{updated + since, 10, byTime},
-		{updated + since + "page: {style: cursor, param: after, next: .cursor}", 10, byNumber},
-		{updated + "order: newest_first", 10, func(r record) int64 { return -byTime(r) }},
-		{updated + "page: {style: offset, param: offset}", 40, byNumber},
-		{"page: {style: cursor, param: after, next: .cursor, resume: .last}", 10, func(r record) int64 { return r.change }},
-		{"version: .revision\npage: {style: number, param: page}", 40, byNumber},
-		{updated + since + "order: newest_first\npage: {style: url, next: .next}", 10, func(r record) int64 { return -byTime(r) }},
-	}
-}
-
-// Styles is how many watches it takes to have one of each kind.
-func Styles() int { return len(styles()) }
 
 type feed struct {
 	style
 	dice    *rand.Rand
+	moves   judge.Tally
 	records []record
 	changes int64
+	still   bool
+	walks   walks
+	webhook webhook
 }
 
 // castFeed gives the target its backlog, and returns the spec's own fields.
 func (t *Target) castFeed(n int, dice *rand.Rand) string {
-	t.feed = &feed{style: styles()[n%Styles()], dice: dice}
-	for age := backlog; age > 0; age-- {
-		t.feed.add(time.Now().Add(-time.Duration(age) * time.Minute))
-	}
-	t.run.Kind = spec.KindWatch
+	t.feed = newFeed(styles()[n%Styles()], dice, t.run.Moves)
+	t.run.Kind, t.run.Script, t.run.Pushed, t.run.SharedKey = spec.KindWatch, t.feed.name, t.feed.pushed, t.feed.sharedKey
 	t.run.Endings = []string{judge.Ending(spec.Cancelled, spec.ReasonRequested)}
 	return fmt.Sprintf("items: .items\ndeliver: {sink: %s, batch: 8}\npoll: {every: %dms, audit: %t}\nbudget: {requests: 100000}\ncost: 0.01\n%s",
 		t.ID(), 2000+dice.IntN(2000), n%5 == 4, t.feed.rules)
 }
 
+func newFeed(s style, dice *rand.Rand, moves judge.Tally) *feed {
+	f := &feed{style: s, dice: dice, moves: moves, webhook: webhook{sent: map[judge.Item]bool{}}}
+	for n := range backlog {
+		at := f.now().Add(time.Duration(n-backlog) * time.Minute)
+		f.add(at)
+		if f.pushed { // so that a late push can name a record that no poll will list again
+			f.touch(&f.records[n], at.Add(time.Second))
+		}
+	}
+	if f.behind > 0 {
+		f.add(f.now().Add(24 * time.Hour))
+	}
+	if f.sharedKey != "" {
+		f.records[2].Key, f.records[3].Key = f.sharedKey, f.sharedKey
+	}
+	return f
+}
+
+// now reads the feed's own clock.
+func (f *feed) now() time.Time { return time.Now().Add(-f.behind) }
+
 // Stir changes some of the feeds: new records, late ones and edits. The quiet between lets shifts begin.
-func (w *World) Stir() {
+func (w *World) Stir() { w.eachFeed((*feed).stir) }
+
+// Still keeps walks from changing the feeds any more.
+func (w *World) Still() { w.eachFeed(func(f *feed) { f.still = true }) }
+
+func (w *World) eachFeed(change func(*feed)) {
 	for _, target := range w.Watches {
 		target.mu.Lock()
-		target.feed.stir()
+		change(target.feed)
 		target.mu.Unlock()
 	}
 }
 
 func (f *feed) stir() {
-	if f.dice.IntN(6) != 0 {
+	f.webhook.tick(f.dice)
+	// A row added during the first walk could undo its shift, the only one that hides a row older than the overlap.
+	if f.moves[judge.DeletedInWalk] == 0 || f.dice.IntN(6) != 0 {
 		return
 	}
 	for range 1 + f.dice.IntN(8) {
-		switch f.dice.IntN(4) {
-		case 0:
-			f.touch(&f.records[f.dice.IntN(len(f.records))], time.Now())
-		case 1:
-			f.add(time.Now().Add(-lateness))
+		switch roll := f.dice.IntN(4); {
+		case roll == 0 && !f.editsHideRows(): // only shift may hide rows, as it spares the next walks
+			f.edit(&f.records[f.dice.IntN(len(f.records))])
+		case roll == 1:
+			f.add(f.now().Add(-lateness))
 		default:
-			f.add(time.Now())
+			f.add(f.now())
 		}
 	}
 }
@@ -102,50 +102,31 @@ func (f *feed) add(at time.Time) {
 	f.touch(&f.records[number], at)
 }
 
+// edit reports whether the record was one that can change. The one dated tomorrow must stay so.
+func (f *feed) edit(r *record) bool {
+	if r.deleted || f.sharedKey != "" || r.Updated.After(f.now().Add(time.Hour)) {
+		return false
+	}
+	f.touch(r, f.now())
+	return true
+}
+
 // touch stamps a record to the millisecond. The digits below that make its time, and so its position, unique.
 func (f *feed) touch(r *record, at time.Time) {
 	f.changes++
 	r.Revision++
 	r.change, r.Updated = f.changes, at.Truncate(time.Millisecond).Add(time.Duration(f.changes)).UTC()
+	if f.pushed {
+		f.webhook.unsent = append(f.webhook.unsent, *r)
+	}
 }
 
-func (f *feed) revisions() map[string]int {
-	revisions := map[string]int{}
+func (f *feed) revisions() (revisions map[string]int, deleted []string) {
+	revisions = map[string]int{}
 	for _, r := range f.records {
-		revisions[r.Key] = r.Revision
+		if revisions[r.Key] = r.Revision; r.deleted {
+			deleted = append(deleted, r.Key)
+		}
 	}
-	return revisions
-}
-
-type page struct {
-	Items  []record `json:"items"`
-	Last   string   `json:"last,omitempty"`
-	Cursor string   `json:"cursor,omitempty"`
-	Next   string   `json:"next,omitempty"`
-}
-
-// list answers in every style at once, and returns the next page's URL too.
-func (f *feed) list(asked url.URL) (page, string) {
-	query := asked.Query()
-	number := func(name string) int64 {
-		n, _ := strconv.ParseInt(query.Get(name), 10, 64) // 0 if absent
-		return n
-	}
-	from, _ := time.Parse(time.RFC3339, query.Get("since"))
-	rows := slices.DeleteFunc(slices.Clone(f.records), func(r record) bool {
-		return r.Updated.Before(from) || query.Has("after") && f.position(r) <= number("after")
-	})
-	slices.SortFunc(rows, func(a, b record) int { return cmp.Compare(f.position(a), f.position(b)) })
-	rows = rows[min(int(number("offset"))+max(int(number("page"))-1, 0)*f.pageSize, len(rows)):]
-
-	p := page{Items: rows[:min(f.pageSize, len(rows))]}
-	if len(p.Items) > 0 {
-		p.Last = strconv.FormatInt(f.position(p.Items[len(p.Items)-1]), 10)
-	}
-	if len(rows) > f.pageSize {
-		query.Set("after", p.Last)
-		asked.RawQuery = query.Encode()
-		p.Cursor, p.Next = p.Last, asked.String()
-	}
-	return p, p.Next
+	return revisions, deleted
 }

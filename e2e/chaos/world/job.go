@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"slices"
 
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
@@ -14,16 +15,69 @@ type job struct {
 	script  []string // its last state repeats for ever
 	moving  int      // progress rises for this many answers
 	answers int
+
+	form   form
+	hidden bool // its failure has been shifted out of one walk's sight
 }
 
+// form is how a job tells its state.
+type form int
+
+const (
+	document form = iota
+	checks        // as the third of four checks, in pages of two
+	redirect      // as a document once it has passed, and until then by a redirect to a holding page
+)
+
 func (j *job) advance() (state string, progress int) {
-	state, progress = j.script[min(j.answers, len(j.script)-1)], min(j.answers, j.moving)
 	j.answers++
-	return state, progress
+	return j.state(), min(j.answers-1, j.moving)
+}
+
+// state is that of the last answer.
+func (j *job) state() string { return j.script[min(max(j.answers, 1), len(j.script))-1] }
+
+// tell fills in a reply, and returns the job's true state.
+func (t *Target) tell(r *reply, asked url.URL) string {
+	if t.job.form == checks {
+		return t.listChecks(r, asked)
+	}
+	state, progress := t.job.advance()
+	r.body = map[string]any{"job": t.ID(), "status": state, "progress": progress}
+	if t.job.form == redirect && state != judge.Passed {
+		r.location = holdingPath + t.ID()
+		t.run.Moves[judge.Redirected]++
+	}
+	return state
+}
+
+// listChecks moves the job on at each first page. The first walk that would find a failure on the second page
+// has a check deleted from the first instead, so that all it reads has passed.
+func (t *Target) listChecks(r *reply, asked url.URL) string {
+	j, first := t.job, asked.RawQuery == ""
+	if first {
+		j.advance()
+	} else if j.state() == judge.Failed && !j.hidden {
+		j.hidden = true
+		t.run.Moves[judge.FailureHidden]++
+	}
+	var all []map[string]string
+	for n, status := range []string{judge.Passed, judge.Passed, j.state(), judge.Passed} {
+		if n > 0 || !j.hidden {
+			all = append(all, map[string]string{"id": fmt.Sprint("check-", n), "job": t.ID(), "status": status})
+		}
+	}
+	if r.body = map[string]any{"items": all[2:]}; first {
+		asked.RawQuery = "offset=2"
+		r.body, r.next = map[string]any{"items": all[:2]}, asked.String()
+	}
+	return j.state()
 }
 
 // part is one kind of wait.
 type part struct {
+	name    string
+	form    form
 	then    []string // the states after "running"
 	rules   string
 	budget  string
@@ -36,35 +90,49 @@ func parts(dice *rand.Rand, length int) []part {
 	const ample = "time: 1h"
 	tight := length + dice.IntN(6)
 	return []part{
-		{[]string{judge.Passed}, "", ample, []string{passed}},
-		{nil, "", fmt.Sprintf("requests: %d", tight), []string{out(spec.ReasonRequests)}},
-		{[]string{judge.Failed}, "", ample, []string{failed}},
-		{nil, "", fmt.Sprintf("polls: %d", tight), []string{out(spec.ReasonPolls)}},
-		{[]string{judge.Passed}, "confirmations: 3", ample, []string{passed}},
-		{nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(dice.IntN(2))), []string{out(spec.ReasonCost)}},
-		{nil, fmt.Sprintf("stall_after: %ds", length), ample, []string{judge.Ending(spec.HandedOff, spec.ReasonStalled)}},
-		{nil, "", fmt.Sprintf("time: %ds", 2*tight), []string{out(spec.ReasonDeadline)}},
-		// It passes for a moment only.
-		{[]string{judge.Passed, "running", judge.Failed}, "confirmations: 2", ample, []string{failed}},
+		{"passes", document, []string{judge.Passed}, "", ample, []string{passed}},
+		{"out of requests", document, nil, "", fmt.Sprintf("requests: %d", tight), []string{out(spec.ReasonRequests)}},
+		{"fails", document, []string{judge.Failed}, "", ample, []string{failed}},
+		{"out of polls", document, nil, "", fmt.Sprintf("polls: %d", tight), []string{out(spec.ReasonPolls)}},
+		{"confirmed", document, []string{judge.Passed}, "confirmations: 3", ample, []string{passed}},
+		{"out of money", document, nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(dice.IntN(2))), []string{out(spec.ReasonCost)}},
+		{"stalls", document, nil, fmt.Sprintf("stall_after: %ds", length), ample, []string{judge.Ending(spec.HandedOff, spec.ReasonStalled)}},
+		{"out of time", document, nil, "", fmt.Sprintf("time: %ds", 2*tight), []string{out(spec.ReasonDeadline)}},
+		{"passes for a moment", document, []string{judge.Passed, "running", judge.Failed}, "confirmations: 2", ample, []string{failed}},
 		// Faults and crashes decide whether the budget lasts.
-		{[]string{judge.Passed}, "cost: 0.1", fmt.Sprintf("requests: %d", tight+3), []string{passed, out(spec.ReasonRequests)}},
+		{"passes on a tight budget", document, []string{judge.Passed}, "cost: 0.1", fmt.Sprintf("requests: %d", tight+3), []string{passed, out(spec.ReasonRequests)}},
+		{"checks pass", checks, []string{judge.Passed}, "", ample, []string{passed}},
+		{"a failed check is hidden", checks, []string{judge.Failed}, "", ample, []string{failed}},
+		{"holding page", redirect, []string{judge.Passed}, "statuses: {302: pending}", ample, []string{passed}},
 	}
 }
+
+// Parts is how many waits it takes to have one of each kind.
+func Parts() int { return len(parts(rand.New(rand.NewPCG(0, 0)), 1)) }
+
+const (
+	documentRules = "state: .status\nprogress: .progress\noutput: .job"
+	checksRules   = `items: .items
+state: 'if any(.status == "failed") then "failed" elif length > 0 and all(.status == "passed") then "passed" else "running" end'
+output: .[0].job`
+)
 
 // castJob gives the target its script, and returns the spec's own fields.
 func (t *Target) castJob(n int, dice *rand.Rand) string {
 	length := 6 + dice.IntN(10)
 	all := parts(dice, length)
 	p := all[n%len(all)]
-	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: dice.IntN(length)}
-	t.run.Kind, t.run.Endings = spec.KindWait, p.endings
-	return fmt.Sprintf(`state: .status
+	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: dice.IntN(length), form: p.form}
+	t.run.Kind, t.run.Script, t.run.Endings, t.run.Paged = spec.KindWait, p.name, p.endings, p.form == checks
+	reading := documentRules
+	if p.form == checks {
+		reading = checksRules
+	}
+	return fmt.Sprintf(`%s
 pending: [queued, running]
 success: [passed]
 failure: [failed]
-progress: .progress
-output: .job
 poll: {every: %dms, audit: %t}
 budget: {%s}
-%s`, 1000+dice.IntN(2000), n%7 == 3, p.budget, p.rules)
+%s`, reading, 1000+dice.IntN(2000), n%7 == 3, p.budget, p.rules)
 }

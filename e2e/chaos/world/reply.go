@@ -21,17 +21,22 @@ func Faults() []judge.Fault {
 }
 
 type reply struct {
-	fault   judge.Fault
-	variant int
-	body    any
-	next    string // for the Link header
+	fault    judge.Fault
+	variant  int
+	body     any
+	next     string // for the Link header
+	location string // makes it a redirect
+	date     time.Time
 }
 
 // answer writes a request into the ledger and decides its reply.
 func (t *Target) answer(request *http.Request, held bool) reply {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r := reply{variant: t.faults.IntN(3)}
+	r := reply{variant: t.faults.IntN(3), date: time.Now()}
+	if t.feed != nil {
+		r.date = t.feed.now()
+	}
 	if roll := t.faults.IntN(faultOdds); roll < len(Faults()) {
 		r.fault = Faults()[roll]
 	}
@@ -41,8 +46,7 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 		// Whoever believes a spoiled response gets a false success, or an end of the feed.
 		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
 	case t.job != nil:
-		state, progress := t.job.advance()
-		entry.State, r.body = state, map[string]any{"job": t.ID(), "status": state, "progress": progress}
+		entry.State = t.tell(&r, *request.URL)
 	default:
 		r.body, r.next = t.feed.list(*request.URL)
 	}
@@ -60,6 +64,11 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 	header.Set("ETag", etag)
 	if r.next != "" {
 		header.Set("Link", "<"+r.next+`>; rel="next"`)
+	}
+	header.Set("Date", r.date.UTC().Format(http.TimeFormat))
+	if r.location != "" {
+		http.Redirect(out, request, r.location, http.StatusFound)
+		return
 	}
 	switch r.fault {
 	case judge.ServerError:
@@ -89,6 +98,11 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 		}
 	}
 	_, _ = out.Write(body) // the worker may be dead
+}
+
+// serveHoldingPage says that the job passed, to whoever follows a redirect that should have been judged.
+func serveHoldingPage(out http.ResponseWriter, id string) {
+	_ = json.NewEncoder(out).Encode(map[string]string{"job": id, "status": judge.Passed}) // the worker may be dead
 }
 
 func reset(control *http.ResponseController) {

@@ -4,6 +4,7 @@ package world
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -23,6 +24,8 @@ const (
 
 	// A Retry-After holds back a whole origin, so there are several.
 	origins = 16
+
+	holdingPath = "/holding/"
 )
 
 // World serves on loopback until it is closed.
@@ -59,7 +62,7 @@ func New(seed uint64, waits, watches int) (*World, error) {
 	}
 	dice := rand.New(rand.NewPCG(seed, 0))
 	for n := range waits + watches {
-		target, origin := &Target{faults: fork(dice)}, w.servers[n%origins].URL
+		target, origin := &Target{faults: fork(dice), run: judge.Run{Moves: judge.Tally{}}}, w.servers[n%origins].URL
 		var fields string
 		if n < waits {
 			target.run.ID, w.Waits = fmt.Sprintf("wait-%03d", n), append(w.Waits, target)
@@ -122,14 +125,18 @@ func (t *Target) Evidence() judge.Run {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	run := t.run
-	run.Requests = slices.Clone(run.Requests)
+	run.Requests, run.Moves = slices.Clone(run.Requests), maps.Clone(run.Moves)
 	if t.feed != nil {
-		run.Records = t.feed.revisions()
+		run.Records, run.Deleted = t.feed.revisions()
 	}
 	return run
 }
 
 func (w *World) serve(out http.ResponseWriter, request *http.Request) {
+	if id, holding := strings.CutPrefix(request.URL.Path, holdingPath); holding {
+		serveHoldingPage(out, id)
+		return
+	}
 	target := w.byID[strings.TrimPrefix(request.URL.Path, "/")]
 	if target == nil {
 		http.NotFound(out, request)

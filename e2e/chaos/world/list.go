@@ -1,0 +1,84 @@
+package world
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
+)
+
+// A watch promises to find a row unless consecutive walks skip it, so this many are spared after each shift.
+const sparedWalks = 2
+
+// walks follows a poller from the server's side. A walk counts at its second page, since a first may be asked for again.
+type walks struct {
+	begun  bool // a first page was the last to be listed
+	spared int  // walks to go before the next shift
+}
+
+type page struct {
+	Items  []record `json:"items"`
+	Last   string   `json:"last,omitempty"`
+	Cursor string   `json:"cursor,omitempty"`
+	Next   string   `json:"next,omitempty"`
+}
+
+// list gives the way to the next page as a cursor and as a URL, and returns that URL for the Link header too.
+func (f *feed) list(asked url.URL) (page, string) {
+	query := asked.Query()
+	from, _ := time.Parse(time.RFC3339, query.Get("since"))
+	position, _ := strconv.ParseInt(query.Get(f.param), 10, 64) // 0 if absent
+	var skip int
+	switch f.counts {
+	case rows:
+		skip = int(position)
+	case pages:
+		skip = max(int(position)-1, 0) * f.pageSize
+	}
+	afterKey := f.counts == keyset && query.Has(f.param)
+	first := skip == 0 && !afterKey
+	if f.walks.begun && !first {
+		f.shift(f.listed(from))
+	}
+	f.walks.begun = first
+
+	listed := slices.DeleteFunc(f.listed(from), func(r record) bool { return afterKey && f.position(r) <= position })
+	listed = listed[min(skip, len(listed)):]
+	p := page{Items: listed[:min(f.pageSize, len(listed))]}
+	if len(p.Items) > 0 {
+		p.Last = strconv.FormatInt(f.position(p.Items[len(p.Items)-1]), 10)
+	}
+	if len(listed) > f.pageSize {
+		p.Cursor = map[unit]string{keyset: p.Last, rows: strconv.Itoa(skip + f.pageSize), pages: strconv.Itoa(skip/f.pageSize + 2)}[f.counts]
+		query.Set(f.param, p.Cursor)
+		asked.RawQuery = query.Encode()
+		p.Next = asked.String()
+	}
+	return p, p.Next
+}
+
+func (f *feed) listed(from time.Time) []record {
+	listed := slices.DeleteFunc(slices.Clone(f.records), func(r record) bool { return r.deleted || r.Updated.Before(from) })
+	slices.SortFunc(listed, func(a, b record) int { return cmp.Compare(f.position(a), f.position(b)) })
+	return listed
+}
+
+// shift edits the first row of the page that was just read, and deletes its last.
+func (f *feed) shift(listed []record) {
+	if f.walks.spared > 0 {
+		f.walks.spared--
+		return
+	}
+	if f.still || len(listed) <= f.pageSize {
+		return
+	}
+	f.walks.spared = sparedWalks
+	if f.edit(&f.records[listed[0].number]) {
+		f.moves[judge.EditedInWalk]++
+	}
+	f.records[listed[f.pageSize-1].number].deleted = true
+	f.moves[judge.DeletedInWalk]++
+}
