@@ -31,12 +31,15 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 			yield.Warning = f.repeatedKeyWarning(w, e, x.Request.Index)
 		}
 		verdict, edited := ledger.Duplicate, newestFirst && f.editedInWalk(w, e, x.Request.Index)
+		shifted := f.Cursor.Walk.ByPosition && f.ledger.ListedBefore(e.Key, x.Request.Index, f.Cursor.Walk.unchanged)
 		if !superseded(i) {
 			verdict = f.ledger.Mark(e.Sighting, x.Request.Index, newestFirst)
 		}
 		if verdict != ledger.Duplicate {
 			yield.Fresh++
 			yield.FoundSkipped = yield.FoundSkipped || remembersAll && f.Cursor.wasSkipped(w, e)
+		} else if shifted {
+			yield.Shifted++
 		}
 		if verdict == ledger.Duplicate || verdict == ledger.Confirmed {
 			yield.Duplicates++

@@ -63,9 +63,14 @@ type Walk struct {
 	Forgot    bool            `json:"forgot,omitempty"` // the ledger's cap pushed out a key that is listed
 
 	ByPosition   bool `json:"by_position,omitempty"` // its first page led on by a count of rows or pages
-	Fresh        int  `json:"fresh,omitempty"`
+	Known        int  `json:"known,omitempty"`       // rows that were known before the walk, each counted once
 	FoundSkipped bool `json:"found_skipped,omitempty"`
 	Reread       int  `json:"reread,omitempty"` // becomes the cursor's
+}
+
+// unchanged reports whether the walk found a page the same as before, as far as that key's bucket goes.
+func (walk *Walk) unchanged(page int, key uint64) bool {
+	return page < len(walk.Changed) && !isChanged(walk.Changed[page], key)
 }
 
 // Request is the next GET of a watch.

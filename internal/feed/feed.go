@@ -50,9 +50,10 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange,
 func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	walk := step.Completed
 	if step.Whole {
-		f.ledger.Sweep(now, func(page int, key uint64) bool {
-			return page < len(walk.Changed) && !isChanged(walk.Changed[page], key)
-		})
+		gone := f.ledger.Sweep(now, walk.unchanged)
+		if gone && f.Cursor.Unconfirmed { // it may only have been skipped, and would be sent again once forgotten
+			f.Cursor.Reread = walk.Items + 1
+		}
 	}
 	f.ledger.EndWalk()
 	loss := f.ledger.Trim(w.Dedup.MaxKeys, now.Add(-w.Dedup.Window.Std()))

@@ -56,12 +56,15 @@ const (
 	RestartFeed Restart = "feed" // from the URL, forgetting the resume position
 )
 
+// release marks what today's workers have read.
+const release = 2
+
 // Items is a list of items, packed for history.
 type Items struct {
 	Index    []byte   `json:"index,omitempty"`
 	Records  []byte   `json:"records,omitempty"` // of the entries that were not dropped
 	Warnings []string `json:"warnings,omitempty"`
-	// Release is 2, or 0 if release 1 read the items, and so gave no OtherKeys.
+	// Release is 0 if release 1 read the items, or if there are none.
 	Release   int    `json:"release,omitempty"`
 	OtherKeys []byte `json:"other_keys,omitempty"` // of the entries that have an alias or a former key
 }
@@ -93,7 +96,7 @@ func packEntries(entries []entry) (items Items) {
 		}
 		index, previous = binary.AppendVarint(binary.AppendVarint(index, head), e.created-previous.created), e
 	}
-	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records), Release: 2, OtherKeys: packOtherKeys(entries)}
+	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records), Release: release, OtherKeys: packOtherKeys(entries)}
 }
 
 func packOtherKeys(entries []entry) []byte {

@@ -3,6 +3,7 @@ package feed
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -70,6 +71,9 @@ func (f *Feed) Push(w *spec.Watch, tally *Tally, items Items, now time.Time) (Pu
 		}
 		if record, send := filter.record(e, verdict, now); send {
 			records = append(records, record)
+			if !e.V1 && f.ledger.MarkedBefore(e.Key, math.MaxInt) { // the walk may be holding an older version, which must go first
+				f.Inbox.Release(f.Epoch)
+			}
 		}
 	}
 	result.Events = len(records)

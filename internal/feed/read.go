@@ -68,7 +68,7 @@ func (request Request) restart(rule response.Rule, status int) Restart {
 
 // readNotModified takes a Link from a 304, as a page whose body is the same may have gained a successor.
 func readNotModified(w *spec.Watch, route paging.Route, r *response.Reader) (page *Page, err error) {
-	page = &Page{NotModified: true}
+	page = &Page{NotModified: true, Items: Items{Release: release}}
 	if w.Items != "" && w.Page.Style == spec.PageLink && w.Page.Resume == "" && w.Page.More == "" {
 		page.Way, err = route.FollowLink(r)
 	}

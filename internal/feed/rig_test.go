@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type rig struct {
 	spend meter.Meter
 	tally Tally
 	runs  int
+
+	release1 bool // it decides as release 1 did
 }
 
 func parse(t require.TestingT, fields string) spec.Watch {
@@ -43,10 +46,28 @@ func (r *rig) answer(raw response.Response) StepResult {
 	request := r.request()
 	raw.URL = request.URL
 	attempt, page := Read(&r.spec, request, raw, func(string) bool { return false }, r.now)
-	step, err := r.Step(&r.spec, &r.spend, &r.tally, Exchange{Request: request, Attempt: attempt, Page: page}, r.now)
+	take := r.Step
+	if r.release1 {
+		take = r.StepAsRelease1
+	}
+	step, err := take(&r.spec, &r.spend, &r.tally, Exchange{Request: request, Attempt: attempt, Page: page}, r.now)
 	require.NoError(r.t, err)
 	r.Cursor.Commit()
 	return step
+}
+
+func (r *rig) push(item string) PushResult {
+	items, err := ReadPushed(&r.spec, []json.RawMessage{[]byte(item)})
+	require.NoError(r.t, err)
+	if r.release1 {
+		items.Release = 0
+	}
+	result, err := r.Push(&r.spec, &r.tally, items, r.now)
+	require.NoError(r.t, err)
+	if result.Unordered {
+		r.Recheck()
+	}
+	return result
 }
 
 // serve answers with each body in turn, a second apart, and returns the last step.

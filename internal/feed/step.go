@@ -21,6 +21,7 @@ type Exchange struct {
 type Yield struct {
 	Read       int // items that the page carried
 	Fresh      int // that no page had shown at that version
+	Shifted    int // that an earlier page of this walk had shown, before new rows pushed them down
 	Events     int
 	Duplicates int
 
@@ -84,6 +85,9 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 			spend.CutPoll(&w.Endpoint, now)
 		}
 	default:
+		if outline.Next != nil && x.Page.NotModified && x.Request.Index == 0 && x.Page.Release != 0 {
+			c.Walk.Newest = 0 // the later pages were not looked at, so a row that is dated ahead must not draw the watermark on
+		}
 		step.Completed, step.Whole = new(c.Walk), outline.Next == nil
 		advice = cmp.Or(tally.complete(w, c.Events == 0), advice)
 		step.Warnings = append(step.Warnings, c.advance(w)...)
@@ -147,7 +151,7 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange, yield Yield) Outline {
 	if c.keep(index, outline) {
 		c.Walk.Changed = append(slices.Clip(c.Walk.Changed), x.Page.Changed)
 	}
-	c.Walk.Items, c.Walk.Fresh = c.Walk.Items+outline.Count, c.Walk.Fresh+yield.Fresh
+	c.Walk.Items, c.Walk.Known = c.Walk.Items+outline.Count, c.Walk.Known+outline.Count-yield.Fresh-yield.Shifted
 	c.Walk.FoundSkipped = c.Walk.FoundSkipped || yield.FoundSkipped
 	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
 	if c.Walk.ByPosition && (c.Thorough || yield.Fresh > 0 && (index > 0 || yield.Fresh >= outline.Count)) {
@@ -167,7 +171,7 @@ func (c *Cursor) pass(w *spec.Watch, x Exchange, yield Yield) Outline {
 
 // mayStop reports whether the pages after this one can hold nothing new.
 func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield) bool {
-	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 || c.Walk.Items-c.Walk.Fresh < c.Reread {
+	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 || yield.Shifted == outline.Count && outline.Count > 0 || c.Walk.Known < c.Reread {
 		return false
 	}
 	pastOverlap := outline.Oldest == 0 || fromMilli(outline.Oldest).Before(c.since(w))

@@ -90,6 +90,16 @@ func (l *Ledger) MarkedBefore(key uint64, page int) bool {
 	return known && l.entries[i].marked && l.entries[i].page < page
 }
 
+// ListedBefore is MarkedBefore for a walk that has not marked what it knows to be unchanged, as in Sweep.
+func (l *Ledger) ListedBefore(key uint64, page int, unchanged func(page int, key uint64) bool) bool {
+	i, known := l.index[key]
+	return known && l.entries[i].page < page && l.entries[i].listed(unchanged)
+}
+
+func (e entry) listed(unchanged func(page int, key uint64) bool) bool {
+	return e.marked || e.goneAt == 0 && e.page != Pushed && unchanged(e.page, e.key)
+}
+
 // Mark records a sighting on a page of the walk under way. If olderThanLast, it ranks as older than
 // what the walk has marked so far, as on a feed that lists its newest first.
 func (l *Ledger) Mark(s Sighting, page int, olderThanLast bool) Verdict {
@@ -151,12 +161,14 @@ func (l *Ledger) see(s Sighting) (*entry, Verdict) {
 
 // Sweep starts the window of each key that a walk over the whole feed did not see. A walk need not
 // mark what it knows to be unchanged: unchanged says whether that covers a key last seen on a page.
-func (l *Ledger) Sweep(now time.Time, unchanged func(page int, key uint64) bool) {
+// It reports whether any key has gone.
+func (l *Ledger) Sweep(now time.Time, unchanged func(page int, key uint64) bool) (gone bool) {
 	for i := range l.entries {
-		if e := &l.entries[i]; !e.marked && e.goneAt == 0 && (e.page == Pushed || !unchanged(e.page, e.key)) {
-			e.goneAt, e.page = unixCeil(now), min(e.page, 0)
+		if e := &l.entries[i]; e.goneAt == 0 && !e.listed(unchanged) {
+			e.goneAt, e.page, gone = unixCeil(now), min(e.page, 0), true
 		}
 	}
+	return gone
 }
 
 // EndWalk clears the marks.
