@@ -41,7 +41,7 @@ func fullFeed(r request) reply {
 	case r.index < 30:
 		items := make([]string, 1000)
 		for i := range items {
-			items[i] = fmt.Sprintf(`{"id": %d}`, r.index*1000+i)
+			items[i] = fmt.Sprintf(`{"id": %d, "t": %d}`, r.index*1000+i, epoch.UnixMilli()-rand.New(rand.NewPCG(uint64(r.index), uint64(i))).Int64N(1e12))
 		}
 		body = "[" + strings.Join(items, ",") + "]"
 	case r.index > 30:
@@ -51,7 +51,7 @@ func fullFeed(r request) reply {
 }
 
 func TestWatchAtEveryLimitKeepsEachPayloadUnder2MiB(t *testing.T) {
-	const source = eachMinute + "version: .\nselect: select(.pad)\ndedup: {max_keys: 30000}\nbudget: {time: 1h}\n"
+	const source = eachMinute + "updated: .t\nversion: .\nselect: select(.pad)\ndedup: {max_keys: 30000}\nbudget: {time: 1h}\n"
 	padded := source + "classify: |\n  null # " + noise(0, (256<<10-500)*3/4) + "\n"
 	var mu sync.Mutex
 	sizes := map[string]int{}

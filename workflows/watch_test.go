@@ -161,7 +161,7 @@ func TestWatchHoldsPollingWhileTheInboxIsFull(t *testing.T) {
 }
 
 func TestWatchRetriesARefusedBatchAndHoldsPolling(t *testing.T) {
-	h := newHarness(t, script(reply{body: `[{"id": "a", "t": 1}, {"id": "b", "t": 2}, {"id": "c", "t": 3}]`}))
+	h := newHarness(t, script(reply{body: `[{"id": "a", "t": 1700000001}, {"id": "b", "t": 1700000002}, {"id": "c", "t": 1700000003}]`}))
 	h.runLength = 50 * time.Second
 	c := h.consume(func(call int) bool { return call >= 1 && call <= 7 })
 	var acked *error
@@ -179,7 +179,7 @@ func TestWatchRetriesARefusedBatchAndHoldsPolling(t *testing.T) {
 	}
 	assert.Equal(t, c.offered[1], c.offered[8])
 	assert.ErrorContains(t, *acked, "would lose them")
-	assert.Equal(t, time.Unix(3, 0).UTC(), receipt.Feed.Watermark)
+	assert.Equal(t, time.Unix(1700000003, 0).UTC(), receipt.Feed.Watermark)
 }
 
 func TestWatchOnceIsNeverSatisfiedWithEventsUndelivered(t *testing.T) {

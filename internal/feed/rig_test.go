@@ -56,8 +56,10 @@ func (r *rig) answer(raw response.Response) StepResult {
 	return step
 }
 
+func rawItems(item string) []json.RawMessage { return []json.RawMessage{[]byte(item)} }
+
 func (r *rig) push(item string) PushResult {
-	items, err := ReadPushed(&r.spec, []json.RawMessage{[]byte(item)})
+	items, err := ReadPushed(&r.spec, rawItems(item))
 	require.NoError(r.t, err)
 	if r.release1 {
 		items.Release = 0
