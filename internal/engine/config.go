@@ -105,6 +105,9 @@ func dynamicConfig(workerCommands bool) dc.StaticClient {
 		// it, and after a burst of starts the heartbeats behind them time out.
 		dc.VisibilityProcessorSchedulerWorkerCount.Key(): 1,
 
+		// A worker cannot even refuse an update over 2 MiB, or 4 MiB of them together, so the server must.
+		dc.WorkflowExecutionMaxInFlightUpdatePayloads.Key(): 2<<20 - 8<<10,
+
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
 
