@@ -18,6 +18,8 @@ import (
 const (
 	sampledItems   = 5
 	maxSampleBytes = 200
+
+	deadEnd = "the page's items would go out, but the poll would fail, as nothing leads to the next page"
 )
 
 // Report is what a spec's rules make of the response to its first request. Its JSON is a public format.
@@ -162,8 +164,15 @@ func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
 		r.Watch.NextPage = page.Next.URL
 	}
 	r.Warnings = append(r.Warnings, page.Warnings...)
-	if r.Readable = page.Ending == nil; !r.Readable {
+	switch {
+	case page.Ending != nil:
 		r.Verdict, r.Reason, r.Why = spec.ActionFatal, page.Ending.Reason, page.Ending.Cause
+	case page.DeadEnd && w.Once:
+		r.Verdict, r.Reason, r.Why = spec.ActionFatal, spec.ReasonPaginationStuck, deadEnd
+	case page.DeadEnd:
+		r.Verdict, r.Why = spec.ActionRetry, deadEnd
+	default:
+		r.Readable = true
 	}
 }
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -49,9 +50,16 @@ func (s *suggester) listWatch(list field) {
 	items, _ := list.value.([]any)
 	s.begin(spec.KindWatch, "Sends the items of a list. Add start: now to skip those already there.")
 	s.set("items", list.expression())
-	key := s.chooseKey(items)
+	key, guessed := s.chooseKey(items)
 	s.set("key", key)
-	s.chooseTime(items)
+	switch coarse := s.chooseTime(items); {
+	case coarse:
+		s.note("Times in whole seconds cannot tell two edits in one second apart, so any", "change to an item sends it again.")
+		s.set("version", ".")
+	case guessed:
+		s.note("The key is a guess, so any change to an item sends it again.")
+		s.set("version", ".")
+	}
 	s.choosePaging(list, key)
 	s.pace()
 }
@@ -66,13 +74,14 @@ func commonField(items []any, names string, fits func(value any) bool) (field, b
 	})
 }
 
-func (s *suggester) chooseKey(items []any) string {
+// chooseKey also reports whether the key is a guess among fields that are not an ID by name.
+func (s *suggester) chooseKey(items []any) (key string, guessed bool) {
 	if len(items) == 0 {
 		s.note("The list is empty, so this key is a guess.")
-		return ".id"
+		return ".id", false
 	}
-	if key, found := commonField(items, keyNames, jq.IsScalar); found {
-		return key.expression()
+	if id, found := uniqueField(items, strings.Fields(keyNames)); found {
+		return id.expression(), false
 	}
 	var names []string
 	for _, f := range fieldsOf(items[0]) {
@@ -80,35 +89,62 @@ func (s *suggester) chooseKey(items []any) string {
 			names = append(names, plain(f.name()))
 		}
 	}
-	for _, name := range append(names, strings.Fields(weakKeyNames)...) {
-		if key, found := commonField(items, name, jq.IsScalar); found && len(items) > 1 && isUnique(key, items) {
-			s.note("The key below is a guess, so any change to an item sends it again.")
-			s.set("version", ".")
-			return key.expression()
-		}
+	other, hasOther := uniqueField(items, append(names, strings.Fields(weakKeyNames)...))
+	id, hasID := commonField(items, keyNames, jq.IsScalar)
+	switch {
+	case hasID && hasOther:
+		s.note("Different items share an ID, so the key is a guess at another field.")
+		return other.expression(), true
+	case hasOther && len(items) > 1:
+		return other.expression(), true
+	case hasID:
+		s.note("Different items share this key, and no field tells them apart. Unless they", "are versions of one item, join several fields, as in [.id, .type].")
+		return id.expression(), false
 	}
 	s.note("No ID was found: an item is its own key, so an edit reads as a new item.")
-	return "."
+	return ".", false
 }
 
-func isUnique(key field, items []any) bool {
-	seen := map[string]bool{}
-	for _, item := range items {
-		seen[jq.Text(key.in(item))] = true
+// uniqueField finds the field with the earliest of the names that tells the items apart.
+func uniqueField(items []any, names []string) (field, bool) {
+	for _, name := range names {
+		if key, found := commonField(items, name, jq.IsScalar); found && isUnique(key, items) {
+			return key, true
+		}
 	}
-	return len(seen) == len(items)
+	return field{}, false
 }
 
-func (s *suggester) chooseTime(items []any) {
+// isUnique lets the very same item be listed twice.
+func isUnique(key field, items []any) bool {
+	seen := map[string]any{}
+	for _, item := range items {
+		value := jq.Text(key.in(item))
+		if earlier, twice := seen[value]; twice && !reflect.DeepEqual(earlier, item) {
+			return false
+		}
+		seen[value] = item
+	}
+	return true
+}
+
+// chooseTime reports whether it chose a time that is in whole seconds, or coarser, throughout the page.
+func (s *suggester) chooseTime(items []any) (coarse bool) {
 	isTime := func(value any) bool {
 		at, ok := timetext.Parse(jq.Text(value), time.UTC)
 		return ok && at.Year() > 1980 // a small number is a count or a duration
 	}
-	if updated, found := commonField(items, updatedNames, isTime); found {
-		s.note("An item is sent again when this changes. If the API can filter by it,", "add since: {param: NAME}.")
-		s.set("updated", updated.expression())
-	} else if created, found := commonField(items, createdNames, isTime); found {
+	chosen, found := commonField(items, updatedNames, isTime)
+	if found {
+		s.note("When an item last changed. If the API can filter by it, add", "since: {param: NAME}.")
+	} else if chosen, found = commonField(items, createdNames, isTime); found {
 		s.note("No time of last change was found; this looks like when an item was made.")
-		s.set("updated", created.expression())
+	} else {
+		return false
 	}
+	s.set("updated", chosen.expression())
+	return !slices.ContainsFunc(items, func(item any) bool {
+		at, _ := timetext.Parse(jq.Text(chosen.in(item)), time.UTC)
+		return at.Nanosecond() != 0
+	})
 }

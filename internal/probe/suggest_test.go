@@ -42,6 +42,15 @@ func TestSuggestedWatches(t *testing.T) {
 	for body, want := range map[string]string{
 		`[{"id":1,"updated_at":"2025-01-01T00:00:00Z"}]`:                                                              `{"items":".","key":".id","updated":".updated_at"}`,
 		`[{"name":"a","mtime":"Fri, 25 Dec 2026 09:35:59 GMT"},{"name":"b","mtime":"Fri, 25 Dec 2026 09:36:10 GMT"}]`: `{"key":".name","updated":".mtime"}`,
+		`[{"id":1,"updated":"2025-01-01T00:00:07Z"}]`:                                                                 `{"updated":".updated","version":"."}`,
+		`[{"id":1,"updated":"2025-01-01T00:00:07.000Z"}]`:                                                             `{"version":"."}`,
+		`[{"id":1,"modified":"2025-01-01"}]`:                                                                          `{"version":"."}`,
+		`[{"id":1,"created":1735689607}]`:                                                                             `{"updated":".created","version":"."}`,
+		`[{"id":1,"updated":1735689607000},{"id":2,"updated":1735689607250}]`:                                         `{"updated":".updated","version":null}`,
+		`[{"id":1,"updated":"2025-01-01"},{"id":2,"updated":"2025-01-03"},{"id":3,"updated":"2025-01-02"}]`:           `{"order":null}`,
+		`[{"id":1,"uuid":"a"},{"id":1,"uuid":"b"}]`:                                                                   `{"key":".uuid","version":null}`,
+		`[{"id":1,"line_id":1},{"id":1,"line_id":2}]`:                                                                 `{"key":".line_id","version":"."}`,
+		`[{"id":1,"name":"a"},{"id":1,"name":"a"}]`:                                                                   `{"key":".id","version":null}`,
 		`["a","b"]`:                         `{"items":".","key":"."}`,
 		`{"total":0,"runs":[],"errors":[]}`: `{"items":".runs","key":".id"}`,
 		`{"status":"ok","data":[{"user_id":1,"order_id":1},{"user_id":1,"order_id":2}]}`: `{"key":".order_id","version":"."}`,
@@ -102,6 +111,20 @@ func TestOddNamesAreQuoted(t *testing.T) {
 	}
 }
 
+func TestASharedKeyIsWarnedOf(t *testing.T) {
+	get := func(Request) (Result, error) { return answer(200, `[{"id":1,"t":"a"},{"id":1,"t":"b"}]`), nil }
+	endpoint := spec.Endpoint{URL: "https://api.test/x"}
+	suggested, err := Explore(endpoint, get)
+	require.NoError(t, err)
+	assert.Contains(t, suggested.YAML, "share this key")
+	tried, err := Try(spec.Watch{Endpoint: endpoint, Items: "."}, get)
+	require.NoError(t, err)
+	for _, report := range []Report{suggested, tried} {
+		require.Len(t, report.Warnings, 1)
+		assert.Contains(t, report.Warnings[0], "share")
+	}
+}
+
 func TestAnErrorSuggestsNothing(t *testing.T) {
 	for _, status := range []int{401, 404, 429, 503} {
 		_, err := Suggest(Request{URL: "https://api.test/x"}, answer(status, `{"status":"error"}`).Response)
@@ -111,6 +134,7 @@ func TestAnErrorSuggestsNothing(t *testing.T) {
 
 func TestReportSaysWhyItIsUnreadable(t *testing.T) {
 	const job, list = "kind: wait, state: .s, success: [done]", "kind: watch, items: .a, page: {style: url, next: .n}"
+	const more = "kind: watch, items: .a, page: {style: url, next: .n, more: .m}"
 	for _, c := range []struct {
 		fields  string
 		result  Result
@@ -121,6 +145,8 @@ func TestReportSaysWhyItIsUnreadable(t *testing.T) {
 		{job, answer(404, ``), spec.ActionRead, "not found"},
 		{job, answer(503, ``), spec.ActionRetry, "HTTP 503"},
 		{job, answer(400, ``), spec.ActionFatal, "HTTP 400"},
+		{more, answer(200, `{"a":[{"id":1}],"m":true}`), spec.ActionRetry, "poll would fail"},
+		{more + ", once: true", answer(200, `{"a":[{"id":1}],"m":true}`), spec.ActionFatal, "poll would fail"},
 		{list, answer(200, `{}`), spec.ActionRetry, "missing"},
 		{list, answer(200, `{"a":[],"n":"https://other.test/"}`), spec.ActionFatal, "other.test"},
 	} {
