@@ -85,3 +85,21 @@ func (c *countFlag) Set(value string) error {
 	*c = countFlag(n)
 	return nil
 }
+
+// optionalBoolFlag sets a field for which false differs from unset.
+type optionalBoolFlag struct{ field **bool }
+
+func (f optionalBoolFlag) Type() string { return "bool" }
+
+func (f optionalBoolFlag) IsBoolFlag() bool { return true }
+
+func (f optionalBoolFlag) String() string { return strconv.FormatBool(*f.field != nil && **f.field) }
+
+func (f optionalBoolFlag) Set(value string) error {
+	on, err := strconv.ParseBool(value)
+	if err != nil {
+		return errors.New("must be true or false")
+	}
+	*f.field = &on
+	return nil
+}

@@ -35,7 +35,7 @@ func (s *sheet) run(p plan.Plan, gap func()) {
 	s.schedule(p.Polling)
 	gap()
 	if p.Wait != nil {
-		s.waitRules(p.Wait)
+		s.waitRules(p.Wait, p.Retry.DeniedFor)
 	} else {
 		s.itemRules(p.Watch)
 		gap()
@@ -63,7 +63,7 @@ func (s *sheet) schedule(p *plan.Polling) {
 	s.row("Validators", "ETag as If-None-Match and Last-Modified as If-Modified-Since, if the server gives them; a full read at least every %s", p.Validators.Refresh)
 }
 
-func (s *sheet) waitRules(w *plan.Wait) {
+func (s *sheet) waitRules(w *plan.Wait, deniedFor spec.Duration) {
 	if w.State == "" {
 		s.row("Health check", "a 2xx other than 202 is success; 202, 404, 5xx and network errors are pending")
 	} else {
@@ -73,7 +73,8 @@ func (s *sheet) waitRules(w *plan.Wait) {
 		s.rowIf("Blocked", commaList(w.Blocked))
 		s.row("Pending", "%s", cmp.Or(commaList(w.Pending), clause(w.Pending == nil, "any other state"), "no state"))
 		s.row("Unknown", "%s ends the wait after %s", cmp.Or(clause(w.Pending != nil, "an unlisted or unreadable state"), "an unreadable state"), w.UnknownFor)
-		s.row("Not found", "a 404 is pending for %s; once the job was seen, three in a row end the wait", w.NotFoundFor)
+		s.row("Not found", "a 404 is pending for %s; once the job was seen, three in a row end the wait%s", w.NotFoundFor,
+			clause(deniedFor > 0, ", if they span %s", deniedFor))
 	}
 	s.rowIf("Confirmations", clause(w.Confirmations > 1, "%d successes in a row", w.Confirmations))
 	s.rowIf("Progress", w.Progress)
@@ -83,6 +84,7 @@ func (s *sheet) waitRules(w *plan.Wait) {
 	if page := w.Page; page != nil {
 		s.row("Items", "%s; a poll reads every page, and the rules see the joined list", w.Items)
 		s.row("Paging", "%s", clauses("; ", pagingWords(page), clause(page.More != "", "stops when %s is false", page.More)))
+		s.row("", "a success read from several pages counts only if a second walk, in the same poll, agrees")
 	}
 	s.rowIf("Result", clause(w.Result != "", "after success, GET %s%s", w.Result, clause(w.ResultSink != "", ", streamed to the sink %s", w.ResultSink)))
 }
@@ -108,6 +110,7 @@ func (s *sheet) retries(p *plan.Polling) {
 			clause(len(retry.Delays) < retry.Attempts-1, " and so on"), percentOf(retry.Jitter))
 	}
 	s.row("", "%s", cmp.Or(clause(retry.GiveUpAfter > 0, "gives up after %s in a row", quantity(retry.GiveUpAfter, "failed poll")), "polling goes on after a failed poll"))
+	s.rowIf("Denied", clause(retry.DeniedFor > 0, "once a poll has been complete, a 401, 403 or 404 only fails the poll for %s, and then ends the run", retry.DeniedFor))
 }
 
 func (s *sheet) load(p *plan.Polling) {
@@ -127,11 +130,14 @@ func (s *sheet) spend(load plan.Load) {
 	}
 	s.row("When quiet", "%s a %s", words(load.Quiet), load.Per)
 	s.row("Worst case", "%s a %s", words(load.Worst), load.Per)
+	s.row("Foreground", "about %d queries a %s when quiet, and up to %d", load.Quiet.Queries, load.Per, load.Worst.Queries)
 }
 
 func (s *sheet) loadNotes(load plan.Load) {
 	s.row("", "A poll is 2 actions (a timer and an activity), and a retry 1.")
-	s.rowIf("", clause(load.Paged, "These are for one page a poll: pages multiply them. A watch's deliveries and pokes add actions."))
+	s.row("", "Each query is billed as one more action. A run that nobody follows, as with --detach, makes none.")
+	s.rowIf("", clause(load.Paged, "These are for one page a poll: pages multiply them, and a wait reads several pages twice before it succeeds."))
+	s.rowIf("", clause(load.Paged, "A watch's deliveries, pokes and acknowledgements add actions."))
 }
 
 func percentOf(fraction float64) string {
@@ -156,8 +162,23 @@ func (s *sheet) itemRules(w *plan.Watch) {
 			clause(page.More != "", "stops when %s is false", page.More),
 			clause(page.Resume != "", "the next poll starts at %s", page.Resume),
 			clause(w.Order == spec.OrderNewestFirst, "newest first, so it stops at a page with nothing fresh")))
+		s.rowIf("", shiftingWords(page))
 	}
 	s.row("Dedup", "a key is kept while it is listed and for %s after, up to %s", w.Dedup.Window, quantity(w.Dedup.MaxKeys, "key"))
+}
+
+// shiftingWords says what a watch does about rows that move between pages during a walk.
+func shiftingWords(page *spec.Page) string {
+	const again = "a later poll reads again for rows that shifted during a walk"
+	switch said := page.ByPosition != nil; {
+	case said && !*page.ByPosition:
+		return "by_position is false, so nothing is read again for rows that shifted"
+	case said, page.Style.ByPosition() && page.Resume == "":
+		return "the next position counts rows or pages, so " + again
+	case page.Resume != "", page.Style != spec.PageLink && page.Next == "":
+		return ""
+	}
+	return "if the next URL shows an offset or page number, " + again + "; set page.by_position if a cursor hides one"
 }
 
 func pagingWords(page *spec.Page) string {

@@ -71,6 +71,8 @@ func (f *watchFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&w.Page.Param, "page-param", "", "query parameter `NAME` for the cursor, offset or page number")
 	flags.StringVar(&w.Page.More, "page-more", "", "`EXPR` that is false on the last page")
 	flags.StringVar(&w.Page.Resume, "page-resume", "", "`EXPR` for the cursor or URL at which the next poll starts")
+	flags.VarPF(optionalBoolFlag{&w.Page.ByPosition}, "page-by-position", "",
+		"the next page is found by counting rows or pages, so rows can shift; =false if not (default: inferred)").NoOptDefVal = "true"
 	flags.StringVar((*string)(&w.Order), "order", "", "the feed's `ORDER`; newest_first lets a poll stop early")
 	flags.StringVar(&w.Start, "start", "", "send items from `WHEN`: beginning (default), now or a time")
 	flags.BoolVar(&w.Once, "once", false, "end after one complete poll")

@@ -142,3 +142,10 @@ func TestEventsNotHandedOnAreNeverASuccess(t *testing.T) {
 		assert.NotContains(t, stderr.String(), "pk1.x")
 	}
 }
+
+func TestPageByPositionMayBeFalse(t *testing.T) {
+	for flag, want := range map[string]string{"--page-by-position": `"by_position": true`, "--page-by-position=false": `"by_position": false`} {
+		r := execute(t, assert.AnError, "", "watch", jobURL, "--items", ".", flag, "--print-spec")
+		assert.Contains(t, r.stdout, want, r.stderr)
+	}
+}

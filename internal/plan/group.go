@@ -38,5 +38,5 @@ func ofGroup(written spec.Group) Plan {
 
 func (s Spend) plus(more Spend) Spend {
 	cost := decimal.NewFromFloat(s.Cost).Add(decimal.NewFromFloat(more.Cost)).InexactFloat64()
-	return Spend{Polls: s.Polls + more.Polls, Requests: s.Requests + more.Requests, Cost: min(cost, math.MaxFloat64), Actions: s.Actions + more.Actions}
+	return Spend{Polls: s.Polls + more.Polls, Requests: s.Requests + more.Requests, Cost: min(cost, math.MaxFloat64), Actions: s.Actions + more.Actions, Queries: s.Queries + more.Queries}
 }

@@ -37,6 +37,8 @@ type Spend struct {
 	Requests int64   `json:"requests"`
 	Cost     float64 `json:"cost"`
 	Actions  int64   `json:"temporal_actions"`
+	// Queries are what a foreground command makes to follow the run. Temporal Cloud bills each as an action, on top of Actions.
+	Queries int64 `json:"foreground_queries"`
 }
 
 // Counts are float64 until the end, so that an absurd spec cannot overflow them.
@@ -67,21 +69,41 @@ func loadOf(e spec.Endpoint, h habits) Load {
 		requests = min(requests+tries, requestsAllowed(e))
 	}
 	load := Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
-	if actions, ok := inShifts(e.Poll, quiet); ok {
-		load.Quiet.Actions, load.Worst.Actions = actions, max(load.Worst.Actions, actions)
+	load.Quiet.Queries, load.Worst.Queries = h.queries(2*quiet), h.queries(2*requests)
+	if h.inbox { // any poll may bring events, and their acknowledgement changes the run once more
+		load.Worst.Queries = h.queries(2*requests + polls)
+	}
+	if lasts, ok := inShifts(e.Poll, quiet); ok {
+		shifts := lasts / float64(shiftEvery)
+		load.Quiet.Actions = int64(min(2*byTimer+math.Ceil(lasts/float64(heartbeatEvery)+shifts), mostCounted))
+		load.Quiet.Queries = h.queries(2*byTimer + math.Floor(shifts))
+		load.Worst.Actions = max(load.Worst.Actions, load.Quiet.Actions)
 	}
 	return load
 }
 
-// inShifts estimates the actions of quiet polls that shifts make: a heartbeat every 8 s, a shift every
-// 8 minutes, and the first and last few polls by timer.
-func inShifts(poll spec.Poll, polls float64) (int64, bool) {
-	const byTimer = 8
-	lasts := quietTime(poll, polls)
-	if poll.Audit || polls <= byTimer || lasts-quietTime(poll, polls-1) > float64(meter.MaxShiftGap) {
-		return 0, false
+// The shape of a run whose quiet polls are made by shifts.
+const (
+	byTimer        = 8 // the first and last few polls
+	heartbeatEvery = 8 * time.Second
+	shiftEvery     = 8 * time.Minute
+)
+
+// inShifts reports whether shifts make these quiet polls, and how long the polls take.
+func inShifts(poll spec.Poll, polls float64) (lasts float64, ok bool) {
+	lasts = quietTime(poll, polls)
+	return lasts, !poll.Audit && polls > byTimer && lasts-quietTime(poll, polls-1) <= float64(meter.MaxShiftGap)
+}
+
+// queries estimates those of a foreground command. It asks for the status each time that the run's history
+// grows, as it does for a timer and for an activity, and for the inbox too if it prints the events.
+func (h habits) queries(changes float64) int64 {
+	const startAndEnd = 3
+	count := changes + startAndEnd
+	if h.inbox {
+		count *= 2
 	}
-	return int64(min(2*byTimer+math.Ceil(lasts/float64(8*time.Second)+lasts/float64(8*time.Minute)), mostCounted)), true
+	return int64(min(count, mostCounted))
 }
 
 func spend(e spec.Endpoint, polls, requests float64) Spend {

@@ -101,7 +101,8 @@ func ofWait(written spec.Wait) Plan {
 
 func ofWatch(written spec.Watch) Plan {
 	w := written.WithDefaults()
-	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, habits{once: w.Once, paged: w.Items != ""}))
+	inbox := w.Deliver.Target == spec.Target{} && w.Wake.Target == spec.Target{}
+	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, habits{once: w.Once, paged: w.Items != "", inbox: inbox}))
 	p.Preset = written.Preset
 	p.Watch = &Watch{
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,

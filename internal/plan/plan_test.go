@@ -51,6 +51,13 @@ func TestWarnings(t *testing.T) {
 		timed + "since: {param: s, max_age: 30s}":                              "max_age_under_interval since.max_age",
 		timed + "page: {style: offset, param: o}":                              "paging_by_position page.style",
 		timed + "page: {style: number, param: p}":                              "paging_by_position page.style",
+		timed + "page: {style: offset, param: o, by_position: false}":          "paging_by_position page.by_position",
+		timed + "page: {by_position: true}":                                    "paging_by_position page.by_position",
+		timed + "page: {by_position: false}":                                   "",
+		timed + "order: newest_first":                                          "",
+		"kind: watch, items: .a, order: newest_first":                          "order_without_updated order",
+		"kind: watch, items: .a, order: newest_first, once: true, version: .":  "order_without_updated order",
+		"kind: watch, items: .a, order: newest_first, changes: [new]":          "",
 		"kind: watch, once: true, start: now":                                  "once_from_now start",
 		"kind: watch, advice: {hand_off: true}":                                "hand_off_when_quiet advice.hand_off",
 		"kind: watch, unhealthy: {silent_for: 10s}":                            "silence_under_interval unhealthy.silent_for",
@@ -84,12 +91,27 @@ func TestDelaysEndAtTheCap(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	for fields, want := range map[string]Load{
-		"kind: watch, poll: {jitter: 0}, retry: {attempts: 1}": {Per: PerDay, Quiet: Spend{1440, 1440, 0, 2880}, Worst: Spend{1440, 1440, 0, 2880}},
-		"kind: watch, cost: 0.1, budget: {polls: 3}":           {Per: PerRun, Quiet: Spend{3, 3, 0.3, 6}, Worst: Spend{3, 15, 1.5, 18}},
-		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 14}, Worst: Spend{7, 7, 0.7, 14}},
+		"kind: watch, poll: {jitter: 0}, retry: {attempts: 1}": {Per: PerDay, Quiet: Spend{1440, 1440, 0, 2880, 5766}, Worst: Spend{1440, 1440, 0, 2880, 8646}},
+		"kind: watch, cost: 0.1, budget: {polls: 3}":           {Per: PerRun, Quiet: Spend{3, 3, 0.3, 6, 18}, Worst: Spend{3, 15, 1.5, 18, 72}},
+		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 14, 17}, Worst: Spend{7, 7, 0.7, 14, 17}},
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load, fields)
 	}
+}
+
+func TestQuietQueries(t *testing.T) {
+	for fields, want := range map[string]int64{
+		"kind: wait, poll: {every: 1m}, budget: {polls: 10}":   23,
+		"kind: watch, budget: {polls: 10}":                     46,
+		"kind: watch, budget: {polls: 10}, deliver: {sink: s}": 23,
+		"kind: watch, poll: {every: 1s}, budget: {polls: 60}":  38,
+		"kind: watch, poll: {every: 1s}":                       2 * (19 + 179),
+	} {
+		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Queries, fields)
+	}
+	member := spec.Wait{Endpoint: spec.Endpoint{URL: "http://api.test/x", Budget: spec.Budget{Polls: 2}}}
+	group := ofGroup(spec.Group{Waits: map[string]spec.Wait{"a": member, "b": member}})
+	assert.Equal(t, int64(14), group.Group.Load.Quiet.Queries)
 }
 
 // drive runs the real scheduler to its end, with each poll answered at the given try.

@@ -48,6 +48,8 @@ type Retry struct {
 	Delays      []spec.Duration `json:"delays"`
 	Jitter      float64         `json:"jitter"`
 	GiveUpAfter int             `json:"give_up_after,omitempty"`
+	// DeniedFor is how long a 401, 403 or 404 only fails the poll, once a poll has been complete.
+	DeniedFor spec.Duration `json:"denied_for"`
 	// Statuses are those that are retried, after the spec's statuses.
 	Statuses       []StatusRange `json:"statuses"`
 	RateLimited403 bool          `json:"rate_limited_403"`
@@ -61,7 +63,7 @@ type StatusRange struct {
 }
 
 // habits are the ways in which a kind of spec polls differently.
-type habits struct{ lastLook, healthCheck, once, paged, result bool }
+type habits struct{ lastLook, healthCheck, once, paged, result, inbox bool }
 
 // pollingOf takes an Endpoint whose defaults are filled, as all below do.
 func pollingOf(e spec.Endpoint, h habits) *Polling {
@@ -74,7 +76,7 @@ func pollingOf(e spec.Endpoint, h habits) *Polling {
 		},
 		Validators: Validators{Headers: []string{"ETag", "Last-Modified"}, Refresh: e.Poll.Refresh},
 		Retry: Retry{
-			Attempts: e.Retry.Attempts, Delays: delays(e.Retry), Jitter: e.Retry.Jitter, GiveUpAfter: e.Retry.GiveUpAfter,
+			Attempts: e.Retry.Attempts, Delays: delays(e.Retry), Jitter: e.Retry.Jitter, GiveUpAfter: e.Retry.GiveUpAfter, DeniedFor: *e.Retry.DeniedFor,
 			Statuses: retried(e.Statuses, h), RateLimited403: e.Statuses[403] == "", NetworkErrors: !h.healthCheck,
 		},
 		Load: loadOf(e, h),

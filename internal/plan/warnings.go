@@ -90,7 +90,7 @@ func (p *Plan) checkWait(w spec.Wait) {
 	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint) == 1, "result_out_of_reach", "budget",
 		"allows one request, which leaves none for the result, so the wait cannot succeed")
 	p.warnIf(w.Items != "" && w.Page.Style.ByPosition(), "paging_by_position", "page.style",
-		"under paging by %s, rows that shift during a walk can be left out of the list; use a cursor or next link, or confirmations: 2", w.Page.Style)
+		"under paging by %s, rows that shift during a walk can be left out of its list, and only a success is checked by a second walk; use a cursor if the API has one", w.Page.Style)
 	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
 		"%s never passes within the %s in budget.time", w.StallAfter, w.Budget.Time)
 }
@@ -100,8 +100,10 @@ func (p *Plan) checkWatch(w spec.Watch) {
 		"%s is longer than dedup.window of %s, so an item that the overlap lists again may be sent again; raise the window", *w.Since.Overlap, w.Dedup.Window)
 	p.warnIf(w.Since.Param != "" && *w.Since.Overlap == 0, "no_overlap", "since.overlap",
 		"is 0, so an item that becomes visible after a newer one is missed")
-	p.warnIf(w.Page.Style.ByPosition(), "paging_by_position", "page.style",
-		"under paging by %s, rows that shift during a walk can be skipped until a later poll; use a cursor or next link if the API has one", w.Page.Style)
+	p.checkPaging(w.Page)
+	p.warnIf(w.Order == spec.OrderNewestFirst && w.Updated == "" && slices.Contains(w.Changes, spec.ChangeUpdated), "order_without_updated", "order",
+		"newest_first stops at the first page with nothing fresh, so without updated edits deep in the list are unseen; "+
+			"set updated and have the API sort by it, drop order, or set changes: [new] if edits do not matter")
 	if w.Once {
 		p.warnIf(w.Start == spec.StartNow && w.Checkpoint == "", "once_from_now", "start", "now with once sends nothing on the first run")
 		return
@@ -115,6 +117,20 @@ func (p *Plan) checkWatch(w spec.Watch) {
 		"%s is shorter than the gap of %s, so the watch shows as unhealthy between polls", w.Unhealthy.SilentFor, p.Interval.Longest)
 	p.warnIf(p.Load.Per == PerDay && p.Load.Quiet.Requests >= manyPerDay, "heavy_load", "poll.every",
 		"makes %d requests a day with no budget; check the API's quota", p.Load.Quiet.Requests)
+}
+
+func (p *Plan) checkPaging(page spec.Page) {
+	said := page.ByPosition != nil
+	switch counts := page.Style.ByPosition(); {
+	case counts && said && !*page.ByPosition:
+		p.warnIf(true, "paging_by_position", "page.by_position",
+			"is false under paging by %s, so a row that shifts during a walk can be skipped for good; leave it out unless rows never move", page.Style)
+	case counts:
+		p.warnIf(true, "paging_by_position", "page.style",
+			"under paging by %s, rows that shift during a walk can be skipped until a later poll; use a cursor if the API has one", page.Style)
+	case said && *page.ByPosition:
+		p.warnIf(true, "paging_by_position", "page.by_position", "is true, so rows that shift during a walk can be skipped until a later poll")
+	}
 }
 
 func travelsInClear(raw string) bool {
