@@ -57,7 +57,7 @@ func (a *app) attach(ctx context.Context, id string, f attachFlags) error {
 			if _, err := a.isRunning(ctx, s, id); err != nil {
 				return err
 			}
-			return a.followAsGuest(ctx, s, id, f.receipt)
+			return a.followAsGuest(ctx, s, followed{id: id}, f.receipt)
 		}
 		// Only a run that goes on is worth a worker, which also polls for every other run.
 		receipt, err := s.Receipt(ctx, id)
@@ -72,6 +72,6 @@ func (a *app) attach(ctx context.Context, id string, f attachFlags) error {
 		if err := s.hostForegroundWorker(config); err != nil {
 			return err
 		}
-		return a.followAsGuest(ctx, s, id, f.receipt)
+		return a.followAsGuest(ctx, s, followed{id: id}, f.receipt)
 	})
 }

@@ -15,7 +15,8 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use:   "cancel ID",
 		Short: "Stop a run and print its receipt",
 		Long: `Stop polling and print the run's receipt. The job that was polled is not touched.
-This exits 0 once the run has ended, also if it had ended already.`,
+This exits 0 once the run has ended, also if it had ended already. With no worker to end it,
+this exits 1, and the run ends once a worker takes it.`,
 		Example: `  pollkeeper cancel deploy-42
   pollkeeper cancel deploy-42 --state .pollkeeper --json`,
 		Args:              oneArgument("ID"),
@@ -40,9 +41,15 @@ func (a *app) cancel(ctx context.Context, s *session, id string, output receiptF
 	if err != nil {
 		return err
 	}
-	receipt, err := s.Result(ctx, id)
+	receipt, err := a.awaitEnd(ctx, s, id)
 	if err != nil {
 		return err
 	}
 	return a.giveReceipt(receipt, output)
+}
+
+func cancelRun(ctx context.Context, s *session, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return s.Cancel(ctx, id)
 }

@@ -6,7 +6,10 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +39,7 @@ type EngineOptions struct {
 	UIAddress        string
 	SearchAttributes []string
 	Logger           *slog.Logger
+	Warn             func(message string)
 }
 
 // app is one invocation.
@@ -43,16 +47,21 @@ type app struct {
 	Program
 	out      view.Screen
 	progress *view.Progress
+	advanced chan struct{}
 }
 
 // Run runs the command that args name and returns the exit code. The first SIGINT or SIGTERM
-// asks the command to end, as cancelling ctx does. At the second, Run returns at once.
+// asks the command to end, as cancelling ctx does. Run returns at the second, or if the command is stuck.
 func Run(ctx context.Context, args []string, program Program) int {
 	a := &app{Program: program, out: view.Detect(program.Stdout), progress: view.NewProgress(view.Detect(program.Stderr))}
-	defer a.progress.Clear()
+	a.advanced = make(chan struct{}, 1)
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(args, program.DefaultCommand))
-	return untilSecondSignal(ctx, func(ctx context.Context) int {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	return a.untilStopped(ctx, signals, func(ctx context.Context) int {
+		defer a.progress.Clear()
 		command, err := root.ExecuteContextC(ctx)
 		return a.report(command, err)
 	})

@@ -25,7 +25,7 @@ func readsInbox(run spec.Spec) bool {
 
 // consume follows a watch while it hands on the events. When ctx ends, or the events have
 // nowhere to go, an owner cancels the watch and a guest leaves it running.
-func (a *app) consume(ctx context.Context, s *session, id string, f startFlags, guest bool) error {
+func (a *app) consume(ctx context.Context, s *session, run followed, f startFlags, guest bool) error {
 	defer surviveBrokenPipe()()
 	if isPipe(a.Stdout) {
 		a.progress.Plain() // the pipe's reader may write to this terminal at any time
@@ -43,23 +43,21 @@ func (a *app) consume(ctx context.Context, s *session, id string, f startFlags, 
 	}
 	consumed := make(chan error, 1)
 	go func() {
-		err := s.Consume(reading, id, batch, handle)
+		err := s.Consume(reading, run.id, batch, handle)
 		if consumed <- err; err != nil {
 			stop(err)
 		}
 	}()
 
+	follow := a.followOrCancel
 	if guest {
-		receipt, err := a.followOrDetach(ctx, s, id)
-		if err != nil {
-			stopReading()
-			<-consumed
-			return err
-		}
-		return a.concludeWatch(receipt, <-consumed, f.receipt)
+		follow = a.followOrDetach
 	}
-	receipt, err := a.followOrCancel(ctx, s, id)
+	receipt, err := follow(ctx, s, run)
 	if err != nil {
+		stop(err)
+		stopReading()
+		<-consumed // an event is not left half handed on
 		return err
 	}
 	return a.concludeWatch(receipt, <-consumed, f.receipt)
@@ -67,11 +65,15 @@ func (a *app) consume(ctx context.Context, s *session, id string, f startFlags, 
 
 func (a *app) printEvents(_ context.Context, events []spec.Event) error {
 	defer a.progress.Suspend()()
-	err := view.Events(a.Stdout, events)
-	if errors.Is(err, syscall.EPIPE) {
-		return errOutputClosed
+	for i := range events {
+		if err := view.Events(a.Stdout, events[i:i+1]); errors.Is(err, syscall.EPIPE) {
+			return errOutputClosed
+		} else if err != nil {
+			return err
+		}
+		a.advance()
 	}
-	return err
+	return nil
 }
 
 // concludeWatch keeps the receipt off standard output, and never exits 0 with events not handed on.

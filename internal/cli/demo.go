@@ -75,7 +75,7 @@ func (a *app) play(ctx context.Context, s *session, scene scenario) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := a.follow(ctx, s, started.ID)
+	receipt, err := a.follow(ctx, s, followed{id: started.ID})
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ func (e executor) handle(ctx context.Context, events []spec.Event) error {
 		if err := e.retry(ctx, event); err != nil {
 			return commandFailure{event.ID, err}
 		}
+		e.advance()
 	}
 	return nil
 }

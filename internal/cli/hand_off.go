@@ -49,7 +49,7 @@ func (a *app) handOff(ctx context.Context, id string, target targetFlags, output
 		if _, err := steering((*pollkeeper.Client).HandOff).send(ctx, s, id); err != nil && !errors.Is(err, pollkeeper.ErrEnded) {
 			return err
 		}
-		receipt, err := s.Result(ctx, id)
+		receipt, err := a.awaitEnd(ctx, s, id)
 		if err != nil {
 			return err
 		}

@@ -90,7 +90,7 @@ func (r *inboxReader) await(ctx context.Context, s *session) ([]spec.Event, erro
 	if s.ownsEngine {
 		return nil, fmt.Errorf("--wait: no process is polling for %s, so no event would come; run its command again to resume", r.id)
 	}
-	for status, err := range s.Follow(ctx, r.id) {
+	for status, err := range r.statuses(ctx, s, followed{id: r.id}) {
 		if err != nil {
 			return nil, err
 		}

@@ -143,6 +143,7 @@ func (a *app) dev(ctx context.Context, f serveFlags, port, uiPort int) error {
 	}
 	defer m.close()
 	options := EngineOptions{Address: localAddress(port), UIAddress: localAddress(uiPort), Logger: logger}
+	options.Warn = func(message string) { logger.Error(message) }
 	s, err := a.openEngine(ctx, t, options, logger, m.metrics())
 	if err != nil {
 		return err

@@ -51,7 +51,8 @@ func (a *app) open(ctx context.Context, t target) (*session, error) {
 	if t.external != nil {
 		return dial(ctx, t, *t.external, quiet())
 	}
-	return a.openEngine(ctx, t, EngineOptions{}, quiet(), client.MetricsNopHandler)
+	warn := func(message string) { a.progress.Notef("warning: %s", message) }
+	return a.openEngine(ctx, t, EngineOptions{Warn: warn}, quiet(), client.MetricsNopHandler)
 }
 
 func (a *app) openEngine(ctx context.Context, t target, options EngineOptions, logger *slog.Logger, metrics client.MetricsHandler) (*session, error) {

@@ -3,36 +3,65 @@ package cli
 import (
 	"context"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 )
 
-// echoWindow merges one signal that arrives twice: timeout(1) sends it to the process and then to its group.
-const echoWindow = 100 * time.Millisecond
+const (
+	// echoWindow merges one signal that arrives twice: timeout(1) sends it to the process and then to its group.
+	echoWindow = 100 * time.Millisecond
+	// stopPatience is how long a command that is told to stop may go without a step forward. It is
+	// under the 10 s after which Docker kills.
+	stopPatience = 9 * time.Second
+	// lastWords bounds the last write to standard error, which may be what is stuck.
+	lastWords = 200 * time.Millisecond
+)
 
-// untilSecondSignal cancels work's context at the first signal, and stops waiting for it at the second.
-func untilSecondSignal(ctx context.Context, work func(context.Context) int) int {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
+// untilStopped cancels work's context at the first signal. It stops waiting for work at the second,
+// or once stopPatience passes with no call of [app.advance].
+func (a *app) untilStopped(ctx context.Context, signals <-chan os.Signal, work func(context.Context) int) int {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-
 	done := make(chan int, 1)
 	go func() { done <- work(ctx) }()
-	var first time.Time
-	for {
+	select {
+	case code := <-done:
+		return code
+	case <-signals:
+		cancel()
+	}
+	for first, stuck := time.Now(), time.NewTimer(stopPatience); ; {
 		select {
 		case code := <-done:
 			return code
+		case <-a.advanced:
+			stuck.Reset(stopPatience)
 		case <-signals:
-			if first.IsZero() {
-				first = time.Now()
-				cancel()
-			} else if time.Since(first) > echoWindow {
-				return exitInterrupted
+			if time.Since(first) > echoWindow {
+				return a.quit("interrupted again")
 			}
+		case <-stuck.C:
+			return a.quit("interrupted, and stopping made no progress for " + stopPatience.String())
 		}
 	}
+}
+
+// advance reports a step forward, so that a command that is stopping gets the time to finish.
+func (a *app) advance() {
+	select {
+	case a.advanced <- struct{}{}:
+	default:
+	}
+}
+
+func (a *app) quit(why string) int {
+	written := make(chan struct{})
+	go func() {
+		a.progress.Notef("pollkeeper: %s; quitting", why)
+		close(written)
+	}()
+	select {
+	case <-written:
+	case <-time.After(lastWords):
+	}
+	return exitInterrupted
 }

@@ -97,15 +97,15 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 	if f.detach {
 		return a.printID(started, f.receipt.json)
 	}
-	guest := started.Attached && t.external != nil
+	guest, awaited := started.Attached && t.external != nil, following(started.ID, run)
 	if readsInbox(run) {
-		return a.consume(ctx, s, started.ID, f, guest)
+		return a.consume(ctx, s, awaited, f, guest)
 	}
 	f.receipt.aside = run.Kind() == spec.KindWatch && !f.receipt.json
 	if guest {
-		return a.followAsGuest(ctx, s, started.ID, f.receipt)
+		return a.followAsGuest(ctx, s, awaited, f.receipt)
 	}
-	return a.followAsOwner(ctx, s, started.ID, f.receipt)
+	return a.followAsOwner(ctx, s, awaited, f.receipt)
 }
 
 // prepare returns the target, and the config of the worker to host, if there is to be one.

@@ -108,6 +108,10 @@ func dynamicConfig(workerCommands bool) dc.StaticClient {
 		// A worker cannot even refuse an update over 2 MiB, or 4 MiB of them together, so the server must.
 		dc.WorkflowExecutionMaxInFlightUpdatePayloads.Key(): 2<<20 - 8<<10,
 
+		// By default a task that has failed for an hour, as on a full disk, is set aside
+		// for an operator, and its run never goes on.
+		dc.HistoryTaskDLQUnexpectedErrorAttempts.Key(): unlimited,
+
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
 

@@ -27,6 +27,9 @@ type Options struct {
 	SearchAttributes []string
 	// Logger receives the server's errors. Nil discards them.
 	Logger *slog.Logger
+	// Warn is told when the disk that holds Dir takes no writes, in place of the
+	// many errors that Logger would get. Nil leaves those to Logger.
+	Warn func(message string)
 }
 
 // Engine is a running Temporal server.
@@ -35,6 +38,7 @@ type Engine struct {
 	cleanups []func() error
 	stopOnce sync.Once
 	stopErr  error
+	disk     *diskMonitor // nil if there is no directory, or nobody to warn
 
 	noWorkerCommands bool
 }
@@ -51,6 +55,9 @@ func StartWithoutWorkerCommands(ctx context.Context, o Options) (*Engine, error)
 
 func launch(ctx context.Context, o Options, e *Engine) (*Engine, error) {
 	if err := e.start(ctx, o); err != nil {
+		if cause := diskFault.FindString(err.Error()); cause != "" && o.Dir != "" {
+			err = diskError(o.Dir, cause) // Temporal buries it under pages of its own set-up
+		}
 		return nil, errors.Join(err, e.Stop())
 	}
 	return e, nil
@@ -85,6 +92,10 @@ func (e *Engine) start(ctx context.Context, o Options) error {
 		return err
 	}
 	e.onStop(dir.Release)
+	if o.Warn != nil {
+		e.disk = &diskMonitor{dir: o.Dir, warn: o.Warn}
+		e.onStop(e.disk.start(dir.CheckRoom))
+	}
 	if err := e.serve(ctx, o, fileStore(dir.Database()), frontend, ui); err != nil {
 		return err
 	}
@@ -96,7 +107,7 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
 		return fmt.Errorf("engine database: %w", err)
 	}
-	server, err := startServer(db, frontend, o.Logger, e.noWorkerCommands)
+	server, err := startServer(db, frontend, o.Logger, e.disk, e.noWorkerCommands)
 	if err != nil {
 		return err
 	}

@@ -20,13 +20,14 @@ func (e fatalError) Error() string { return string(e) }
 type serverLogger struct {
 	stopping context.Context
 	out      *slog.Logger
+	disk     *diskMonitor // takes the errors that are the disk's, unless nil
 }
 
-func newServerLogger(stopping context.Context, out *slog.Logger) serverLogger {
+func newServerLogger(stopping context.Context, out *slog.Logger, disk *diskMonitor) serverLogger {
 	if out == nil {
 		out = slog.New(slog.DiscardHandler)
 	}
-	return serverLogger{stopping: stopping, out: out}
+	return serverLogger{stopping: stopping, out: out, disk: disk}
 }
 
 func (serverLogger) Debug(string, ...tag.Tag) {}
@@ -34,14 +35,28 @@ func (serverLogger) Info(string, ...tag.Tag)  {}
 func (serverLogger) Warn(string, ...tag.Tag)  {}
 
 func (l serverLogger) Error(message string, tags ...tag.Tag) {
-	if l.stopping.Err() == nil && !slices.ContainsFunc(tags, isShardStarting) {
-		l.out.LogAttrs(l.stopping, slog.LevelError, message, attributes(tags)...)
+	if l.stopping.Err() != nil || slices.ContainsFunc(tags, isShardStarting) {
+		return
 	}
+	for _, t := range tags {
+		if cause := diskFault.FindString(errorIn(t)); cause != "" && l.disk != nil {
+			l.disk.failed(cause)
+			return
+		}
+	}
+	l.out.LogAttrs(l.stopping, slog.LevelError, message, attributes(tags)...)
+}
+
+func errorIn(t tag.Tag) string {
+	if t.Key() != "error" {
+		return ""
+	}
+	return fmt.Sprint(t.Value())
 }
 
 // isShardStarting spots a queue that read before its shard was up. It tries again.
 func isShardStarting(t tag.Tag) bool {
-	return t.Key() == "error" && fmt.Sprint(t.Value()) == shard.ErrShardStatusUnknown.Error()
+	return errorIn(t) == shard.ErrShardStatusUnknown.Error()
 }
 
 func (l serverLogger) DPanic(message string, tags ...tag.Tag) { l.Error(message, tags...) }

@@ -27,7 +27,7 @@ type server struct {
 }
 
 // startServer tries new ports if another process takes one first.
-func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, noWorkerCommands bool) (*server, error) {
+func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, disk *diskMonitor, noWorkerCommands bool) (*server, error) {
 	for attempt := 1; ; attempt++ {
 		hosts, err := claimEndpoints(frontend)
 		if err != nil {
@@ -35,7 +35,7 @@ func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, noWorke
 		}
 		s := &server{address: hosts.frontend.String(), noWorkerCommands: noWorkerCommands}
 		s.stopping, s.beginStop = context.WithCancel(context.Background())
-		err = s.build(db, hosts, logger)
+		err = s.build(db, hosts, newServerLogger(s.stopping, logger, disk))
 		if errors.As(err, new(fatalError)) && attempt < bindAttempts {
 			continue
 		}
@@ -51,7 +51,7 @@ func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, noWorke
 
 // build also binds the ports. Temporal reports a failure to do so only by
 // logging it as fatal, which our logger turns into a panic.
-func (s *server) build(db store, hosts endpoints, logger *slog.Logger) (err error) {
+func (s *server) build(db store, hosts endpoints, logger serverLogger) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -66,7 +66,7 @@ func (s *server) build(db store, hosts endpoints, logger *slog.Logger) (err erro
 		temporal.ForServices(hosts.serviceNames()),
 		temporal.WithStaticHosts(hosts.static()),
 		temporal.WithDynamicConfigClient(dynamicConfig(!s.noWorkerCommands)),
-		temporal.WithLogger(newServerLogger(s.stopping, logger)),
+		temporal.WithLogger(logger),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),

@@ -18,5 +18,5 @@ func TestLosingAPortIsAnErrorToRetry(t *testing.T) {
 	defer func() { _ = rival.Close() }()
 
 	s := &server{stopping: t.Context()}
-	require.ErrorAs(t, s.build(db, hosts, nil), new(fatalError))
+	require.ErrorAs(t, s.build(db, hosts, newServerLogger(s.stopping, nil, nil)), new(fatalError))
 }

@@ -20,6 +20,7 @@ const (
 	addressFile  = "address"
 	ownerLock    = "owner.lock"
 	gateLock     = "gate.lock"
+	roomFile     = "room.tmp"
 )
 
 // ErrOwned means that a live process holds the directory.
@@ -122,6 +123,13 @@ func (d *Dir) Withdraw() error {
 		return err
 	}
 	return nil
+}
+
+// CheckRoom fails if the directory cannot take about what one commit writes.
+func (d *Dir) CheckRoom() error {
+	path := filepath.Join(d.path, roomFile)
+	defer func() { _ = os.Remove(path) }() // if it stays, the next check writes over it
+	return os.WriteFile(path, make([]byte, 32<<10), 0o600)
 }
 
 // Release gives the directory up.
