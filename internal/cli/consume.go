@@ -43,7 +43,12 @@ func (a *app) consume(ctx context.Context, s *session, run followed, f startFlag
 	}
 	consumed := make(chan error, 1)
 	go func() {
-		err := s.Consume(reading, run.id, batch, handle)
+		err := s.Consume(reading, run.id, batch, func(ctx context.Context, events []spec.Event) error {
+			if err := ctx.Err(); err != nil { // they could no longer be acknowledged
+				return err
+			}
+			return handle(ctx, events)
+		})
 		if consumed <- err; err != nil {
 			stop(err)
 		}
