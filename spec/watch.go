@@ -16,7 +16,7 @@ type Watch struct {
 	Items string `json:"items,omitempty"`
 	// Key is an expression for an item's stable identity. Default: .id
 	Key string `json:"key,omitempty"`
-	// Updated is an expression for an item's time: RFC 3339 or a common spelling of it, or epoch seconds or milliseconds.
+	// Updated is an expression for an item's time: RFC 3339 or a common spelling of it, a compact date, or an epoch time.
 	Updated string `json:"updated,omitempty"`
 	// Version is an expression; a known key is sent again when its value changes. Default: updated, or . with page.resume.
 	Version string `json:"version,omitempty"`

@@ -15,7 +15,7 @@ const (
 	Failed      Result = "failed"      // worth trying again after a backoff
 	Stale       Result = "stale"       // a 401, and the credential has changed since
 	Fatal       Result = "fatal"       // trying again will not help
-	Held        Result = "held"        // not made, because of the worker's limits or the deadline
+	Held        Result = "held"        // put off by the worker's limits, the deadline or a redirect's long pause
 	Interrupted Result = "interrupted" // cut short by a cancel, the deadline or the worker's stop
 )
 
