@@ -17,7 +17,6 @@ type Request struct {
 	Headers    map[string]string
 	Credential string
 	Timeout    time.Duration
-	Peek       bool // the body does not matter
 }
 
 // Result is a response, or else the Failure that came in its place.
@@ -32,14 +31,14 @@ func firstRequest(s spec.Spec, now time.Time) (request Request) {
 	switch s := s.(type) {
 	case spec.Wait:
 		s = s.WithDefaults()
-		request = requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint, !wait.NeedsBody(&s))
+		request = requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint)
 	case spec.Watch:
 		s = s.WithDefaults()
-		request = requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint, false)
+		request = requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint)
 	}
 	return request
 }
 
-func requestTo(url string, e spec.Endpoint, peek bool) Request {
-	return Request{URL: url, Headers: e.Headers, Credential: e.Credential, Timeout: e.Poll.Timeout.Std(), Peek: peek}
+func requestTo(url string, e spec.Endpoint) Request {
+	return Request{URL: url, Headers: e.Headers, Credential: e.Credential, Timeout: e.Poll.Timeout.Std()}
 }

@@ -91,14 +91,14 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 	}
 	if result.Failure != nil {
 		r.judge(*result.Failure)
-		if w, ok := s.(spec.Wait); ok && r.Verdict == spec.ActionRetry && wait.Unreachable(&w, r.Why) != nil {
+		r.notePause(result.Failure.Pause, result.Failure.PauseBy)
+		if w, ok := s.(spec.Wait); ok && result.Failure.Result == meter.Failed && wait.Unreachable(&w, r.Why) != nil {
 			r.Warnings = append(r.Warnings, "a health check counts a network error as pending")
 		}
 		return r
 	}
-	if pause := result.Response.Pause(now); pause.For > 0 {
-		r.Pacing = &Pacing{Pause: spec.Duration(pause.For.Round(time.Millisecond)), Source: pause.Source}
-	}
+	pause := result.Response.Pause(now)
+	r.notePause(pause.For, pause.Source)
 	switch s := s.(type) {
 	case spec.Wait:
 		r.readWait(s.WithDefaults(), result, now)
@@ -106,6 +106,12 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 		r.readWatch(s.WithDefaults(), result, now)
 	}
 	return r
+}
+
+func (r *Report) notePause(pause time.Duration, source string) {
+	if pause > 0 {
+		r.Pacing = &Pacing{Pause: spec.Duration(pause.Round(time.Millisecond)), Source: source}
+	}
 }
 
 func (r *Report) judge(attempt meter.Attempt) {

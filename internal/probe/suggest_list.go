@@ -131,7 +131,7 @@ func isUnique(key field, items []any) bool {
 // chooseTime reports whether it chose a time that is in whole seconds, or coarser, throughout the page.
 func (s *suggester) chooseTime(items []any) (coarse bool) {
 	isTime := func(value any) bool {
-		at, ok := timetext.Parse(jq.Text(value), time.UTC)
+		at, ok := timetext.ParseItem(jq.Text(value), "", time.UTC)
 		return ok && at.Year() > 1980 // a small number is a count or a duration
 	}
 	chosen, found := commonField(items, updatedNames, isTime)
@@ -144,7 +144,7 @@ func (s *suggester) chooseTime(items []any) (coarse bool) {
 	}
 	s.set("updated", chosen.expression())
 	return !slices.ContainsFunc(items, func(item any) bool {
-		at, _ := timetext.Parse(jq.Text(chosen.in(item)), time.UTC)
+		at, _ := timetext.ParseItem(jq.Text(chosen.in(item)), "", time.UTC)
 		return at.Nanosecond() != 0
 	})
 }

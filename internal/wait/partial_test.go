@@ -22,3 +22,10 @@ func TestAListThatPromisesAPageItDoesNotGiveIsUnknown(t *testing.T) {
 	_, reading := wait.Read(w, wait.Request{}, reply(200, `{"list": [true], "more": true, "next": "2"}`), nil, start)
 	assert.Equal(t, spec.ClassUnknown, reading.Class)
 }
+
+func TestARedirectThatIsASuccessCanNameTheResult(t *testing.T) {
+	w, seeOther := parse(t, jobRules+"statuses: {303: success}\nresult: $headers.location"), reply(303, "<a>See Other</a>")
+	seeOther.Headers = map[string]string{"location": "https://ci.test/report"}
+	_, reading := wait.Read(w, wait.Request{}, seeOther, nil, start)
+	assert.Equal(t, "https://ci.test/report", reading.Result)
+}

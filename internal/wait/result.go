@@ -16,9 +16,10 @@ const maxResultURLBytes = 16 << 10
 
 // findResult notes where a successful job's result is, or why that cannot be told.
 func (reading *Reading) findResult(source string, r *response.Reader, body any, err error) {
-	var value any
-	if err == nil {
-		value, err = r.Value(source, body)
+	// A body that does not parse, such as a redirect's, matters only if the URL is not found without it.
+	value, failed := r.Value(source, body)
+	if err == nil || value != nil && r.Status/100 == 3 {
+		err = failed
 	}
 	reference, isText := value.(string)
 	switch {
