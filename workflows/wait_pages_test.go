@@ -19,7 +19,7 @@ import (
 
 const (
 	checksSpec = healthSpec + tenSeconds + `items: .checks
-state: 'if length == 0 then "none" elif any(. == "failed") then "failed" elif all(. == "done") then "done" else "running" end'
+state: 'if length == 0 then "none" elif any(. == "failed") then "failed" elif all(. != "running") then "done" else "running" end'
 success: [done]
 failure: [failed]
 output: length
@@ -64,6 +64,8 @@ func TestAPagedWaitJudgesOnlyTheWholeList(t *testing.T) {
 
 		"the second walk disagrees":       {byCursor + onePoll, []reply{first, last, first, checks("", "failed")}, "target_failed state", "- c=2 - c=2"},
 		"the second walk loses a row":     {byCursor + onePoll, []reply{first, checks("", "done", "done"), first, last, first, checks("", "failed")}, "target_failed state", "- c=2 - c=2 - c=2"},
+		"the second walk has other rows":  {byCursor + onePoll, []reply{checks("2", "a"), last, checks("2", "x"), last, first, checks("", "failed")}, "target_failed state", "- c=2 - c=2 - c=2"},
+		"the rows never stand still":      {byCursor + onePoll, []reply{checks("2", "a"), last, checks("2", "b"), last, checks("2", "c"), last}, "satisfied state", "- c=2 - c=2 - c=2"},
 		"the second walk is not paid for": {byCursor + "budget: {requests: 3}", []reply{first, last, first, last}, "budget_exhausted requests", "- c=2 -"},
 		"a rule passes a dead end":        {onePoll + "statuses: {200: success}\npage: {more: 'true'}", []reply{last}, "budget_exhausted polls", "-"},
 

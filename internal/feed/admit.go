@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -109,7 +110,7 @@ func (f *Feed) expire(w *spec.Watch) {
 // superseded tells which of a page's entries are older than another version of their key that has been
 // taken. Without it, a page that lists a key's history would send all of it again on each read.
 func (f *Feed) superseded(w *spec.Watch, request Request, entries []entry) func(i int) bool {
-	age := func(i int) int64 { return entries[i].Updated }
+	age := func(i int) int64 { return cmp.Or(entries[i].Updated, entries[i].counter) }
 	switch {
 	case w.Updated != "":
 	case w.Order == spec.OrderNewestFirst:

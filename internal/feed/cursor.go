@@ -33,8 +33,8 @@ type Cursor struct {
 	Rereads       int       `json:"rereads,omitempty"`        // walks in a row that found skipped rows
 	Reread        int       `json:"reread,omitempty"`         // known rows that the next walk must pass before it may stop early
 
-	// DeadEnded says that a walk has read all it could reach, so a watch that starts from now has stopped learning.
-	DeadEnded bool `json:"dead_ended,omitempty"`
+	// CutShort says that a poll has ended at a dead end or a brake, so a watch that starts from now has stopped learning.
+	CutShort bool `json:"cut_short,omitempty"`
 
 	BeganAt     time.Time `json:"began_at,omitzero"`     // when the first run began
 	CompletedAt time.Time `json:"completed_at,omitzero"` // when the last complete walk began

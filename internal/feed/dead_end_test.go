@@ -16,6 +16,7 @@ const promising = "page: {style: cursor, param: c, next: .next, more: .more}\n"
 func TestMoreWithNoNextPageIsWarnedOf(t *testing.T) {
 	for body, want := range map[string][]string{
 		`{"items": [{"id": 1}], "more": true, "nxt": "2"}`:  {paging.DeadEndWarning},
+		`{"items": [{"id": 1}], "more": 1}`:                 {paging.DeadEndWarning},
 		`{"items": [{"id": 1}], "more": true, "next": "2"}`: nil,
 		`{"items": [{"id": 1}], "more": false}`:             nil,
 		`{"items": [{"id": 1}]}`:                            nil,
@@ -71,4 +72,13 @@ func TestAWalkThatFindsNothingIsBraked(t *testing.T) {
 		assert.Equal(t, "+a", r.sent())
 		assert.Equal(t, spec.Satisfied, r.pages("b").Ending.Outcome)
 	}
+}
+
+func TestAWatchFromNowStopsLearningAtABrake(t *testing.T) {
+	r := newRig(t, list+cursors+"start: now")
+	for i := range 100 {
+		r.pages(fmt.Sprint(">c", i))
+	}
+	r.pages("a >more")
+	assert.Equal(t, "+a", r.sent())
 }

@@ -205,3 +205,11 @@ func TestStartingFromNowSendsWhatCameDuringALongFirstWalk(t *testing.T) {
 	r.pages("b@-9 c@120")
 	assert.Equal(t, "+c", r.sent())
 }
+
+func TestACounterInUpdatedOrdersTheVersionsOfAKey(t *testing.T) {
+	r := newRig(t, list+"updated: .v")
+	r.pages("a=3 a=2 a=1 b=1 b=2")
+	assert.Equal(t, "+a +b ~b", r.sent())
+	r.pages("a=3 a=2 a=1 b=1 b=2 c=1")
+	assert.Equal(t, "+c", r.sent())
+}

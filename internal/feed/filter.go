@@ -26,8 +26,8 @@ func (f *Feed) filter(w *spec.Watch, now time.Time) filter {
 		if known := c.knownUpTo(); !known.IsZero() {
 			result.createdBefore = c.byServer(known).Add(-w.Since.Overlap.Std()).UnixMilli()
 		}
-	case w.Start == spec.StartNow && (c.Interrupted || c.DeadEnded || now.Sub(c.BeganAt) > time.Minute): // what came meanwhile was not there at the start
-		result.learning, result.start = !c.DeadEnded, c.byServer(c.BeganAt).UnixMilli()
+	case w.Start == spec.StartNow && (c.Interrupted || c.CutShort || now.Sub(c.BeganAt) > time.Minute): // what came meanwhile was not there at the start
+		result.learning, result.start = !c.CutShort, c.byServer(c.BeganAt).UnixMilli()
 	case w.Start == spec.StartNow:
 		result.learning, result.start = true, math.MaxInt64
 	}

@@ -93,6 +93,9 @@ func (r *itemReader) read(item any) (e entry, selected any, err error) {
 		created:  unixMilli(created),
 		record:   inbox.Record{Key: []byte(key)},
 	}
+	if updated.IsZero() {
+		e.counter = unixMilli(r.formerTime(updatedText))
+	}
 	if variant.Former != nil || byHeading || byTime && !updated.Equal(r.formerTime(updatedText)) {
 		e.former = r.formerSighting(orElse(variant.Former, item), e.Sighting)
 	}

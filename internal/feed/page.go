@@ -66,13 +66,14 @@ type Items struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Release is 0 if release 1 read the items, or if there are none.
 	Release   int    `json:"release,omitempty"`
-	OtherKeys []byte `json:"other_keys,omitempty"` // of the entries that have an alias or a former key
+	OtherKeys []byte `json:"other_keys,omitempty"` // of the entries that have an alias, a former key or a counter
 }
 
 // entry is what the workflow needs to know of an item.
 type entry struct {
 	ledger.Sighting
 	created int64 // Unix milliseconds; 0 if not known
+	counter int64 // what updated gives if it is a small number, such as a revision: no time, but it orders the versions of a key
 	record  inbox.Record
 	former  *ledger.Sighting // the key and version that release 1 computes, if they differ
 }
@@ -102,10 +103,11 @@ func packEntries(entries []entry) (items Items) {
 func packOtherKeys(entries []entry) []byte {
 	var data []byte
 	for i, e := range entries {
-		if e.Alias != 0 || e.former != nil {
+		if e.Alias != 0 || e.former != nil || e.counter != 0 {
 			former := cmp.Or(e.former, &e.Sighting)
 			data = packed.AppendFixed(binary.AppendVarint(data, int64(i)), e.Alias, 8)
 			data = packed.AppendFixed(packed.AppendFixed(data, former.Key, 8), former.Version, ledger.VersionBytes)
+			data = binary.AppendVarint(data, e.counter)
 		}
 	}
 	return packed.Compress(data)
@@ -120,6 +122,7 @@ func unpackOtherKeys(frame []byte, entries []entry) error {
 		}
 		entries[i].Alias = r.Fixed(8)
 		entries[i].former = &ledger.Sighting{Key: r.Fixed(8), Version: r.Fixed(ledger.VersionBytes)}
+		entries[i].counter = r.Int()
 	}
 	return r.Err()
 }

@@ -94,7 +94,7 @@ func (f *Feed) isLate(w *spec.Watch, e entry, result *PushResult) bool {
 		return e.Updated < held
 	case f.ledger.Holds(e.Sighting):
 		return false
-	case e.Updated != 0 && held == 0 && fromMilli(e.Updated).Before(f.Cursor.Watermark.Add(-w.Since.Overlap.Std())):
+	case e.Updated != 0 && held == 0 && (w.Since.Param != "" || w.Order != "") && fromMilli(e.Updated).Before(f.Cursor.Watermark.Add(-w.Since.Overlap.Std())):
 		// The ledger keeps no time for old keys, and no later poll would ask for this one.
 		result.Warnings = append(slices.Clip(result.Warnings), lateWarning)
 		return true

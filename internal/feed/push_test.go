@@ -41,7 +41,7 @@ func TestPushesAndPollsLeaveTheLatestVersionLast(t *testing.T) {
 }
 
 func TestAPushForAKeyWhoseTimeIsNotKeptIsJudgedByTheWatermark(t *testing.T) {
-	r := newRig(t, timed)
+	r := newRig(t, timed+"since: {param: s}")
 	r.pages("a@-60 b@-1")
 	r.take()
 	items, err := ReadPushed(&r.spec, rawItems(itemOf("a@-60")))

@@ -82,6 +82,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		c.Walk.Next = *outline.Next
 		if step.Braked = c.Walk.Trail.Brake(); step.Braked {
 			step.Warnings = append(step.Warnings, paging.BrakeWarning)
+			c.CutShort = true
 			spend.CutPoll(&w.Endpoint, now)
 		}
 	default:
@@ -107,7 +108,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 // failWalk gives up a walk that cannot reach its end. Its items have gone out, and the watermark stays.
 func (c *Cursor) failWalk(w *spec.Watch, spend *meter.Meter, now time.Time) meter.Entry {
 	c.rewind()
-	c.Restarted, c.DeadEnded = false, true
+	c.Restarted, c.CutShort = false, true
 	if w.Once {
 		return meter.Entry{Ending: meter.End(spec.ObservationError, spec.ReasonPaginationStuck, "%s", paging.DeadEndWarning)}
 	}

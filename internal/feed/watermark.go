@@ -15,7 +15,9 @@ const (
 
 	shiftedWarning = "the pages are found by position, so a row may have been skipped if the list changed during the walk; " +
 		"run the watch again to find it, or set page.by_position: false if rows cannot shift"
-	shiftingWarning  = "rows keep shifting between pages while they are read, so some may have been missed; use larger pages, or paging by key"
+	shiftingWarning = "rows keep shifting between pages while they are read, so some may have been missed; use larger pages, or paging by key"
+	tooLongWarning  = "a walk by position had more rows than dedup.max_keys, so it was not read again, and a row may have been skipped if the list " +
+		"changed meanwhile; with page.by_position: true such a walk is read again, and rows may repeat"
 	slowClockWarning = "the server's clock, by its Date header, is over an hour behind ours, and the watermark does not pass it"
 )
 
@@ -46,6 +48,10 @@ func (c *Cursor) advance(w *spec.Watch) (warnings []string) {
 		warnings = append(warnings, slowClockWarning)
 	}
 	c.Reread, c.Unconfirmed = walk.Reread, walk.ByPosition && walk.Trail.Pages > 1
+	// Reading more rows again than the ledger holds would send them again, which is done only where the spec says that rows shift.
+	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); c.Unconfirmed && inferred && walk.Items > w.Dedup.MaxKeys && !w.Once {
+		c.Reread, c.Unconfirmed, warnings = 0, false, append(warnings, tooLongWarning)
+	}
 
 	switch {
 	case c.Unconfirmed && walk.FoundSkipped && c.Rereads < maxRereads:
@@ -65,6 +71,14 @@ func (c *Cursor) advance(w *spec.Watch) (warnings []string) {
 	}
 
 	c.Reached = meter.Latest(c.Reached, reached)
+	if c.Behind > 0 && c.Behind < w.Dedup.Window.Std() { // the server's clock may have been set back
+		bound := c.byServer(walk.StartedAt)
+		for _, mark := range []*time.Time{&c.Watermark, &c.Reached, &c.Lagging} {
+			if mark.After(bound) {
+				*mark = bound
+			}
+		}
+	}
 	if c.Unconfirmed && c.Lagging.After(c.Reached) {
 		c.Reread = max(c.Reread, 1) // a 304 on the first page must not cut the second read short
 	}

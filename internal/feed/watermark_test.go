@@ -84,3 +84,21 @@ func TestTimesOfItemsAreComparedByTheServersClock(t *testing.T) {
 	assert.Equal(t, noon, r.Cursor.Watermark, "a server that is ahead does not draw it past our own clock")
 	assert.Equal(t, []string{slowClockWarning}, newRig(t, timed).serveBehind(48*time.Hour, "a@-1").Warnings)
 }
+
+func TestTheWatermarkFollowsAServersClockThatIsSetBack(t *testing.T) {
+	r := newRig(t, timed)
+	r.pages("a@0")
+	r.serveBehind(10*time.Minute, "a@0")
+	assert.Equal(t, noon.Add(time.Second-10*time.Minute), r.Cursor.Watermark)
+}
+
+func TestAWalkLongerThanTheLedgerIsReadAgainOnlyOnRequest(t *testing.T) {
+	const small = timed + "dedup: {max_keys: 2}\nsince: {param: s}\n"
+	r := newRig(t, small+counted)
+	assert.Contains(t, r.pages("a@-9 b@-8 >2|c@-7").Warnings, tooLongWarning)
+	assert.NotZero(t, r.Cursor.Watermark)
+
+	r = newRig(t, small+"page: {style: cursor, param: c, next: .next, by_position: true}")
+	r.pages("a@-9 b@-8 >2|c@-7")
+	assert.Zero(t, r.Cursor.Watermark)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 )
@@ -14,9 +15,15 @@ import (
 const maxCountStep = 100_000
 
 var (
-	smallNumber = regexp.MustCompile(`^(?:page[-_]?)?(\d{1,9})(?:\.[a-z]+)?$`)
-	countName   = regexp.MustCompile(`(?i)offset|skip|index|^\W*(page|p|pg)\W*$|page\W?_?(n|num|no|number)\W*$`)
-	keyName     = regexp.MustCompile(`(?i)after|before|since|until|last|marker|id\W*$|key\W*$`)
+	// Such as 20, offset:20, and the pairs and triples of some APIs, as in 20-39 or 100:1:0.
+	countValue   = regexp.MustCompile(`^(?:(?:page|offset|skip)[-_:=]?)?(\d{1,9}(?:[-:,]\d{1,9}){0,2})$`)
+	countSegment = regexp.MustCompile(`^(?:p|page_?|[a-z]+-)?(\d{1,9})(?:\.[a-z]+)?$`)
+	dateValue    = regexp.MustCompile(`^\d{4}-\d\d-`)
+
+	countName = regexp.MustCompile(`(?i)offset|skip|index|^\W*(page|p|pg)\W*$|page\W?_?(n|num|no|number)\W*$`)
+	sizeName  = regexp.MustCompile(`(?i)limit\W*$|size\W*$|per\W?_?page$|max\W?_?results$|^\W?(count|top|take|rows|v|version)$`)
+	keyName   = regexp.MustCompile(`(?i)after|before|since|until|last|marker|id\W*$|key\W*$`)
+	idField   = regexp.MustCompile(`(?i)(id|key|number|seq|sequence|cursor)$`)
 )
 
 // byPosition reports whether the step to the next page counts rows or pages. Rows can then shift during a walk,
@@ -49,34 +56,33 @@ type namedNumber struct {
 	value int
 }
 
-var sizeName = regexp.MustCompile(`(?i)limit|size|per\W?_?page|max\W?_?results|^\W?(count|top|take|rows|first)$`)
-
 // counts tells an offset or page number from a row's ID. With IDs of 1, 2, 3 the values are the same, so the name comes first.
 func (n namedNumber) counts(step int, items []any) bool {
+	movesByAPage := step <= 2 || step == len(items) || step == len(items)+1
 	switch {
 	case countName.MatchString(n.name):
 		return true
-	case keyName.MatchString(n.name) && namesARow(n.value, items), sizeName.MatchString(n.name):
+	case sizeName.MatchString(n.name):
 		return false
+	case keyName.MatchString(n.name):
+		return movesByAPage && !namesARow(n.value, items) && !namesARow(n.value-1, items)
 	}
-	return step <= 2 || step == len(items) || step == len(items)+1 || !namesARow(n.value, items)
+	return movesByAPage || !namesARow(n.value, items)
 }
 
-// namesARow reports whether a number is a field of the page's first or last item.
+// namesARow reports whether a number is the ID of the page's first or last item.
 func namesARow(number int, items []any) bool {
-	if len(items) == 0 {
-		return false
-	}
-	isNumber := func(value any) bool { return jq.IsScalar(value) && jq.Text(value) == strconv.Itoa(number) }
-	return slices.ContainsFunc([]any{items[0], items[len(items)-1]}, func(item any) bool {
-		fields, _ := item.(map[string]any)
-		for _, value := range fields {
-			if isNumber(value) {
-				return true
-			}
+	return len(items) > 0 && (hasID(items[0], strconv.Itoa(number)) || hasID(items[len(items)-1], strconv.Itoa(number)))
+}
+
+func hasID(item any, id string) bool {
+	fields, _ := item.(map[string]any)
+	for name, value := range fields {
+		if (!jq.IsScalar(value) || idField.MatchString(name)) && hasID(value, id) {
+			return true
 		}
-		return isNumber(item)
-	})
+	}
+	return jq.IsScalar(item) && jq.Text(item) == id
 }
 
 func numbersIn(raw string) (numbers []namedNumber) {
@@ -84,18 +90,23 @@ func numbersIn(raw string) (numbers []namedNumber) {
 	if err != nil {
 		return nil
 	}
-	add := func(name, text string) {
-		if match := smallNumber.FindStringSubmatch(text); match != nil {
-			value, _ := strconv.Atoi(match[1]) // nine digits fit
-			numbers = append(numbers, namedNumber{name, value})
+	add := func(name string, match []string) {
+		if match == nil {
+			return
+		}
+		for i, digits := range strings.FieldsFunc(match[1], unicode.IsPunct) {
+			value, _ := strconv.Atoi(digits) // nine digits fit
+			numbers = append(numbers, namedNumber{name + strings.Repeat(" and more", i), value})
 		}
 	}
 	segments := strings.Split(address.Path, "/")
 	for i := 1; i < len(segments); i++ {
-		add(segments[i-1], segments[i])
+		add(segments[i-1], countSegment.FindStringSubmatch(segments[i]))
 	}
 	for name, values := range address.Query() {
-		add(name, values[0])
+		if !dateValue.MatchString(values[0]) {
+			add(name, countValue.FindStringSubmatch(values[0]))
+		}
 	}
 	return numbers
 }

@@ -107,7 +107,7 @@ func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) 
 	if err != nil {
 		return way, fmt.Errorf("page.more failed: %w", err)
 	}
-	promised := page.More != "" && more == true
+	promised := page.More != "" && (jq.Text(more) == "true" || jq.Text(more) == "1")
 	if page.More != "" && more == false || !promised && len(items) == 0 && (way.Resume != "" || page.Style.ByPosition()) {
 		return way, nil
 	}

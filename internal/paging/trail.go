@@ -27,12 +27,14 @@ type Trail struct {
 	Content uint64   `json:"content,omitempty"` // of the page before
 	// Fruitless counts the pages in a row that were empty, or the same as the one before.
 	Fruitless int `json:"fruitless,omitempty"`
+	// Release1 is set while replaying that release, which had no brake and took two empty pages for a repeat.
+	Release1 bool `json:"-"`
 }
 
 // Pass records a page with a hash of its content, which is 0 if it is empty, and returns an ending if the walk is stuck.
 func (t *Trail) Pass(style spec.PageStyle, at Position, content uint64, next *Position) *meter.Ending {
 	same := t.Pages > 0 && content == t.Content
-	repeated := style.ByPosition() && same && content != 0
+	repeated := style.ByPosition() && same && (content != 0 || t.Release1)
 	if t.Fruitless++; content != 0 && !same {
 		t.Fruitless = 0
 	}
@@ -57,7 +59,7 @@ func (t *Trail) Pass(style spec.PageStyle, at Position, content uint64, next *Po
 // Brake reports whether the poll should end here though the walk is not complete, and if so starts the count again.
 // Without it, a server that gives a fresh cursor with each empty page would be asked for ever, with no pause.
 func (t *Trail) Brake() bool {
-	if t.Fruitless < maxFruitless {
+	if t.Fruitless < maxFruitless || t.Release1 {
 		return false
 	}
 	t.Fruitless = 0

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 	"github.com/pollkeeper/pollkeeper/internal/meter"
 	"github.com/pollkeeper/pollkeeper/internal/packed"
@@ -66,7 +68,7 @@ func Judge(w *spec.Wait, walk Walk, attempt meter.Attempt, turn *Turn) (meter.At
 		fatal.Pause, fatal.PauseBy = attempt.Pause, attempt.PauseBy
 		return fatal, nil
 	}
-	reading.Joined = joinedCount(r)
+	reading.Joined = joinedOf(r)
 	return attempt, reading
 }
 
@@ -87,11 +89,24 @@ func (walk Walk) join(last []any) (any, error) {
 	return append(joined, last...), nil
 }
 
-// joinedCount returns the length of the list that has replaced a reader's body.
-func joinedCount(r *response.Reader) *int {
+// Joined stands for the list that a walk has read.
+type Joined struct {
+	Count int    `json:"count"`
+	Hash  uint64 `json:"hash"` // of each item's id, or of the whole item if it has none
+}
+
+// joinedOf describes the list that has replaced a reader's body.
+func joinedOf(r *response.Reader) *Joined {
 	body, _ := r.Parsed()
 	items, _ := body.([]any)
-	return new(len(items))
+	joined := &Joined{Count: len(items)}
+	for _, item := range items {
+		if fields, _ := item.(map[string]any); fields["id"] != nil {
+			item = fields["id"]
+		}
+		joined.Hash += xxhash.Sum64(jq.Encode(item))
+	}
+	return joined
 }
 
 func (walk Walk) compressed() int {

@@ -72,6 +72,14 @@ func (r Request) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Request
 
 // Step records an attempt, and its reading if it was answered.
 func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
+	step := m.step(w, spend, attempt, reading, now)
+	if reading != nil && reading.NotModified && spend.MayBeLastLook(&w.Endpoint, now) {
+		spend.Hurry() // the reply was so slow that it would be the last, so look once more, without validators
+	}
+	return step
+}
+
+func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
 	step := StepResult{Entry: spend.Record(&w.Endpoint, attempt, now)}
 	switch {
 	case m.Fetching:
@@ -85,7 +93,7 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 		step.Ending = m.turn(w, spend, reading.Turn, now)
 		return step
 	case m.Walk.mustConfirm(reading):
-		m.Walk = Walk{Confirms: reading.Joined}
+		m.Walk = Walk{Confirms: reading.Joined, Walks: m.Walk.Walks + 1}
 		return step
 	}
 	single := len(m.Walk.Pages) == 0 && m.Walk.Confirms == nil

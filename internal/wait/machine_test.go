@@ -116,3 +116,17 @@ func TestMessage(t *testing.T) {
 		assert.Equal(t, tc.want, machine.Message(w, cmp.Or(ending, deadline)))
 	}
 }
+
+func TestA304ThatComesTooLateForALastLookIsNotTheLastWord(t *testing.T) {
+	w, spend := parse(t, jobRules+"poll: {every: 5s, jitter: 0}\nbudget: {time: 8s}"), meter.Meter{StartedAt: start}
+	var machine wait.Machine
+	late := start.Add(6500 * time.Millisecond)
+	for i, r := range (script{tagged(job("running"), "a"), notModified}) {
+		now := []time.Time{start, late}[i]
+		attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
+		machine.Step(w, &spend, attempt, reading, now)
+	}
+	due, _ := spend.Next(spec.KindWait, &w.Endpoint, late)
+	assert.False(t, due.After(late))
+	assert.Zero(t, machine.Request(w, late).Within(w, &spend, late).Validators)
+}

@@ -28,8 +28,9 @@ type Walk struct {
 	Restarted bool            `json:"restarted,omitempty"`
 	Braked    bool            `json:"braked,omitempty"` // a poll ended in the middle of it
 
-	// Confirms is set when the walk before this one read a success, to the number of items that it read.
-	Confirms *int `json:"confirms,omitempty"`
+	// Confirms is set when the walk before this one read a success, to the list that it read.
+	Confirms *Joined `json:"confirms,omitempty"`
+	Walks    int     `json:"walks,omitempty"` // that have read a success in this poll
 
 	LeftOut int  `json:"left_out,omitempty"` // the compressed size of the pages, in a request that does not carry them
 	Carry   bool `json:"carry,omitempty"`    // the next request must carry them
@@ -108,7 +109,7 @@ func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Ti
 	walk := &m.Walk
 	switch {
 	case turn.Restart:
-		*walk = Walk{Restarted: true, Confirms: walk.Confirms}
+		*walk = Walk{Restarted: true, Confirms: walk.Confirms, Walks: walk.Walks}
 		return nil
 	case turn.Carry:
 		walk.Carry = true
@@ -135,8 +136,14 @@ func (m *Machine) position(w *spec.Wait) paging.Position {
 }
 
 // mustConfirm reports whether a reading is a success that rests on several pages, and that no walk just before it agrees with.
-// A row that is deleted during a walk moves another onto a page that was already read. The next walk finds that
-// row, unless it too loses one, and then it has fewer items than the first.
+//
+// A row that is deleted during a walk moves another onto a page that was already read. Two walks that read the
+// same rows have skipped none. A list that never stands still is believed at the third walk, unless
+// that has fewer rows than the one before, as a walk that has lost a row does.
 func (walk Walk) mustConfirm(reading *Reading) bool {
-	return reading.Class == spec.ClassSuccess && reading.Joined != nil && (walk.Confirms == nil || *reading.Joined < *walk.Confirms)
+	now, before := reading.Joined, walk.Confirms
+	if reading.Class != spec.ClassSuccess || now == nil {
+		return false
+	}
+	return before == nil || *now != *before && (walk.Walks < 2 || now.Count < before.Count)
 }

@@ -47,7 +47,7 @@ func Read(w *spec.Wait, request Request, raw response.Response, listed func(stri
 		return r.Refusal(rule, now), nil
 	}
 	if len(request.Walk.Pages) > 0 {
-		reading.Joined = joinedCount(r)
+		reading.Joined = joinedOf(r)
 	}
 	if w.Items != "" && rule.Action == spec.ActionSuccess && isOneOfSeveral(w, request, r, listed) {
 		reading.unknown(errors.New("a rule calls one page of several a success; only state reads the whole list"))
