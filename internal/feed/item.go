@@ -57,7 +57,9 @@ func (r *itemReader) readAll(items []any) ([]entry, []any, error) {
 }
 
 func (r *itemReader) read(item any) (e entry, selected any, err error) {
-	key, err := r.key(item)
+	variant := r.variantOf(item)
+	stable := orElse(variant.Stable, item)
+	key, err := r.key(stable)
 	if err != nil {
 		return e, nil, err
 	}
@@ -71,8 +73,7 @@ func (r *itemReader) read(item any) (e entry, selected any, err error) {
 	}
 	updated, created := r.time("updated", r.spec.Updated, updatedText), r.time("created", r.spec.Created, createdText)
 
-	variant := r.variantOf(item)
-	version, err := r.version(orElse(variant.Lone, item), updated) // it is no change that others come to share a link
+	version, err := r.version(orElse(variant.Lone, stable), updated) // it is no change that others come to share a link
 	if err != nil {
 		return e, nil, err
 	}
@@ -97,7 +98,7 @@ func (r *itemReader) read(item any) (e entry, selected any, err error) {
 		e.counter = unixMilli(r.formerTime(updatedText))
 	}
 	if variant.Former != nil || byHeading || byTime && !updated.Equal(r.formerTime(updatedText)) {
-		e.former = r.formerSighting(orElse(variant.Former, item), e.Sighting)
+		e.former = r.formerSighting(orElse(variant.Former, stable), e.Sighting)
 	}
 	return e, selected, nil
 }

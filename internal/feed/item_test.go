@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/jq"
+	"github.com/pollkeeper/pollkeeper/internal/response"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -128,4 +129,24 @@ func TestAnEntryThatIsLeftOutIsWarnedOf(t *testing.T) {
 	step := r.serve(`{"version": "https://jsonfeed.org/version/1.1", "items": [{"id": 1}, null, "a"]}`)
 	assert.Equal(t, "+1", r.sent())
 	assert.Contains(t, fmt.Sprint(step.Warnings), "not an object")
+}
+
+func TestARedirectsTargetChangesNoKeyOrVersion(t *testing.T) {
+	for entries, count := range map[string]int{
+		`<item><link>post.html</link></item>`:               1,
+		`<item><guid>g</guid><link>post.html</link></item>`: 1,
+		`<item><link>post.html</link><enclosure url="a.mp3"/></item><item><link>post.html</link><enclosure url="b.mp3"/></item>`: 2,
+		`<item xml:base="a/"><link>post.html</link></item><item xml:base="b/"><link>post.html</link></item>`:                     2,
+	} {
+		for _, fields := range []string{"", "version: .", "items: .link as $home | .items | map(.home = $home)\nversion: ."} {
+			r := newRig(t, "format: feed\nselect: .link\n"+fields)
+			body := []byte("<rss><channel><link>.</link>" + entries + "</channel></rss>")
+			for _, from := range []string{"https://cdn.test/1/feed", "https://cdn.test/2/feed", home} {
+				r.answer(response.Response{URL: from, Status: 200, Body: body})
+			}
+			events := r.take()
+			require.Len(t, events, count, "%s with %q", entries, fields)
+			assert.Contains(t, string(events[0].Item), "https://cdn.test/1/")
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -44,7 +45,7 @@ func (r *rig) request() Request { return r.Cursor.Request(&r.spec, r.now) }
 
 func (r *rig) answer(raw response.Response) StepResult {
 	request := r.request()
-	raw.URL = request.URL
+	raw.URL = cmp.Or(raw.URL, request.URL)
 	attempt, page := Read(&r.spec, request, raw, func(string) bool { return false }, r.now)
 	take := r.Step
 	if r.release1 {

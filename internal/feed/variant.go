@@ -18,9 +18,14 @@ func (r *itemReader) learn(feed *response.Feed) {
 		return
 	}
 	r.warnings = append(r.warnings, feed.Warnings...)
-	r.variants = make(map[uint64]response.Variant, len(feed.Variants))
-	for _, v := range feed.Variants {
-		current, former, lone, alias := r.itemsIn(v.Current), r.itemsIn(v.Former), r.itemsIn(v.Lone), r.itemsIn(v.Alias)
+	variants, err := feed.Variants(r.spec.URL)
+	if err != nil {
+		r.warn("entries may be sent again: " + err.Error())
+	}
+	r.variants = make(map[uint64]response.Variant, len(variants))
+	for _, v := range variants {
+		current := r.itemsIn(v.Current)
+		stable, former, lone, alias := r.itemsIn(v.Stable), r.itemsIn(v.Former), r.itemsIn(v.Lone), r.itemsIn(v.Alias)
 		for i, item := range current {
 			among := func(items []any) any {
 				if len(items) != len(current) {
@@ -29,7 +34,7 @@ func (r *itemReader) learn(feed *response.Feed) {
 				return items[i]
 			}
 			r.variants[xxhash.Sum64(jq.Encode(item))] = response.Variant{
-				Current: item, Former: among(former), Lone: among(lone), Alias: among(alias), Heading: v.Heading,
+				Current: item, Stable: among(stable), Former: among(former), Lone: among(lone), Alias: among(alias), Heading: v.Heading,
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"reflect"
 	"time"
 
@@ -17,16 +18,26 @@ import (
 
 // Feed is RSS, Atom or JSON Feed in one shape.
 type Feed struct {
-	Variants []Variant // for the entries that have any
 	Warnings []string
 
 	document map[string]any
+	body     []byte
+	base     *url.URL
+	parsed   parsedFeed
+	entries  []feedEntry
+}
+
+// feedEntry is an entry with the ids that it may have.
+type feedEntry struct {
+	identity
+	fields, lone map[string]any // the same, unless other entries share its link
 }
 
 // Variant has the other forms in which a watch may know an entry. Each is a body with that entry alone,
 // so that a spec's expressions apply to it. A form that the entry does not have is nil.
 type Variant struct {
 	Current any
+	Stable  any // with its links resolved against the watch's own URL, as those of Lone and Alias are
 	Former  any // as release 1 read it
 	Lone    any // with its link as its id, where other entries share the link
 	Alias   any // with the id that it would get if one more entry were like it
@@ -51,44 +62,77 @@ func weighFeed(body []byte) (int64, error) {
 	return 4*int64(len(body)) + 512*int64(bytes.Count(body, []byte("<"))), nil
 }
 
+func parseFeed(body []byte, base *url.URL) (parsedFeed, error) {
+	if isJSONObject(body) {
+		return parseJSONFeed(body, base)
+	}
+	return parseXMLFeed(body, base)
+}
+
 // decodeFeed reads a feed that was served from a URL.
 func decodeFeed(body []byte, from string) (*Feed, error) {
-	parse := parseXMLFeed
-	if isJSONObject(body) {
-		parse = parseJSONFeed
-	}
-	parsed, err := parse(body, baseOf(from))
+	base := baseOf(from)
+	parsed, err := parseFeed(body, base)
 	if errors.Is(err, jq.ErrLimit) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("the body is not RSS, Atom or JSON Feed: %w", err)
 	}
 
-	feed := &Feed{Warnings: parsed.warnings}
-	items := make([]any, len(parsed.resolved.Items))
-	for i, identity := range identify(parsed.resolved.Items) {
-		item := parsed.resolved.Items[i]
-		entry := entryOf(item, readTime)
-		former := entryOf(parsed.written.Items[i], formerTime)
-		variant := Variant{Heading: identity.heading}
-		if identity.shared != "" {
-			variant.Lone = documentOf(parsed.resolved, entry)
-			entry = withID(entry, identity.shared)
-		}
-		if identity.alias != "" {
-			variant.Alias = documentOf(parsed.resolved, withID(entry, identity.alias))
-		}
-		if !reflect.DeepEqual(entry, former) {
-			variant.Former = documentOf(parsed.written, former)
-		}
-		if variant.Lone != nil || variant.Alias != nil || variant.Former != nil {
-			variant.Current = documentOf(parsed.resolved, entry)
-			feed.Variants = append(feed.Variants, variant)
-		}
-		items[i] = entry
+	feed := &Feed{Warnings: parsed.warnings, body: body, base: base, parsed: parsed, entries: entriesOf(parsed.resolved)}
+	items := make([]any, len(feed.entries))
+	for i, entry := range feed.entries {
+		items[i] = entry.fields
 	}
 	feed.document = documentOf(parsed.resolved, items...)
 	return feed, nil
+}
+
+func entriesOf(feed *gofeed.Feed) []feedEntry {
+	entries := make([]feedEntry, len(feed.Items))
+	for i, identity := range identify(feed.Items) {
+		fields := entryOf(feed.Items[i], readTime)
+		entries[i] = feedEntry{identity, fields, fields}
+		if identity.shared != "" {
+			entries[i].fields = withID(fields, identity.shared)
+		}
+	}
+	return entries
+}
+
+// Variants returns the other forms of the entries that have any. Home is the watch's own URL,
+// which stays the same while the target of a redirect may change with each poll.
+func (f *Feed) Variants(home string) ([]Variant, error) {
+	stable, entries := f.parsed.resolved, f.entries
+	if base := baseOf(home); base.String() != f.base.String() {
+		parsed, err := parseFeed(f.body, base)
+		if err != nil {
+			return nil, err
+		}
+		stable, entries = parsed.resolved, entriesOf(parsed.resolved)
+	}
+
+	var variants []Variant
+	for i, entry := range entries {
+		variant, current := Variant{Heading: entry.heading}, f.entries[i].fields
+		if stable.Link != f.parsed.resolved.Link || !reflect.DeepEqual(entry.fields, current) {
+			variant.Stable = documentOf(stable, entry.fields)
+		}
+		if entry.shared != "" {
+			variant.Lone = documentOf(stable, entry.lone)
+		}
+		if entry.alias != "" {
+			variant.Alias = documentOf(stable, withID(entry.fields, entry.alias))
+		}
+		if former := entryOf(f.parsed.written.Items[i], formerTime); !reflect.DeepEqual(entry.fields, former) {
+			variant.Former = documentOf(f.parsed.written, former)
+		}
+		if variant.Stable != nil || variant.Lone != nil || variant.Alias != nil || variant.Former != nil {
+			variant.Current = documentOf(f.parsed.resolved, current)
+			variants = append(variants, variant)
+		}
+	}
+	return variants, nil
 }
 
 func documentOf(feed *gofeed.Feed, items ...any) map[string]any {

@@ -16,7 +16,14 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/jq"
 )
 
+// maxOpen bounds the parser's recursion. To it, each <br> of unescaped HTML holds all that follows.
+const maxOpen = 50_000
+
 var (
+	errTooManyOpen = fmt.Errorf("XML with more than %d unclosed tags is %w; use format: text", maxOpen, jq.ErrLimit)
+	// voidElements are those of HTML that have no end tag, less link and source, which are a feed's own.
+	voidElements = []string{"area", "base", "br", "col", "embed", "hr", "img", "input", "meta", "param", "track", "wbr"}
+
 	errTooDeep = fmt.Errorf("XML nested more than %d deep is %w; ask for a flatter feed, or use format: text", jq.MaxNesting, jq.ErrLimit)
 	xmlBase    = xml.Name{Space: "http://www.w3.org/XML/1998/namespace", Local: "base"}
 )
@@ -54,8 +61,9 @@ func parseXML(body []byte) (feed *gofeed.Feed, err error) {
 
 // element is an XML element that is open.
 type element struct {
-	name string // in lower case
-	base *url.URL
+	name  string // in lower case
+	base  *url.URL
+	depth int // not counting void elements
 }
 
 // resolveXMLLinks rewrites a feed with absolute links. The feed parser cannot be left to do that: it knows
@@ -83,10 +91,17 @@ func resolveXMLLinks(body []byte, base *url.URL) ([]byte, error) {
 			name := strings.ToLower(token.Name.Local)
 			if len(open) == 1 && name != "rss" && name != "rdf" && name != "feed" {
 				return nil, fmt.Errorf("it begins with the element %.40q", name)
-			} else if len(open) > jq.MaxNesting {
-				return nil, errTooDeep
 			}
-			open = append(open, element{name, baseWithin(token, parent.base)})
+			depth := parent.depth
+			if !slices.Contains(voidElements, name) {
+				depth++
+			}
+			if depth > jq.MaxNesting {
+				return nil, errTooDeep
+			} else if len(open) > maxOpen {
+				return nil, errTooManyOpen
+			}
+			open = append(open, element{name, baseWithin(token, parent.base), depth})
 			isField := slices.Contains([]string{"channel", "item", "feed", "entry"}, parent.name)
 			if atLink = isField && name == "link"; atLink || isField && name == "enclosure" {
 				source = resolveTag(source, open[len(open)-1].base)

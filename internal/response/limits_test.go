@@ -17,16 +17,20 @@ func TestFeedLimits(t *testing.T) {
 	}
 	nested := func(depth int) string { return strings.Repeat("<x:a>", depth) + strings.Repeat("</x:a>", depth) }
 	for name, c := range map[string]struct{ body, fault string }{
-		"500 deep":             {rss(nested(498)), ""},
-		"501 deep":             {rss(nested(499)), "500 deep"},
-		"deep after a link":    {rss("<link>https://a.test/</link>" + nested(600)), "500 deep"},
-		"deep after a control": {rss("<title>&#8;\x08</title>" + nested(600)), "500 deep"},
-		"deep in XML 1.1":      {`<?xml version="1.1"?>` + rss(nested(600)), "500 deep"},
-		"deep in HTML's tags":  {rss(strings.Repeat("<br>", 600)), "500 deep"},
-		"a long base":          {rss(`<item xml:base="https://a.test/` + strings.Repeat("a", 1<<20) + `/">` + strings.Repeat("<link>1</link>", 99) + "</item>"), "32 MiB"},
-		"endless opening tags": {rss(strings.Repeat("<x:a>", 6<<20)), "512 MiB"},
-		"tiny entries":         {rss(strings.Repeat("<item/>", 4<<20)), "512 MiB"},
-		"tiny JSON entries":    {`{"version": "1", "items": [` + strings.Repeat("{},", 1<<20) + `{}]}`, "512 MiB"},
+		"500 deep":               {rss(nested(498)), ""},
+		"501 deep":               {rss(nested(499)), "500 deep"},
+		"deep after a link":      {rss("<link>https://a.test/</link>" + nested(600)), "500 deep"},
+		"deep after a control":   {rss("<title>&#8;\x08</title>" + nested(600)), "500 deep"},
+		"deep in XML 1.1":        {`<?xml version="1.1"?>` + rss(nested(600)), "500 deep"},
+		"deep in HTML's tags":    {rss(strings.Repeat("<div><br>", 600)), "500 deep"},
+		"deep in links":          {rss(strings.Repeat("<link>", 600)), "500 deep"},
+		"many line breaks":       {rss("<item><description>" + strings.Repeat("x<br><IMG>", 600) + "</description></item>"), ""},
+		"breaks in an extension": {rss("<x:a>" + strings.Repeat("<br>", 49_000) + "</x:a>"), ""},
+		"endless line breaks":    {rss(strings.Repeat("<br>", 50_000)), "unclosed tags"},
+		"a long base":            {rss(`<item xml:base="https://a.test/` + strings.Repeat("a", 1<<20) + `/">` + strings.Repeat("<link>1</link>", 99) + "</item>"), "32 MiB"},
+		"endless opening tags":   {rss(strings.Repeat("<x:a>", 6<<20)), "512 MiB"},
+		"tiny entries":           {rss(strings.Repeat("<item/>", 4<<20)), "512 MiB"},
+		"tiny JSON entries":      {`{"version": "1", "items": [` + strings.Repeat("{},", 1<<20) + `{}]}`, "512 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := response.NewReader(response.Response{Status: 200, Body: []byte(c.body)}, spec.FormatFeed)
