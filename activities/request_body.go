@@ -13,6 +13,9 @@ func (w waitReader) need(status int) fetch.Need {
 		return fetch.Unneeded
 	}
 	need, action := needOf(w.endpoint(), status), w.spec.Statuses[status]
+	if w := w.spec; need == fetch.Required && w.State == "" && w.Classify == "" && w.Result == "" && w.Items == "" {
+		return fetch.Optional // the status alone decides
+	}
 	observed := action == spec.ActionPending || action == spec.ActionSuccess || action == spec.ActionFailure
 	if need == fetch.Unneeded && (observed || w.spec.State == "") {
 		return fetch.Wanted // for detail, progress and output

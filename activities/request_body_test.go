@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,7 +23,10 @@ func TestWhichBodiesAreNeeded(t *testing.T) {
 	}{
 		{health, 200, fetch.Unneeded},
 		{health + "statuses: {409: read}", 409, fetch.Unneeded},
-		{health + "output: .", 200, fetch.Required},
+		{health + "output: .", 200, fetch.Optional},
+		{health + "detail: .why", 200, fetch.Optional},
+		{health + "classify: .verdict", 200, fetch.Required},
+		{health + "result: .url", 200, fetch.Required},
 		{health + "detail: .why", 503, fetch.Wanted},
 		{job, 200, fetch.Required},
 		{job, 503, fetch.Unneeded},
@@ -58,4 +62,41 @@ func TestAHealthCheckAcceptsAnythingUnlessItsSpecSaysOtherwise(t *testing.T) {
 	assert.Contains(t, try(task).Reading.Warnings[0], `status is "*/*"`)
 	task.Spec.Headers = map[string]string{"accept": "text/plain"}
 	assert.Contains(t, try(task).Reading.Warnings[0], `status is "text/plain"`)
+}
+
+func TestAHealthCheckWithAnOutputOutlastsAStream(t *testing.T) {
+	for name, tc := range map[string]struct {
+		kind    string
+		timeout time.Duration
+		ends    bool
+	}{
+		"an event stream": {kind: "text/event-stream", timeout: time.Hour},
+		"another stream":  {kind: "text/plain", timeout: 2 * time.Second},
+		"a slow body":     {kind: "text/plain", timeout: time.Hour, ends: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			task := waitFor(serve(t, func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", tc.kind)
+				_, _ = io.WriteString(w, "first")
+				_ = http.NewResponseController(w).Flush()
+				if !tc.ends {
+					<-r.Context().Done()
+					return
+				}
+				time.Sleep(2500 * time.Millisecond) // longer than an event stream gets
+				_, _ = io.WriteString(w, " last")
+			}))
+			task.Spec.Format, task.Spec.State, task.Spec.Output, task.Spec.Poll.Timeout = spec.FormatText, "", ".", spec.Duration(tc.timeout)
+			reading := workerWith(t, Config{})(task).Reading
+			require.NotNil(t, reading)
+			assert.Equal(t, spec.ClassSuccess, reading.Class)
+			if tc.ends {
+				assert.Equal(t, `"first last"`, string(reading.Output))
+			} else {
+				assert.Empty(t, reading.Output)
+				assert.Contains(t, reading.OutputFault, "did not end")
+			}
+		})
+	}
 }

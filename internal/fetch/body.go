@@ -2,8 +2,10 @@ package fetch
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"math"
 	"mime"
 	"net/http"
 	"sync"
@@ -21,6 +23,8 @@ const (
 	maxDiscardBytes = 16 << 10
 	// A larger buffer is not kept, so that one big reply does not pin its memory.
 	maxPooledBytes = 1 << 20
+	// streamPatience is how long an Optional event stream gets to end.
+	streamPatience = 2 * time.Second
 )
 
 // Need says how much a body matters.
@@ -29,6 +33,8 @@ type Need int
 const (
 	// Required is read whole, or the request fails.
 	Required Need = iota
+	// Optional is read whole too, but one that does not end is left out.
+	Optional
 	// Wanted is waited for, but one that is oversized or broken is cut short.
 	Wanted
 	// Unneeded is cut short at 1 MiB too, or if it does not end soon after its headers.
@@ -83,6 +89,25 @@ func (b *bodyReader) read(reply *http.Response, need Need) ([]byte, error) {
 	return toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
 }
 
+// readIfItEnds reads an Optional body. Only time tells a slow body from an endless one, so it gets
+// nearly all that the request has left, unless its type says that it is a stream.
+func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (body []byte, unfinished bool, err error) {
+	wait := time.Duration(math.MaxInt64)
+	if deadline, ok := ctx.Deadline(); ok {
+		left := time.Until(deadline)
+		wait = left - min(left/10, time.Second)
+	}
+	if kind, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type")); kind == "text/event-stream" {
+		wait = min(wait, streamPatience)
+	}
+	stop := abandonAfter(reply, wait)
+	body, err = b.read(reply, Required)
+	if abandoned := !stop(); abandoned && err != nil || errors.Is(err, errTooLarge) && reply.ContentLength < 0 {
+		return nil, true, nil
+	}
+	return body, false, err
+}
+
 // discard reads a short body, which keeps its connection alive, and abandons any other.
 func discard(reply *http.Response) {
 	if reply.ContentLength > 0 && reply.ContentLength <= maxDiscardBytes {
@@ -95,6 +120,9 @@ func discard(reply *http.Response) {
 // patience is how long to wait for a body that is not needed: enough for an ordinary one, which
 // frees its connection and may explain its status.
 func patience(status int) time.Duration {
+	if status/100 == 2 {
+		return 200 * time.Millisecond // there is nothing to explain
+	}
 	if status == http.StatusForbidden || status == http.StatusTooManyRequests {
 		return 3 * time.Second // if it names a rate limit, it changes what happens next
 	}

@@ -70,7 +70,7 @@ func (c *chain) visit(ctx context.Context, target string) (Response, *redirect, 
 		response, failure := c.finish(ctx, h, reply)
 		return response, nil, failure
 	}
-	c.cookies.keep(request, reply)
+	c.cookies.keep(h, request, reply)
 	discard(reply)
 	next, failure := c.redirectOf(h, reply)
 	return Response{}, next, failure
@@ -137,11 +137,15 @@ func (c *chain) credentialError(err error) *Error {
 
 func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
 	var body []byte
+	var unfinished bool
 	var err error
-	if c.request.Stream != nil && reply.StatusCode/100 == 2 {
+	switch need := c.request.Need(reply.StatusCode); {
+	case c.request.Stream != nil && reply.StatusCode/100 == 2:
 		err = c.stream(reply)
-	} else {
-		body, err = c.client.bodies.read(reply, c.request.Need(reply.StatusCode))
+	case need == Optional:
+		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply)
+	default:
+		body, err = c.client.bodies.read(reply, need)
 	}
 	if err != nil {
 		return Response{}, describeBody(ctx, err, c.token)
@@ -151,6 +155,7 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Respon
 		Status:      reply.StatusCode,
 		Headers:     c.headersOf(reply),
 		Body:        c.token.Redact(body),
+		Unfinished:  unfinished,
 		Validators:  c.validatorsOf(h, reply),
 		Conditional: c.request.Validators.AppliesTo(h.url),
 	}

@@ -53,9 +53,11 @@ type Response struct {
 	Status int
 	// Headers have lower-case names, and repeats joined by ", ".
 	Headers map[string]string
-	// Body is decompressed UTF-8 without a BOM. Unless it is Required, an
-	// oversized or broken one is cut short.
+	// Body is decompressed UTF-8 without a BOM. One that is Wanted or Unneeded
+	// is cut short if it is oversized or broken.
 	Body []byte
+	// Unfinished is true if an Optional body did not end. Body is then empty.
+	Unfinished bool
 	// Validators are the reply's own or, on a 304, the ones that were sent.
 	Validators weburl.Validators
 	// Conditional is true if validators were sent to the final hop.

@@ -5,25 +5,56 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
+	"strings"
 
 	"golang.org/x/net/publicsuffix"
 )
 
 // cookies are those that the redirects of one chain have set. The zero value has none.
-type cookies struct{ jar *cookiejar.Jar }
+//
+// A cookie can reach other ports and subdomains. One that answers the credential may be worth as much
+// as the credential, so it is kept out of the jar that serves the hops without it.
+type cookies struct{ all, public *cookiejar.Jar }
 
-func (c *cookies) keep(request *http.Request, reply *http.Response) {
-	if c.jar == nil {
-		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+func (c *cookies) keep(h hop, request *http.Request, reply *http.Response) {
+	if c.all == nil {
+		options := &cookiejar.Options{PublicSuffixList: publicsuffix.List}
+		c.all, _ = cookiejar.New(options) // it never fails
+		c.public, _ = cookiejar.New(options)
 	}
-	c.jar.SetCookies(cookieURL(request), reply.Cookies())
+	c.all.SetCookies(cookieURL(request), reply.Cookies())
+	if !h.authorized {
+		c.public.SetCookies(cookieURL(request), reply.Cookies())
+	}
 }
 
-func (c *cookies) matching(request *http.Request) []*http.Cookie {
-	if c.jar == nil {
-		return nil
+// addTo gives a request its cookies, in place of any of the same name that it has.
+func (c *cookies) addTo(h hop, request *http.Request) {
+	jar := c.public
+	if h.authorized {
+		jar = c.all
 	}
-	return c.jar.Cookies(cookieURL(request))
+	if jar == nil {
+		return
+	}
+	matching := jar.Cookies(cookieURL(request))
+	if len(matching) == 0 {
+		return
+	}
+	// The header is split by hand, as net/http drops the values that it finds invalid.
+	var kept []string
+	for pair := range strings.SplitSeq(request.Header.Get("Cookie"), ";") {
+		pair = strings.TrimSpace(pair)
+		name, _, _ := strings.Cut(pair, "=")
+		if pair != "" && !slices.ContainsFunc(matching, func(cookie *http.Cookie) bool { return cookie.Name == name }) {
+			kept = append(kept, pair)
+		}
+	}
+	request.Header.Set("Cookie", strings.Join(kept, "; "))
+	for _, cookie := range matching {
+		request.AddCookie(cookie)
+	}
 }
 
 // cookieURL goes by the Host header, since that is the name the server knows itself by.

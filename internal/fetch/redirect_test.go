@@ -92,7 +92,8 @@ func TestWhereARedirectsCookieGoes(t *testing.T) {
 	for name, tc := range map[string]struct{ cookie, target, want string }{
 		"its own host":           {"seen=1", home + "/end", "seen=1"},
 		"another host":           {"seen=1", "https://cdn.shop.co.uk/end", ""},
-		"its domain":             {"seen=1; Domain=shop.co.uk", "https://cdn.shop.co.uk/end", "seen=1"},
+		"its domain":             {"seen=1; Domain=shop.co.uk", "https://cdn.shop.co.uk/end", ""},
+		"another port":           {"seen=1", home + ":8443/end", ""},
 		"a public suffix":        {"seen=1; Domain=co.uk", "https://other.co.uk/end", ""},
 		"another path":           {"seen=1; Path=/gate", home + "/end", ""},
 		"secure, without TLS":    {"seen=1; Secure", "http://api.shop.co.uk/end", ""},
@@ -126,4 +127,32 @@ func TestCookiesJoinACredentialsOwn(t *testing.T) {
 	c := withCredential(api, credential.Header("Cookie", "session="), fixed)
 	got := get(t, c, Request{URL: api + "/gate", Credential: "ci", Headers: map[string]string{"Host": "www.front.test"}})
 	assert.Equal(t, "session=REDACTED; seen=1", string(got.Body))
+}
+
+func TestACookieThatAnswersNoCredentialReachesItsDomain(t *testing.T) {
+	const home = "https://api.shop.test"
+	next := map[string]string{"api.shop.test/": "https://login.shop.test/", "login.shop.test/": "https://cdn.shop.test/", "cdn.shop.test/": home + "/end"}
+	c := withCredential(home, credential.Bearer(), fixed)
+	var sent []string
+	c.options.Transport = inMemory(func(w http.ResponseWriter, r *http.Request) {
+		sent = append(sent, r.Header.Get("Cookie"))
+		if target := next[r.URL.Host+r.URL.Path]; target != "" {
+			w.Header().Set("Set-Cookie", r.URL.Host[:3]+"=1; Domain=shop.test")
+			http.Redirect(w, r, target, http.StatusFound)
+		}
+	})
+	get(t, c, Request{URL: home + "/", Credential: "ci"})
+	assert.Equal(t, []string{"", "", "log=1", "api=1; log=1; cdn=1"}, sent)
+}
+
+func TestACookieReplacesACredentialsOfTheSameName(t *testing.T) {
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/gate" {
+			w.Header().Set("Set-Cookie", "session=new")
+			http.Redirect(w, r, "/", http.StatusFound)
+		}
+		_, _ = io.WriteString(w, r.Header.Get("Cookie"))
+	})
+	c := withCredential(api, credential.Header("Cookie", `sessions={"a":1}; session=`), fixed)
+	assert.Equal(t, `sessions={"a":1}; session=new`, string(get(t, c, Request{URL: api + "/gate", Credential: "ci"}).Body))
 }

@@ -41,12 +41,7 @@ func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byt
 	if h.authorized && c.token.Header != "" {
 		request.Header.Set(c.token.Header, c.token.Value)
 	}
-	for _, cookie := range c.cookies.matching(request) {
-		// A cookie can reach other ports and subdomains, where an echo of the secret must not go.
-		if text := cookie.String(); h.authorized || c.token.RedactString(text) == text {
-			request.AddCookie(cookie)
-		}
-	}
+	c.cookies.addTo(h, request)
 	return request, nil
 }
 

@@ -15,6 +15,7 @@ type Response struct {
 	Status      int
 	Headers     map[string]string // with lower-case names
 	Body        []byte            // UTF-8
+	Unfinished  bool              // the body did not end, and is left out
 	Validators  weburl.Validators
 	Conditional bool // validators were sent
 	Renewed     bool // a 401, and the credential has changed since
@@ -60,6 +61,9 @@ func (r *Reader) Replace(value any, err error) {
 }
 
 func (r *Reader) decode() (any, error) {
+	if r.Unfinished {
+		return nil, errors.New("the body did not end in time, or within 32 MiB")
+	}
 	switch r.format {
 	case spec.FormatText:
 		return string(r.Body), nil
