@@ -10,6 +10,7 @@ items: .check_runs
 # A run gives way to a rerun: one of the same name and suite that started after it ended. A run in another suite is no rerun,
 # since two workflows may both have a job "test". It supersedes only a cancelled or stale run, which is therefore
 # not judged while a later suite of its app still runs. The detail leaves out the same runs.
+# A skipped run tested nothing, so it supersedes none; nor does a cancelled or stale rerun undo a failure.
 state: |
   def superseded($same; $unfinished):
     . as $old
@@ -17,10 +18,11 @@ state: |
         $same[-1].id > .id or any($unfinished[]; .app.id == $old.app.id and .check_suite.id > $old.check_suite.id)
       else
         .status == "completed" and .conclusion != "success" and .check_suite.id != null
-        and any($same[]; .id > $old.id and .check_suite.id == $old.check_suite.id and (.started_at == null or .started_at >= $old.completed_at))
+        and any($same[]; .id > $old.id and .check_suite.id == $old.check_suite.id and (.conclusion | IN("cancelled", "stale") | not)
+          and (.started_at == null or .started_at >= $old.completed_at))
       end;
   (map(select(.status != "completed")) | unique_by(.check_suite.id)) as $unfinished
-  | [group_by([.app.id, .name])[] | sort_by(.id) | . as $same | .[] | select(superseded($same; $unfinished) | not)]
+  | [group_by([.app.id, .name])[] | sort_by(.id) | map(select(.conclusion != "skipped")) as $same | .[] | select(superseded($same; $unfinished) | not)]
   | map(select(.status == "completed") | .conclusion) as $ended
   | if length == 0 then "no_checks"
     elif any($ended[]; IN("failure", "cancelled", "timed_out", "action_required", "startup_failure", "stale")) then "failure"
@@ -38,8 +40,9 @@ detail: |
         $same[-1].id > .id or any($unfinished[]; .app.id == $old.app.id and .check_suite.id > $old.check_suite.id)
       else
         .status == "completed" and .conclusion != "success" and .check_suite.id != null
-        and any($same[]; .id > $old.id and .check_suite.id == $old.check_suite.id and (.started_at == null or .started_at >= $old.completed_at))
+        and any($same[]; .id > $old.id and .check_suite.id == $old.check_suite.id and (.conclusion | IN("cancelled", "stale") | not)
+          and (.started_at == null or .started_at >= $old.completed_at))
       end;
   (map(select(.status != "completed")) | unique_by(.check_suite.id)) as $unfinished
-  | [group_by([.app.id, .name])[] | sort_by(.id) | . as $same | .[] | select(superseded($same; $unfinished) | not)]
+  | [group_by([.app.id, .name])[] | sort_by(.id) | map(select(.conclusion != "skipped")) as $same | .[] | select(superseded($same; $unfinished) | not)]
   | map(select(.conclusion | IN("success", "neutral", "skipped") | not) | "\(.name // "a check"): \(.conclusion // .status)") | join(", ")
