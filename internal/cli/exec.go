@@ -82,6 +82,7 @@ func (e executor) run(event spec.Event) error {
 		return err
 	}
 	defer e.progress.Suspend()()
+	defer e.keepAdvancing()()
 	command := shellCommand(e.command)
 	command.Stdin, command.Stdout, command.Stderr = &input, e.Stdout, e.Stderr
 	return command.Run()

@@ -53,6 +53,22 @@ func (a *app) advance() {
 	}
 }
 
+// keepAdvancing counts all the time until stop as progress.
+func (a *app) keepAdvancing() (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-time.After(time.Second):
+				a.advance()
+			case <-stopped:
+				return
+			}
+		}
+	}()
+	return func() { close(stopped) }
+}
+
 func (a *app) quit(why string) int {
 	written := make(chan struct{})
 	go func() {

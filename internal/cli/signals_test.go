@@ -15,17 +15,21 @@ import (
 
 func TestASignalEndsACommandThatIsStuck(t *testing.T) {
 	for name, c := range map[string]struct {
-		steps  int // 5 s each
+		steps  int           // 5 s each
+		child  time.Duration // how long --exec runs
 		stuck  bool
 		second time.Duration // when another signal comes
 		code   int
 		after  time.Duration
 	}{
-		"stuck at once":         {stuck: true, code: exitInterrupted, after: stopPatience + lastWords},
-		"slow but moving":       {steps: 6, code: exitOK, after: 30 * time.Second},
-		"stuck after two steps": {steps: 2, stuck: true, code: exitInterrupted, after: 10*time.Second + stopPatience + lastWords},
-		"a second signal":       {steps: 6, second: time.Second, code: exitInterrupted, after: time.Second + lastWords},
-		"an echo":               {steps: 1, second: time.Millisecond, code: exitOK, after: 5 * time.Second},
+		"stuck at once":               {stuck: true, code: exitInterrupted, after: stopPatience + lastWords},
+		"slow but moving":             {steps: 6, code: exitOK, after: 30 * time.Second},
+		"stuck after two steps":       {steps: 2, stuck: true, code: exitInterrupted, after: 10*time.Second + stopPatience + lastWords},
+		"a second signal":             {steps: 6, second: time.Second, code: exitInterrupted, after: time.Second + lastWords},
+		"a slow child":                {child: time.Minute, code: exitOK, after: time.Minute},
+		"stuck after a child":         {child: 20500 * time.Millisecond, stuck: true, code: exitInterrupted, after: 20*time.Second + stopPatience + lastWords},
+		"a child and a second signal": {child: time.Minute, second: 20 * time.Second, code: exitInterrupted, after: 20*time.Second + lastWords},
+		"an echo":                     {steps: 1, second: time.Millisecond, code: exitOK, after: 5 * time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			unread, stderr := io.Pipe()
@@ -39,6 +43,12 @@ func TestASignalEndsACommandThatIsStuck(t *testing.T) {
 			start := time.Now()
 			code := a.untilStopped(t.Context(), signals, func(ctx context.Context) int {
 				<-ctx.Done()
+				stop := a.keepAdvancing()
+				select {
+				case <-time.After(c.child):
+				case <-t.Context().Done():
+				}
+				stop()
 				for range c.steps {
 					select {
 					case <-time.After(5 * time.Second):
