@@ -2,6 +2,7 @@ package timetext
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -26,7 +27,7 @@ func ParseItem(text, layout string, zone *time.Location) (time.Time, bool) {
 	}
 	if epoch.MatchString(text) {
 		t, ok := parseEpoch(text)
-		return plausible(t, ok && t.Year() >= 1980) // a smaller number is a count, or a date in an unknown layout
+		return plausible(t, ok && t.Year() >= 1980 && !isTicks(text)) // a smaller number is a count, or a date in an unknown layout
 	}
 	if t, ok := Parse(text, zone); ok {
 		return plausible(t, true)
@@ -34,12 +35,18 @@ func ParseItem(text, layout string, zone *time.Location) (time.Time, bool) {
 	return plausible(parseWritten(text, zone))
 }
 
-// plausible refuses what systems write for "never": the ends of their range, and times near Unix time 0.
+// isTicks reports whether a number has 18 digits, as .NET's ticks do. As nanoseconds, they would fall around 1990.
+func isTicks(text string) bool {
+	number, _ := strconv.ParseFloat(text, 64)
+	return number >= 1e17 && number < 1e18
+}
+
+// plausible refuses what systems write for "never": the ends of their range, and time 0 of 1900, 1904 or 1970.
 // Seconds that were taken for milliseconds fall in 1970 too.
 func plausible(t time.Time, ok bool) (time.Time, bool) {
 	const day = 24 * 60 * 60
 	t = t.UTC()
-	if year := t.Year(); !ok || year < 1902 || year >= 2200 || t.Unix() >= -day && year <= 1970 {
+	if year := t.Year(); !ok || year < 1905 || year >= 2200 || t.Unix() >= -day && year <= 1970 {
 		return time.Time{}, false
 	}
 	return t, true
