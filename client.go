@@ -24,7 +24,7 @@ type Client struct {
 	taskQueue string
 	converter converter.DataConverter
 	namespace atomic.Pointer[string] // once the converter has needed it
-	turns     sync.Map               // by watch ID, a chan struct{} that is full while a large item is on its way
+	turns     *sync.Map              // by watch ID, a chan struct{} that is full while a large item is on its way
 }
 
 // ClientOptions configure a [Client].
@@ -37,7 +37,7 @@ type ClientOptions struct {
 
 // NewClient returns a client over the host's Temporal client, which stays the host's to close.
 func NewClient(temporal client.Client, options ClientOptions) *Client {
-	c := &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: options.DataConverter}
+	c := &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: options.DataConverter, turns: new(sync.Map)}
 	if c.converter == nil {
 		c.converter = converter.GetDefaultDataConverter()
 	}
