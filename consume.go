@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

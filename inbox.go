@@ -3,8 +3,8 @@ package pollkeeper
 import (
 	"context"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

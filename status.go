@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pollkeeper/pollkeeper/internal/credential"
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/netguard"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source/netguard"
 )
 
 // client returns a new HTTP client. A worker keeps one, to share its connections.

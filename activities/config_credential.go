@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/pollkeeper/pollkeeper/internal/credential"
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
 // Credential is a secret and where it may go. Set exactly one of Bearer, Header,

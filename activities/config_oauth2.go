@@ -5,9 +5,9 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/pollkeeper/pollkeeper/internal/credential"
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
 // OAuth2Credential is an OAuth2 client whose secret is the client secret. Its access

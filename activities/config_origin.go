@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/origin"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 )
 
 func TestOriginAndOAuth2FaultsNameTheField(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"regexp"
 
-	"github.com/pollkeeper/pollkeeper/internal/credential"
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
 // Secret says where a secret comes from. Set exactly one field. The value is one

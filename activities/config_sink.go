@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

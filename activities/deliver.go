@@ -8,9 +8,9 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
-	"github.com/pollkeeper/pollkeeper/internal/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

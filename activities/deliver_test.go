@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

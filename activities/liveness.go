@@ -7,7 +7,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 

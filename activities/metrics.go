@@ -9,9 +9,9 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/origin"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 

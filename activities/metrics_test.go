@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"go.temporal.io/sdk/client"
 
-	"github.com/pollkeeper/pollkeeper/internal/origin"
+	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 )
 
 func TestOriginLabelsAreBounded(t *testing.T) {

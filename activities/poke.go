@@ -6,8 +6,8 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 

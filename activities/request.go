@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/origin"
-	"github.com/pollkeeper/pollkeeper/internal/response"
-	"github.com/pollkeeper/pollkeeper/internal/text"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

@@ -1,8 +1,8 @@
 package activities
 
 import (
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

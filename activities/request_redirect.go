@@ -3,8 +3,8 @@ package activities
 import (
 	"fmt"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 )
 
 // pauseByRedirect names the pause of a chain's nth redirect. The meter stores the name, and

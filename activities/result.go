@@ -5,11 +5,11 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/origin"
-	"github.com/pollkeeper/pollkeeper/internal/response"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

@@ -3,7 +3,7 @@ package activities
 import (
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

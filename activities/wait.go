@@ -3,10 +3,10 @@ package activities
 import (
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/fetch"
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/response"
-	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

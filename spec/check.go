@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/jq"
-	"github.com/pollkeeper/pollkeeper/internal/text"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
 const (

@@ -3,7 +3,7 @@ package spec
 import (
 	"cmp"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 )
 
 // Page says how to walk a list that comes in pages.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/timetext"
+	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
 // Wake pokes a target when the inbox has events, so that a costly consumer spends nothing on empty polls.

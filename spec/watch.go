@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
 // Watch follows a feed and hands on each new or changed item, in order and at least once.

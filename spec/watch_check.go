@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/timetext"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
 // With a full ledger, inbox and spec, a checkpoint must still fit one of Temporal's 2 MiB payloads.

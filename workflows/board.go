@@ -3,7 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

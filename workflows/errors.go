@@ -6,7 +6,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 

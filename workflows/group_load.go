@@ -7,7 +7,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/workflowid"
+	"github.com/pollkeeper/pollkeeper/internal/format/workflowid"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -1,7 +1,7 @@
 package workflows
 
 import (
-	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 
-	"github.com/pollkeeper/pollkeeper/internal/paging"
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -3,7 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

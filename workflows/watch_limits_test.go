@@ -17,9 +17,9 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
-	"github.com/pollkeeper/pollkeeper/internal/paging"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

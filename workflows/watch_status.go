@@ -7,8 +7,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

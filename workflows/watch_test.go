@@ -15,7 +15,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/pollkeeper/pollkeeper/activities"
-	"github.com/pollkeeper/pollkeeper/internal/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

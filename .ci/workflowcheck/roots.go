@@ -4,8 +4,8 @@ package roots
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
-	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/schema"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
-	"github.com/pollkeeper/pollkeeper/internal/document"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

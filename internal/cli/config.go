@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pollkeeper/pollkeeper/activities"
-	"github.com/pollkeeper/pollkeeper/internal/document"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

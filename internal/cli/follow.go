@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper"
-	"github.com/pollkeeper/pollkeeper/internal/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

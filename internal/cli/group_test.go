@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/plan"
-	"github.com/pollkeeper/pollkeeper/internal/probe"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

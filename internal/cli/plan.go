@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
-	"github.com/pollkeeper/pollkeeper/internal/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 )
 
 func (a *app) planCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pollkeeper/pollkeeper/internal/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

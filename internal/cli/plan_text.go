@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/pollkeeper/pollkeeper/internal/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

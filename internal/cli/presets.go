@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
-	"github.com/pollkeeper/pollkeeper/internal/probe"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
-	"github.com/pollkeeper/pollkeeper/internal/probe"
-	"github.com/pollkeeper/pollkeeper/internal/text"
-	"github.com/pollkeeper/pollkeeper/internal/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/fixture/fakeapi"
-	"github.com/pollkeeper/pollkeeper/internal/probe"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 )
 
 func probeReport(t *testing.T, written string) (report probe.Report) {

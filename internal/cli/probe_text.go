@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/probe"
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

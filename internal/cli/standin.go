@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/pollkeeper/pollkeeper/internal/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 

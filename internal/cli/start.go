@@ -11,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

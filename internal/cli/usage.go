@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 )
 
 func noSuchCommand(parent *cobra.Command, args []string) error {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

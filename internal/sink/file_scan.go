@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 )
 
 // mendEnd makes the file end in a whole line, and returns its size. Half a line of ours is cut off;

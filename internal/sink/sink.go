@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pollkeeper/pollkeeper/activities"
-	"github.com/pollkeeper/pollkeeper/internal/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/schema"
 	"github.com/pollkeeper/pollkeeper/spec"
 )

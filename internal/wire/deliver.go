@@ -3,7 +3,7 @@ package wire
 import (
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

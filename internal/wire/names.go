@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/workflowid"
+	"github.com/pollkeeper/pollkeeper/internal/format/workflowid"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

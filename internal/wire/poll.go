@@ -3,9 +3,9 @@ package wire
 import (
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/feed"
-	"github.com/pollkeeper/pollkeeper/internal/meter"
-	"github.com/pollkeeper/pollkeeper/internal/wait"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -3,7 +3,7 @@ package view
 import (
 	"fmt"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

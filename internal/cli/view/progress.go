@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

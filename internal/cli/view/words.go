@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 

@@ -1,0 +1,57 @@
+package feed
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
+)
+
+func itemOf(word string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(page(word), `{"items": [`), "]}")
+}
+
+func TestPushesAndPollsLeaveTheLatestVersionLast(t *testing.T) {
+	for name, row := range map[string]struct {
+		fields string
+		moves  []string // each is a poll, or a push after "!", then a colon and the events
+	}{
+		"a late push":               {timed, []string{"a@-1: +a", "!a@-9:", "a@-1:"}},
+		"pushes out of order":       {timed, []string{"!a@-1: +a", "!a@-2:", "!a@0: ~a", "!a@-1:"}},
+		"a push ahead of the list":  {timed, []string{"a@-2: +a", "!a@-1: ~a", "a@-2:", "a@-1:"}},
+		"a list that goes back":     {timed, []string{"a@-1: +a", "a@-9: ~a", "!a@-5: ~a"}},
+		"no time":                   {list + "version: .v", []string{"a=new: +a", "!a=old: ~a", "a=new: ~a", "a=new:"}},
+		"one time":                  {timed + "version: .v", []string{"a=new@-1: +a", "!a=old@-1: ~a", "a=new@-1: ~a"}},
+		"no time, deep in the list": {list + cursors + newest + "version: .v", []string{"b >x|a=new: +a +b", "!a=old: ~a", "b >x|a=new: ~a", "b >x:"}},
+	} {
+		r := newRig(t, row.fields)
+		for _, move := range row.moves {
+			input, want, _ := strings.Cut(move, ":")
+			if word, isPush := strings.CutPrefix(input, "!"); isPush {
+				r.push(itemOf(word))
+			} else {
+				assert.NotNil(t, r.pages(input).Completed, "%s: %s", name, move)
+			}
+			r.restart()
+			assert.Equal(t, strings.TrimSpace(want), r.sent(), "%s: %s", name, move)
+		}
+	}
+}
+
+func TestAPushForAKeyWhoseTimeIsNotKeptIsJudgedByTheWatermark(t *testing.T) {
+	r := newRig(t, timed+"since: {param: s}")
+	r.pages("a@-60 b@-1")
+	r.take()
+	items, err := ReadPushed(&r.spec, rawItems(itemOf("a@-60")))
+	assert.NoError(t, err)
+	entries, err := items.entries()
+	assert.NoError(t, err)
+	r.ledger.Mark(ledger.Sighting{Key: entries[0].Key, Version: entries[0].Version}, 0, false)
+
+	assert.Equal(t, []string{lateWarning}, r.push(itemOf("a@-90")).Warnings)
+	assert.Empty(t, r.sent())
+	r.push(itemOf("a@0"))
+	assert.Equal(t, "~a", r.sent())
+}

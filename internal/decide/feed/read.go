@@ -1,0 +1,149 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// With a page's items, and in base64, this fits one of Temporal's 2 MiB payloads.
+const maxIndexBytes = 896 << 10
+
+// Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
+// Listed reports whether the watch's credential lists an origin.
+func Read(w *spec.Watch, request Request, raw response.Response, listed func(string) bool, now time.Time) (meter.Attempt, *Page) {
+	r := response.NewReader(raw, w.Format)
+	defer r.Close()
+	route := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}
+
+	var page *Page
+	var err error
+	switch rule := r.Rule(spec.KindWatch, &w.Endpoint); {
+	case request.restart(rule, r.Status) != "":
+		page = &Page{Restart: request.restart(rule, r.Status)}
+	case rule.Action == spec.ActionRestart:
+		return r.Fatal(spec.ReasonHTTPStatus, fmt.Errorf("HTTP %d asks for a restart again%s", r.Status, rule.Complaint)), nil
+	case rule.Action == "" && r.NotModified():
+		page, err = readNotModified(w, route, r)
+	case rule.Action == "" && r.OK(), rule.Action == spec.ActionRead:
+		if err = rule.Fault; err == nil {
+			page, err = readPage(w, request, route, r)
+		}
+	default:
+		return r.Refusal(rule, now), nil
+	}
+
+	if limit := r.OverLimit(); limit != nil {
+		err = limit
+	}
+	switch {
+	case errors.Is(err, paging.ErrOffOrigin): // the page's own items still count
+		page.Ending = meter.End(spec.ObservationError, spec.ReasonRefused, "%v", err)
+	case errors.Is(err, jq.ErrLimit):
+		return r.Fatal(spec.ReasonTooLarge, err), nil
+	case err != nil:
+		return r.Unreadable(err), nil
+	}
+	page.Date, _ = timetext.Parse(r.Headers["date"], time.UTC)
+	return r.Answered(), page
+}
+
+func (request Request) restart(rule response.Rule, status int) Restart {
+	asked, byDefault := rule.Action == spec.ActionRestart, rule.Action == ""
+	switch {
+	case request.Resumed && (asked || byDefault && status == 410 && request.Index == 0):
+		return RestartFeed
+	case !request.Restarted && (asked || byDefault && request.Index > 0 && paging.Refuses(status)):
+		return RestartWalk
+	}
+	return ""
+}
+
+// readNotModified takes a Link from a 304, as a page whose body is the same may have gained a successor.
+func readNotModified(w *spec.Watch, route paging.Route, r *response.Reader) (page *Page, err error) {
+	page = &Page{NotModified: true, Items: Items{Release: release}}
+	if w.Items != "" && w.Page.Style == spec.PageLink && w.Page.Resume == "" && w.Page.More == "" {
+		page.Way, err = route.FollowLink(r)
+	}
+	return page, err
+}
+
+func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Reader) (*Page, error) {
+	items, err := listOf(w, r)
+	if err != nil {
+		return nil, err
+	}
+	reader := newItemReader(w, r.Scope)
+	reader.learn(r.Feed())
+	entries, selected, err := reader.readAll(items)
+	if err != nil {
+		return nil, err
+	}
+	if contradictsOrder(w, entries, request.At) {
+		reader.warn(orderWarning)
+	}
+	page := &Page{Outline: outlineOf(entries), Changed: request.Digest.changes(entries)}
+	if page.Items, err = reader.pack(entries, selected, page.Changed, paging.MaxItemBytes); err != nil {
+		return nil, err
+	}
+	if r.Status != 204 {
+		page.Validators = r.Validators
+	}
+	if w.Items != "" {
+		page.Way, err = route.Follow(r, items)
+	}
+	if page.DeadEnd {
+		page.Warnings = append(page.Warnings, paging.DeadEndWarning)
+	}
+	return page, err
+}
+
+func listOf(w *spec.Watch, r *response.Reader) ([]any, error) {
+	if w.Items != "" || r.Status == 204 {
+		return paging.Items(w.Items, r)
+	}
+	document, err := r.Parsed()
+	return []any{document}, err
+}
+
+func outlineOf(entries []entry) Outline {
+	outline := Outline{Count: len(entries), Digest: digestOf(entries, bucketsFor(len(entries)))}
+	for _, e := range entries {
+		if e.Updated != 0 && (outline.Oldest == 0 || e.Updated < outline.Oldest) {
+			outline.Oldest = e.Updated
+		}
+		outline.Newest = max(outline.Newest, e.Updated)
+	}
+	return outline
+}
+
+// pack encodes the items in the changed buckets, and no others.
+func (r *itemReader) pack(entries []entry, selected []any, changed uint64, maxBytes int) (Items, error) {
+	if warning := sharedKeyWarning(r.spec, entries, selected); warning != "" {
+		r.warn(warning)
+	}
+	var kept []entry
+	for i, e := range entries {
+		if isChanged(changed, e.Key) || e.Alias != 0 && isChanged(changed, e.Alias) {
+			e.record.Item = jq.Encode(selected[i])
+			kept = append(kept, e)
+		}
+	}
+	items := packEntries(kept)
+	items.Warnings = r.warnings
+	switch {
+	case len(items.Records) > maxBytes:
+		return items, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; take fewer at a time, or keep less of each with select",
+			len(items.Records)>>10, jq.ErrLimit, maxBytes>>10)
+	case len(items.Index)+len(items.OtherKeys) > maxIndexBytes:
+		return items, fmt.Errorf("the keys of %d items are %w of %d KiB; take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
+	}
+	return items, nil
+}

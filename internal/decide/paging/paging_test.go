@@ -1,0 +1,106 @@
+package paging_test
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const home = "https://api.test/list?q=1"
+
+func reader(t *testing.T, status int, body, link string) *response.Reader {
+	r := response.NewReader(response.Response{URL: home, Status: status, Body: []byte(body), Headers: map[string]string{"link": link}}, spec.FormatJSON)
+	t.Cleanup(r.Close)
+	return r
+}
+
+func TestANullListIsEmptyAndAMissingOneIsNot(t *testing.T) {
+	for body, fault := range map[string]string{
+		`{"a": {"b": []}}`: "", `{"a": {"b": null}}`: "",
+		`{"a": {}}`: "missing", `{"a": null}`: "missing", `{"error": "busy"}`: "missing", `null`: "missing",
+		`{"a": {"b": {}}}`: "did not give an array", `{"a": 1}`: "items failed", `{"a": {"b": [`: "JSON",
+	} {
+		items, err := paging.Items(".a.b", reader(t, 200, body, ""))
+		assert.Empty(t, items, body)
+		if fault == "" {
+			assert.NoError(t, err, body)
+		} else {
+			assert.ErrorContains(t, err, fault, body)
+		}
+	}
+	_, err := paging.Items(".a.b", reader(t, 204, "", ""))
+	assert.NoError(t, err)
+}
+
+func TestFollow(t *testing.T) {
+	const cursor, url = "style: cursor, param: c, next: .n", "style: url, next: .n"
+	for _, row := range []struct {
+		page, body, link    string
+		count               int
+		next, resume, fault string
+	}{
+		{link: `</p2>; rel="next"`, next: "https://api.test/p2"},
+		{link: `</p0>; rel="prev"`, count: 2},
+		{link: `<https://other.test/>; rel="next"`, fault: "neither the polled origin"},
+		{page: cursor, body: `{"n": "a&b"}`, next: home + "&c=a%26b"},
+		{page: cursor, body: `{"n": 12345678901234567890}`, next: home + "&c=12345678901234567890"},
+		{page: cursor, body: `{"n": ""}`, count: 2},
+		{page: cursor, body: `{"n": null}`, count: 2},
+		{page: cursor, body: `{"n": {}}`, fault: "list or object"},
+		{page: cursor, body: `{"n": "` + strings.Repeat("x", 9000) + `"}`, fault: "8 KiB"},
+		{page: cursor + ", more: .m", body: `{"n": "a", "m": false}`, count: 2},
+		{page: cursor + ", more: .typo", body: `{"n": "a"}`, next: home + "&c=a"},
+		{page: url, body: `{"n": "?p=2"}`, next: "https://api.test/list?p=2"},
+		{page: url, body: `{"n": "https://listed.test/2"}`, next: "https://listed.test/2"},
+		{page: url, body: `{"n": "http://api.test/2"}`, fault: "neither the polled origin"},
+		{page: "style: offset, param: o", count: 7, next: home + "&o=7"},
+		{page: "style: offset, param: o"},
+		{page: "style: number, param: p", count: 7, next: home + "&p=2"},
+		{page: "style: number, param: p, first: 0", count: 7, next: home + "&p=1"},
+		{page: "style: number, param: p"},
+		{page: cursor + ", resume: .n", body: `{"n": "a"}`, count: 1, next: home + "&c=a", resume: "a"},
+		{page: cursor + ", resume: .n", body: `{"n": "a"}`, resume: "a"},
+		{page: "resume: $next", link: `</p2>; rel="next"`, resume: "https://api.test/p2"},
+		{page: "resume: .r", body: `{"r": "https://other.test/"}`, fault: "neither the polled origin"},
+	} {
+		parsed, err := spec.ParseAs(spec.KindWatch, []byte("url: "+home+"\nitems: .i\npage: {"+row.page+"}"))
+		require.NoError(t, err)
+		page := parsed.(spec.Watch).WithDefaults().Page
+		route := paging.Route{Page: page, From: paging.First(page, home), Home: home, Listed: func(origin string) bool { return strings.Contains(origin, "listed.test") }}
+		way, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), make([]any, row.count))
+		if row.fault != "" {
+			assert.ErrorContains(t, err, row.fault)
+			continue
+		}
+		assert.NoError(t, err, row)
+		assert.Equal(t, []string{row.next, row.resume}, []string{cmp.Or(way.Next, &paging.Position{}).URL, way.Resume}, row)
+	}
+}
+
+func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
+	stuckAt := func(style spec.PageStyle, positions, contents int) int {
+		var trail paging.Trail
+		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }
+		for i := range 1000 {
+			if ending := trail.Pass(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
+				assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
+				return i + 1
+			}
+		}
+		return 0
+	}
+	assert.Equal(t, 1, stuckAt(spec.PageCursor, 1, 9))
+	assert.Equal(t, 3, stuckAt(spec.PageCursor, 3, 9))
+	assert.Equal(t, 227, stuckAt(spec.PageLink, 100, 9))
+	assert.Equal(t, 2, stuckAt(spec.PageOffset, 9999, 1))
+	assert.Zero(t, stuckAt(spec.PageCursor, 9999, 1), "a cursor may cross many empty pages")
+	assert.Zero(t, stuckAt(spec.PageNumber, 9999, 9))
+}

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Period is what a Load is counted over.
+type Period string
+
+// A run with no budget is counted by the day.
+const (
+	PerRun Period = "run"
+	PerDay Period = "day"
+)
+
+// Load is what a run spends, at one page a poll.
+type Load struct {
+	Per Period `json:"per"`
+	// Quiet is the spend if nothing changes or fails, without jitter.
+	Quiet Spend `json:"quiet"`
+	// Worst bounds the spend for any order of changes, failures and jitter.
+	Worst Spend `json:"worst"`
+	// Paged says that further pages multiply the requests, as far as the budgets allow.
+	Paged bool `json:"paged"`
+}
+
+// Spend counts a timer and an activity for each poll, and one action for each retry, except where shifts make the polls.
+type Spend struct {
+	Polls    int64   `json:"polls"`
+	Requests int64   `json:"requests"`
+	Cost     float64 `json:"cost"`
+	Actions  int64   `json:"temporal_actions"`
+	// Queries are what a foreground command makes to follow the run. Temporal Cloud bills each as an action, on top of Actions.
+	Queries int64 `json:"foreground_queries"`
+}
+
+// Counts are float64 until the end, so that an absurd spec cannot overflow them.
+const mostCounted = 1 << 52
+
+func loadOf(e spec.Endpoint, h habits) Load {
+	per, span := PerRun, float64(e.Budget.Time)
+	if e.Budget == (spec.Budget{}) {
+		per, span = PerDay, float64(24*time.Hour)
+	} else if span == 0 {
+		span = math.Inf(1)
+	}
+	lastLook := 0.0
+	if h.lastLook {
+		lastLook = 1
+	}
+	allowed := min(orUnlimited(e.Budget.Polls), requestsAllowed(e))
+
+	quiet := min(quietPolls(e.Poll, span)+lastLook, allowed)
+	if h.once {
+		quiet = 1
+	}
+	gap := shortest(e.Poll.Every, *e.Poll.Jitter)
+	polls := min(math.Ceil(span/gap)+lastLook, allowed)
+	tries := float64(e.Retry.Attempts)
+	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+lastLook, requestsAllowed(e))
+	if h.result {
+		requests = min(requests+tries, requestsAllowed(e))
+	}
+	load := Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
+	load.Quiet.Queries, load.Worst.Queries = h.queries(2*quiet), h.queries(2*requests)
+	if h.inbox { // any poll may bring events, and their acknowledgement changes the run once more
+		load.Worst.Queries = h.queries(2*requests + polls)
+	}
+	if lasts, ok := inShifts(e.Poll, quiet); ok {
+		shifts := lasts / float64(shiftEvery)
+		load.Quiet.Actions = int64(min(2*byTimer+math.Ceil(lasts/float64(heartbeatEvery)+shifts), mostCounted))
+		load.Quiet.Queries = h.queries(2*byTimer + math.Floor(shifts))
+		load.Worst.Actions = max(load.Worst.Actions, load.Quiet.Actions)
+	}
+	return load
+}
+
+// The shape of a run whose quiet polls are made by shifts.
+const (
+	byTimer        = 8 // the first and last few polls
+	heartbeatEvery = 8 * time.Second
+	shiftEvery     = 8 * time.Minute
+)
+
+// inShifts reports whether shifts make these quiet polls, and how long the polls take.
+func inShifts(poll spec.Poll, polls float64) (lasts float64, ok bool) {
+	lasts = quietTime(poll, polls)
+	return lasts, !poll.Audit && polls > byTimer && lasts-quietTime(poll, polls-1) <= float64(meter.MaxShiftGap)
+}
+
+// queries estimates those of a foreground command. It asks for the status each time that the run's history
+// grows, as it does for a timer and for an activity, and for the inbox too if it prints the events.
+func (h habits) queries(changes float64) int64 {
+	const startAndEnd = 3
+	count := changes + startAndEnd
+	if h.inbox {
+		count *= 2
+	}
+	return int64(min(count, mostCounted))
+}
+
+func spend(e spec.Endpoint, polls, requests float64) Spend {
+	s := Spend{Polls: int64(min(polls, mostCounted)), Requests: int64(min(requests, mostCounted))}
+	s.Actions = 2*s.Polls + (s.Requests - s.Polls)
+	s.Cost = min(decimal.NewFromFloat(e.Cost).Mul(decimal.NewFromInt(s.Requests)).InexactFloat64(), math.MaxFloat64)
+	return s
+}
+
+func orUnlimited(budget int) float64 {
+	if budget == 0 {
+		return math.Inf(1)
+	}
+	return float64(budget)
+}
+
+// requestsAllowed is what the request and cost budgets both allow.
+func requestsAllowed(e spec.Endpoint) float64 {
+	if e.Budget.Requests == 0 && e.Budget.Cost == 0 {
+		return math.Inf(1)
+	}
+	return float64(new(meter.Meter).RequestsLeft(&e))
+}
+
+// quietTime is when poll n starts, counting from 1, if nothing changes.
+func quietTime(poll spec.Poll, n float64) float64 {
+	every, gaps := float64(poll.Every), n-1
+	if poll.Growth == 1 {
+		return gaps * every
+	}
+	growing := min(gaps, math.Ceil(math.Log(float64(poll.Max)/every)/math.Log(poll.Growth)))
+	return every*(math.Pow(poll.Growth, growing)-1)/(poll.Growth-1) + (gaps-growing)*float64(poll.Max)
+}
+
+// quietPolls is how many polls start within span if nothing changes.
+func quietPolls(poll spec.Poll, span float64) float64 {
+	return float64(sort.Search(math.MaxInt, func(before int) bool { return quietTime(poll, float64(before)+1) >= span }))
+}
+
+func shortest(d spec.Duration, jitter float64) float64 {
+	return max(math.Round(float64(d)*(1-jitter)), float64(time.Millisecond))
+}
+
+// fastestRate is the most requests a nanosecond that polls of any number of tries keep up.
+func fastestRate(retry spec.Retry, gap float64) float64 {
+	rate, cycle, listed := 1/gap, gap, delays(retry)
+	for i, delay := range listed {
+		cycle += shortest(delay, retry.Jitter)
+		rate = max(rate, float64(i+2)/cycle)
+	}
+	// At the cap the rate only rises or only falls, so the last try settles it.
+	cycle += float64(retry.Attempts-1-len(listed)) * shortest(retry.Max, retry.Jitter)
+	return max(rate, float64(retry.Attempts)/cycle)
+}

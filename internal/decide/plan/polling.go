@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Polling is what waits and watches share.
+type Polling struct {
+	URL        string              `json:"url"`
+	Credential string              `json:"credential,omitempty"`
+	Format     spec.Format         `json:"format"`
+	Interval   Interval            `json:"interval"`
+	Validators Validators          `json:"validators"`
+	Retry      Retry               `json:"retry"`
+	Statuses   map[int]spec.Action `json:"statuses,omitempty"`
+	Classify   string              `json:"classify,omitempty"`
+	Budget     spec.Budget         `json:"budget"`
+	Cost       float64             `json:"cost"` // of one request
+	Load       Load                `json:"load"`
+}
+
+// Interval is the gap between polls.
+type Interval struct {
+	Every   spec.Duration `json:"every"`
+	Growth  float64       `json:"growth"`
+	Longest spec.Duration `json:"longest"` // before jitter
+	Jitter  float64       `json:"jitter"`
+	// Freshness is the longest time from a change to the poll that sees it, unless the server paces or fails.
+	Freshness spec.Duration `json:"freshness"`
+	Timeout   spec.Duration `json:"timeout"`
+}
+
+// Validators are the response headers that make the next request conditional.
+type Validators struct {
+	Headers []string      `json:"headers"`
+	Refresh spec.Duration `json:"refresh"`
+}
+
+// Retry is what follows a failed request.
+type Retry struct {
+	Attempts int `json:"attempts"`
+	// Delays come before each retry. The list ends at the cap, which any further retries repeat.
+	Delays      []spec.Duration `json:"delays"`
+	Jitter      float64         `json:"jitter"`
+	GiveUpAfter int             `json:"give_up_after,omitempty"`
+	// DeniedFor is how long a 401, 403 or 404 only fails the poll, once a poll has been complete.
+	DeniedFor spec.Duration `json:"denied_for"`
+	// Statuses are those that are retried, after the spec's statuses.
+	Statuses       []StatusRange `json:"statuses"`
+	RateLimited403 bool          `json:"rate_limited_403"`
+	NetworkErrors  bool          `json:"network_errors"`
+}
+
+// StatusRange is a run of HTTP statuses, both ends included.
+type StatusRange struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// habits are the ways in which a kind of spec polls differently.
+type habits struct{ lastLook, healthCheck, once, paged, result, inbox bool }
+
+// pollingOf takes an Endpoint whose defaults are filled, as all below do.
+func pollingOf(e spec.Endpoint, h habits) *Polling {
+	longest := longestGap(e.Poll)
+	return &Polling{
+		URL: e.URL, Credential: e.Credential, Format: e.Format, Statuses: e.Statuses, Classify: e.Classify, Budget: e.Budget, Cost: e.Cost,
+		Interval: Interval{
+			Every: e.Poll.Every, Growth: e.Poll.Growth, Longest: longest, Jitter: *e.Poll.Jitter,
+			Freshness: rounded(float64(longest) * (1 + *e.Poll.Jitter)), Timeout: e.Poll.Timeout,
+		},
+		Validators: Validators{Headers: []string{"ETag", "Last-Modified"}, Refresh: e.Poll.Refresh},
+		Retry: Retry{
+			Attempts: e.Retry.Attempts, Delays: delays(e.Retry), Jitter: e.Retry.Jitter, GiveUpAfter: e.Retry.GiveUpAfter, DeniedFor: *e.Retry.DeniedFor,
+			Statuses: retried(e.Statuses, h), RateLimited403: e.Statuses[403] == "", NetworkErrors: !h.healthCheck,
+		},
+		Load: loadOf(e, h),
+	}
+}
+
+func longestGap(poll spec.Poll) spec.Duration {
+	if poll.Growth == 1 {
+		return poll.Every
+	}
+	return poll.Max
+}
+
+func rounded(nanoseconds float64) spec.Duration {
+	const longest = math.MaxInt64 * 0.99
+	return spec.Duration(time.Duration(min(nanoseconds, longest)).Round(time.Millisecond))
+}
+
+func delays(retry spec.Retry) []spec.Duration {
+	list := []spec.Duration{}
+	for delay := retry.Initial; len(list) < retry.Attempts-1; delay *= 2 {
+		if list = append(list, min(delay, retry.Max)); delay >= retry.Max {
+			break
+		}
+	}
+	return list
+}
+
+func retried(rules map[int]spec.Action, h habits) []StatusRange {
+	ranges := []StatusRange{}
+	for status := 200; status < 600; status++ {
+		byDefault := slices.Contains(response.RetriedStatuses(), status) || status >= 500 && !h.healthCheck
+		if rule := rules[status]; rule != spec.ActionRetry && (rule != "" || !byDefault) {
+			continue
+		}
+		if last := len(ranges) - 1; last >= 0 && ranges[last].To == status-1 {
+			ranges[last].To = status
+		} else {
+			ranges = append(ranges, StatusRange{From: status, To: status})
+		}
+	}
+	return ranges
+}

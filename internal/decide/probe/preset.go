@@ -1,0 +1,67 @@
+package probe
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Preset returns the preset of that name, or an error that offers the nearest.
+func Preset(name string) (spec.Preset, error) {
+	var names []string
+	for _, preset := range spec.Presets() {
+		if preset.Name == name {
+			return preset, nil
+		}
+		names = append(names, preset.Name)
+	}
+	return spec.Preset{}, document.Errorf("preset", "there is none named %q; did you mean %q?", name, document.Nearest(name, names))
+}
+
+// PresetsFor names the presets for a URL's host: those whose path fits too, or failing that all of them.
+func PresetsFor(address string) []string {
+	target, err := url.Parse(address)
+	if err != nil {
+		return nil
+	}
+	var byHost, byPath []string
+	for _, preset := range spec.Presets() {
+		form, err := url.Parse(urlOf(preset))
+		if err != nil || !hostFits(form.Hostname(), strings.ToLower(target.Hostname())) {
+			continue
+		}
+		byHost = append(byHost, preset.Name)
+		if fits(form.EscapedPath(), strings.TrimSuffix(target.EscapedPath(), "/"), "/") {
+			byPath = append(byPath, preset.Name)
+		}
+	}
+	if len(byPath) > 0 {
+		return byPath
+	}
+	return byHost
+}
+
+func urlOf(preset spec.Preset) string {
+	doc, err := document.Parse([]byte(preset.Source))
+	if err != nil {
+		return ""
+	}
+	return doc.Text("url")
+}
+
+var placeholder = regexp.MustCompile(`^[A-Z][A-Z_-]*$`)
+
+// hostFits takes no host for one that is all placeholders, such as a cluster's.
+func hostFits(form, host string) bool {
+	return form != strings.ToUpper(form) && fits(form, host, ".")
+}
+
+func fits(form, actual, separator string) bool {
+	return slices.EqualFunc(strings.Split(form, separator), strings.Split(actual, separator), func(want, got string) bool {
+		return want == got || placeholder.MatchString(want)
+	})
+}

@@ -1,0 +1,205 @@
+package probe
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	sampledItems   = 5
+	maxSampleBytes = 200
+
+	deadEnd = "the page's items would go out, but the poll would fail, as nothing leads to the next page"
+)
+
+// Report is what a spec's rules make of the response to its first request. Its JSON is a public format.
+type Report struct {
+	Version    int         `json:"version"`
+	Kind       spec.Kind   `json:"kind"`
+	Request    string      `json:"request,omitempty"` // its host and path
+	HTTPStatus int         `json:"http_status,omitempty"`
+	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
+	// Readable is true if the rules gave a known state or a page; in a group, for every member.
+	Readable     bool              `json:"readable"`
+	Reason       spec.Reason       `json:"reason,omitempty"` // that a run would end with
+	Why          string            `json:"why,omitempty"`
+	Pacing       *Pacing           `json:"pacing,omitempty"`
+	ETag         string            `json:"etag,omitempty"`
+	LastModified string            `json:"last_modified,omitempty"`
+	Wait         *Job              `json:"wait,omitempty"`
+	Watch        *Page             `json:"watch,omitempty"`
+	Warnings     []string          `json:"warnings"`
+	Members      map[string]Report `json:"members,omitempty"`
+
+	// Spec and YAML are the suggestion for a URL, and Presets those for its host.
+	Spec    json.RawMessage `json:"spec,omitempty"`
+	YAML    string          `json:"yaml,omitempty"`
+	Presets []string        `json:"presets,omitempty"`
+}
+
+// Pacing is a pause that the server asked for.
+type Pacing struct {
+	Pause  spec.Duration `json:"pause"`
+	Source string        `json:"source"`
+}
+
+// Job is what a wait saw.
+type Job struct {
+	Class    spec.Class      `json:"class,omitempty"`
+	State    string          `json:"state,omitempty"`
+	Progress json.RawMessage `json:"progress,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
+	Output   json.RawMessage `json:"output,omitempty"`
+	// Result is the host and path that a run would fetch next. Its query is left out, as it is often signed.
+	Result string `json:"result,omitempty"`
+	// NextPage is set if only the first of several pages was read. Then nothing else is.
+	NextPage string `json:"next_page,omitempty"`
+}
+
+// Page is what a watch saw.
+type Page struct {
+	Count    int       `json:"count"` // before select and dedup
+	First    []Sample  `json:"first"`
+	Oldest   time.Time `json:"oldest,omitzero"`
+	Newest   time.Time `json:"newest,omitzero"`
+	NextPage string    `json:"next_page,omitempty"`
+	Resume   string    `json:"resume,omitempty"`
+}
+
+// Sample is what the key and updated expressions give for an item.
+type Sample struct {
+	Key     string `json:"key,omitempty"`
+	Updated string `json:"updated,omitempty"`
+}
+
+// Read applies a spec's rules to the result of its first request.
+func Read(s spec.Spec, result Result, now time.Time) Report {
+	validators := result.Response.Validators
+	r := Report{
+		Version: 1, Kind: s.Kind(), HTTPStatus: result.Response.Status,
+		ETag: validators.ETag, LastModified: validators.LastModified, Warnings: []string{},
+	}
+	if result.Failure != nil {
+		r.judge(*result.Failure)
+		r.notePause(result.Failure.Pause, result.Failure.PauseBy)
+		if w, ok := s.(spec.Wait); ok && result.Failure.Result == meter.Failed && wait.Unreachable(&w, r.Why) != nil {
+			r.Warnings = append(r.Warnings, "a health check counts a network error as pending")
+		}
+		return r
+	}
+	pause := result.Response.Pause(now)
+	r.notePause(pause.For, pause.Source)
+	switch s := s.(type) {
+	case spec.Wait:
+		r.readWait(s.WithDefaults(), result, now)
+	case spec.Watch:
+		r.readWatch(s.WithDefaults(), result, now)
+	}
+	return r
+}
+
+func (r *Report) notePause(pause time.Duration, source string) {
+	if pause > 0 {
+		r.Pacing = &Pacing{Pause: spec.Duration(pause.Round(time.Millisecond)), Source: source}
+	}
+}
+
+func (r *Report) judge(attempt meter.Attempt) {
+	r.Why, r.Reason = attempt.Cause, attempt.Reason
+	switch attempt.Result {
+	case meter.Answered:
+		r.Verdict = spec.ActionRead
+	case meter.Fatal:
+		r.Verdict = spec.ActionFatal
+	default:
+		r.Verdict, r.Reason = spec.ActionRetry, ""
+	}
+}
+
+func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
+	attempt, reading := wait.Read(&w, new(wait.Machine).Request(&w, now), result.Response, result.Listed, now)
+	if r.judge(attempt); reading == nil {
+		return
+	}
+	if reading.Turn != nil {
+		r.Wait, r.Readable = &Job{NextPage: reading.Turn.Next.URL}, true
+		r.Warnings = append(r.Warnings, "only the first page was read, so the state was not tried: a run reads every page and judges the joined list")
+		return
+	}
+	r.Wait = &Job{Class: reading.Class, State: reading.State, Progress: reading.Progress, Detail: reading.Detail, Output: reading.Output}
+	r.Readable, r.Why = reading.Class != spec.ClassUnknown && !reading.NotFound, reading.Why
+	if reading.NotFound {
+		r.Why = "the job was not found, which is pending for " + w.NotFoundFor.String()
+	}
+	r.Warnings = append(r.Warnings, reading.Warnings...)
+	if reading.OutputFault != "" {
+		r.Warnings = append(r.Warnings, reading.OutputFault)
+	}
+	if reading.Result != "" {
+		r.Wait.Result = weburl.Display(reading.Result)
+	}
+	if reading.ResultFault != "" {
+		r.Readable, r.Reason, r.Why = false, spec.ReasonUnknownState, reading.ResultFault
+	}
+}
+
+func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
+	attempt, page := feed.Read(&w, new(feed.Cursor).Request(&w, now), result.Response, result.Listed, now)
+	if r.judge(attempt); page == nil {
+		return
+	}
+	if page.Restart != "" {
+		r.Verdict, r.Why = spec.ActionRestart, "a rule asks for the walk to start again"
+		return
+	}
+	r.Watch = &Page{Count: page.Count, First: samples(w, result.Response), Resume: page.Resume}
+	if page.Newest != 0 {
+		r.Watch.Oldest, r.Watch.Newest = time.UnixMilli(page.Oldest).UTC(), time.UnixMilli(page.Newest).UTC()
+	}
+	if page.Next != nil {
+		r.Watch.NextPage = page.Next.URL
+	}
+	r.Warnings = append(r.Warnings, page.Warnings...)
+	switch {
+	case page.Ending != nil:
+		r.Verdict, r.Reason, r.Why = spec.ActionFatal, page.Ending.Reason, page.Ending.Cause
+	case page.DeadEnd && w.Once:
+		r.Verdict, r.Reason, r.Why = spec.ActionFatal, spec.ReasonPaginationStuck, deadEnd
+	case page.DeadEnd:
+		r.Verdict, r.Why = spec.ActionRetry, deadEnd
+	default:
+		r.Readable = true
+	}
+}
+
+// samples ignores errors: feed.Read has read the same items, and warned of them.
+func samples(w spec.Watch, raw response.Response) []Sample {
+	first := []Sample{}
+	if w.Items == "" {
+		return first
+	}
+	reader := response.NewReader(raw, w.Format)
+	defer reader.Close()
+	show := func(source string, item any) string {
+		if source == "" {
+			return ""
+		}
+		value, _ := reader.Value(source, item)
+		return text.Clip(jq.Text(value), maxSampleBytes)
+	}
+	items, _ := paging.Items(w.Items, reader)
+	for _, item := range items[:min(len(items), sampledItems)] {
+		first = append(first, Sample{Key: show(w.Key, item), Updated: show(w.Updated, item)})
+	}
+	return first
+}

@@ -1,0 +1,138 @@
+package probe
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Suggestion is a valid spec, and the commented YAML that it was parsed from.
+type Suggestion struct {
+	Spec spec.Spec
+	YAML string
+}
+
+// Suggest drafts a spec for a response. It fails if the response says too little to go by.
+func Suggest(request Request, raw response.Response) (Suggestion, error) {
+	s := &suggester{request: request, raw: raw}
+	if err := s.choose(); err != nil {
+		return Suggestion{}, err
+	}
+	return s.suggestion()
+}
+
+func (s *suggester) suggestion() (Suggestion, error) {
+	written, err := s.encode()
+	if err != nil {
+		return Suggestion{}, err
+	}
+	parsed, err := spec.Parse([]byte(written))
+	return Suggestion{Spec: parsed, YAML: written}, err
+}
+
+type suggester struct {
+	draft
+	request Request
+	raw     response.Response
+	fields  []field // of a JSON body, which is the first
+}
+
+func (s *suggester) choose() error {
+	status := s.raw.Status
+	health := among(path.Base(weburl.Display(s.request.URL)), "health healthz healthcheck ready readyz readiness live livez liveness ping up")
+	switch {
+	case health && status >= 500:
+		s.healthCheck()
+		return nil
+	case status == 401, status == 403:
+		return fmt.Errorf("HTTP %d; to sign in, give --bearer-env, or --credential with --config", status)
+	case !s.raw.OK():
+		return fmt.Errorf("HTTP %d, which does not show what the URL serves", status)
+	}
+	body, err := jq.Decode(s.raw.Body)
+	if errors.Is(err, jq.ErrLimit) {
+		return err
+	}
+	s.fields = fieldsOf(body)
+	state, hasState := s.findState()
+	list, hasList := s.findList()
+	switch {
+	case s.isFeed():
+		s.feedWatch()
+	case health && hasState:
+		s.healthWait(state)
+	case hasState && (isJobState(state) || !hasList && !s.wrapsAnswer(state)):
+		s.jobWait(state)
+	case s.isOperation():
+		s.operationWait()
+	case health, status == 202, len(bytes.TrimSpace(s.raw.Body)) == 0:
+		s.healthCheck()
+	case hasList:
+		s.listWatch(list)
+	default:
+		s.documentWatch(err == nil)
+	}
+	return nil
+}
+
+// begin writes the fields that every suggestion has.
+func (s *suggester) begin(kind spec.Kind, summary ...string) {
+	s.note(summary...)
+	s.set("kind", string(kind))
+	s.set("url", s.request.URL)
+	if len(s.request.Headers) > 0 {
+		var headers draft
+		for _, name := range slices.Sorted(maps.Keys(s.request.Headers)) {
+			headers.set(name, s.request.Headers[name])
+		}
+		s.setAll("headers", &headers)
+	}
+	if s.request.Credential != "" {
+		s.note("The worker's config must define this credential.")
+		s.set("credential", s.request.Credential)
+	}
+}
+
+// isFeed leaves a JSON Feed with a next page to the rules for lists, as format: feed does not show next_url.
+func (s *suggester) isFeed() bool {
+	if body := s.fields[0].value; body != nil {
+		object, _ := body.(map[string]any)
+		if !strings.Contains(jq.Text(object["version"]), "jsonfeed.org") || object["next_url"] != nil {
+			return false
+		}
+	}
+	reader := response.NewReader(s.raw, spec.FormatFeed)
+	defer reader.Close()
+	_, err := reader.Parsed()
+	return err == nil
+}
+
+func (s *suggester) feedWatch() {
+	s.begin(spec.KindWatch, "Sends each new or changed entry of an RSS, Atom or JSON feed.")
+	s.set("format", string(spec.FormatFeed))
+	s.pace()
+}
+
+func (s *suggester) documentWatch(isJSON bool) {
+	s.begin(spec.KindWatch, "No list or job state was found: this sends the whole body when it changes.",
+		"For a health check, keep only url and change kind to wait.")
+	if !isJSON {
+		s.set("format", string(spec.FormatText))
+	}
+	s.pace()
+}
+
+func (s *suggester) pace() {
+	var poll draft
+	poll.set("every", "1m")
+	s.setAll("poll", &poll)
+}

@@ -1,0 +1,90 @@
+package probe
+
+import (
+	"errors"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Get makes one request. An error stops the probe; a request that failed is a Result.
+type Get func(Request) (Result, error)
+
+// Try reports on a valid spec's first request, or on that of each member of a group in turn.
+func Try(s spec.Spec, get Get) (Report, error) {
+	if group, ok := s.(spec.Group); ok {
+		return tryGroup(group, get)
+	}
+	request := firstRequest(s, time.Now())
+	result, err := get(request)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Read(s, result, time.Now())
+	report.Request = weburl.Display(request.URL)
+	return report, nil
+}
+
+func tryGroup(group spec.Group, get Get) (Report, error) {
+	report := Report{Version: 1, Kind: spec.KindGroup, Readable: true, Members: map[string]Report{}, Warnings: []string{}}
+	for _, name := range group.Names() {
+		member, err := Try(group.Waits[name], get)
+		if err != nil {
+			return Report{}, err
+		}
+		report.Members[name], report.Readable = member, report.Readable && member.Readable
+	}
+	return report, nil
+}
+
+// Explore suggests a spec for an endpoint, and reports what that spec makes of the response.
+func Explore(e spec.Endpoint, get Get) (Report, error) {
+	request := Request{URL: e.URL, Headers: e.Headers, Credential: e.Credential}
+	if e.Preset != "" {
+		return explorePreset(request, e.Preset, get)
+	}
+	bare := spec.Watch{Endpoint: spec.Endpoint{URL: e.URL, Headers: e.Headers, Credential: e.Credential}}
+	if err := bare.Validate(); err != nil {
+		return Report{}, err
+	}
+	result, err := get(firstRequest(bare, time.Now()))
+	if err != nil {
+		return Report{}, err
+	}
+	if result.Failure != nil {
+		return Report{}, errors.New(result.Failure.Cause)
+	}
+	suggestion, err := Suggest(request, result.Response)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := suggestion.try(func(Request) (Result, error) { return result, nil })
+	report.Presets = PresetsFor(e.URL)
+	return report, err
+}
+
+func explorePreset(request Request, name string, get Get) (Report, error) {
+	preset, err := Preset(name)
+	if err != nil {
+		return Report{}, err
+	}
+	s := &suggester{request: request}
+	s.begin(preset.Kind, `The preset has the rules; "pollkeeper presets" prints them.`)
+	s.set("preset", name)
+	suggestion, err := s.suggestion()
+	if err != nil {
+		return Report{}, err
+	}
+	return suggestion.try(get)
+}
+
+func (s Suggestion) try(get Get) (Report, error) {
+	report, err := Try(s.Spec, get)
+	if err != nil {
+		return report, err
+	}
+	report.YAML = s.YAML
+	report.Spec, err = spec.Encode(s.Spec)
+	return report, err
+}

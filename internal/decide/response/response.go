@@ -1,0 +1,98 @@
+// Package response says what an HTTP response means under a spec's rules, as far as waits and watches agree.
+package response
+
+import (
+	"errors"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Response is an HTTP response as plain data.
+type Response struct {
+	URL         string // after redirects
+	Status      int
+	Headers     map[string]string // with lower-case names
+	Body        []byte            // UTF-8
+	Unfinished  bool              // the body did not end, and is left out
+	Validators  weburl.Validators
+	Conditional bool // validators were sent
+	Renewed     bool // a 401, and the credential has changed since
+}
+
+// Reader evaluates expressions on one response. Close it afterwards.
+type Reader struct {
+	Response
+	*jq.Scope
+	Next string // the Link header's next URL, resolved
+
+	format  spec.Format
+	decoded bool
+	value   any
+	err     error
+	feed    *Feed
+}
+
+// NewReader starts reading a response. The body is parsed on first use.
+func NewReader(r Response, format spec.Format) *Reader {
+	next := weburl.NextLink(r.Headers["link"])
+	if resolved, err := weburl.Resolve(r.URL, next); next != "" && err == nil {
+		next = resolved
+	}
+	return &Reader{Response: r, Scope: jq.NewScope(r.Status, r.Headers, next), Next: next, format: format}
+}
+
+// Parsed returns the body as expressions see it, or null and the reason.
+func (r *Reader) Parsed() (any, error) {
+	if !r.decoded {
+		r.decoded = true
+		r.value, r.err = r.decode()
+	}
+	return r.value, r.err
+}
+
+// Feed returns what else is known of a body that was parsed as a feed, or nil.
+func (r *Reader) Feed() *Feed { return r.feed }
+
+// Replace makes a value the body, or err the reason that there is none. The response then has no next page.
+func (r *Reader) Replace(value any, err error) {
+	r.decoded, r.value, r.err, r.feed, r.Next = true, value, err, nil, ""
+}
+
+func (r *Reader) decode() (any, error) {
+	if r.Unfinished {
+		return nil, errors.New("the body did not end in time, or within 32 MiB")
+	}
+	switch r.format {
+	case spec.FormatText:
+		return string(r.Body), nil
+	case spec.FormatFeed:
+		weight, err := weighFeed(r.Body)
+		if err == nil {
+			err = r.Reserve(weight)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if r.feed, err = decodeFeed(r.Body, r.URL); err != nil {
+			return nil, err
+		}
+		return r.feed.document, nil
+	}
+	return r.Decode(r.Body)
+}
+
+// OverLimit returns the error of a body or expression that ran into a limit so far, if one did.
+func (r *Reader) OverLimit() error {
+	if errors.Is(r.err, jq.ErrLimit) {
+		return r.err
+	}
+	return r.Exceeded()
+}
+
+// NotModified reports whether the server confirmed the validators that were sent.
+func (r Response) NotModified() bool { return r.Status == 304 && r.Conditional }
+
+// OK reports whether the status is a 2xx.
+func (r Response) OK() bool { return r.Status/100 == 2 }

@@ -1,0 +1,100 @@
+package response
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Rule is what the spec itself says of a response.
+type Rule struct {
+	Action    spec.Action // "" leaves it to the defaults
+	FromBody  bool        // classify gave the action
+	Complaint string      // the body's own word for what is wrong, in brackets, if it has one
+	Fault     error       // classify failed, so the body must not be trusted
+}
+
+// Rule applies classify, then statuses.
+func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
+	rule := Rule{Action: e.Statuses[r.Status]}
+	if e.Classify == "" || r.NotModified() {
+		return rule
+	}
+	body, _ := r.Parsed()
+	word, err := r.Value(e.Classify, body)
+	switch action := spec.Action(jq.Text(word)); {
+	case err != nil:
+		rule.Fault = fmt.Errorf("classify failed: %w", err)
+	case slices.Contains(kind.Actions(), action):
+		return Rule{Action: action, FromBody: true, Complaint: complaintOf(body)}
+	case word != nil:
+		rule.Fault = fmt.Errorf("classify gave %q, which is not one of %v", text.Clip(string(action), 100), kind.Actions())
+	}
+	return rule
+}
+
+// complaintOf quotes one short field, because a whole body does not belong in an error.
+func complaintOf(body any) string {
+	fields, _ := body.(map[string]any)
+	if nested, ok := fields["error"].(map[string]any); ok && nested["message"] != nil {
+		fields = nested
+	}
+	for _, name := range []string{"error", "message"} {
+		if words, ok := fields[name].(string); ok && words != "" {
+			return fmt.Sprintf(" (%s: %q)", name, text.Clip(words, 100))
+		}
+	}
+	return ""
+}
+
+// Answered returns the attempt for a response that has something to read.
+func (r Response) Answered() meter.Attempt {
+	return meter.Attempt{Result: meter.Answered, Status: r.Status}
+}
+
+// Unreadable returns the attempt for a response that should have had something to read, and had not.
+func (r Response) Unreadable(err error) meter.Attempt {
+	return meter.Attempt{Result: meter.Failed, Status: r.Status, Cause: fmt.Sprintf("HTTP %d, but %s", r.Status, text.Clip(err.Error(), 300))}
+}
+
+// Fatal returns the attempt for a response that ends the run.
+func (r Response) Fatal(reason spec.Reason, err error) meter.Attempt {
+	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
+}
+
+// Refusal returns the attempt for a response with nothing to read: one that the rule calls retry or
+// fatal, or else one whose status is an error.
+func (r Response) Refusal(rule Rule, now time.Time) meter.Attempt {
+	attempt := meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: spec.ReasonHTTPStatus, Cause: fmt.Sprintf("HTTP %d", r.Status)}
+	if rule.FromBody {
+		attempt.Cause += fmt.Sprintf(", which classify calls %s%s", rule.Action, rule.Complaint)
+	}
+	switch r.Status {
+	case 401, 403:
+		attempt.Reason = spec.ReasonUnauthorized
+	case 404:
+		attempt.Reason = spec.ReasonNotFound
+	}
+	switch {
+	case rule.Action == spec.ActionRetry, rule.Action != spec.ActionFatal && r.retryable(now):
+		attempt.Result, attempt.Reason = meter.Failed, ""
+	case rule.Action != spec.ActionFatal && r.Renewed:
+		attempt.Result = meter.Stale
+	}
+	attempt.Denied = rule.Action != spec.ActionFatal && (attempt.Reason == spec.ReasonUnauthorized || attempt.Reason == spec.ReasonNotFound)
+	return attempt
+}
+
+// RetriedStatuses are the statuses that are retried by default, besides 5xx and a throttling 403.
+func RetriedStatuses() []int { return []int{408, 425, 429} }
+
+func (r Response) retryable(now time.Time) bool {
+	unaskedFor304 := r.Status == 304
+	return r.Status >= 500 || slices.Contains(RetriedStatuses(), r.Status) || unaskedFor304 || r.Status == 403 && saysToWait(r.Pause(now))
+}

@@ -1,0 +1,199 @@
+// Package wait is the state machine of a wait. It is pure: Read turns a response into a Reading, and
+// Machine.Step turns readings into transitions and an ending.
+package wait
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const notFoundsToDisappear = 3
+
+// Machine is what a wait remembers between polls. It is stored in history, so its JSON names are fixed.
+// Methods take a Wait whose defaults are filled, and never change a Reading, so a copy is independent.
+type Machine struct {
+	Last   *Reading  `json:"last,omitempty"`
+	LastAt time.Time `json:"last_at,omitzero"`
+
+	Cached   *Reading  `json:"cached,omitempty"` // what a 304 repeats
+	CachedAt time.Time `json:"cached_at,omitzero"`
+
+	Seen          bool      `json:"seen,omitempty"`
+	NotFounds     int       `json:"not_founds,omitempty"` // in a row
+	NotFoundSince time.Time `json:"not_found_since,omitzero"`
+	UnknownSince  time.Time `json:"unknown_since,omitzero"`
+	MovedAt       time.Time `json:"moved_at,omitzero"` // the last change of state or progress
+	Successes     int       `json:"successes,omitempty"`
+
+	Walk     Walk `json:"walk,omitzero"`
+	Fetching bool `json:"fetching,omitempty"` // the job has succeeded, and its result is next
+}
+
+// Request is the next GET of a wait.
+type Request struct {
+	paging.Position
+	Validators weburl.Validators `json:"validators,omitzero"`
+	Walk       Walk              `json:"walk,omitzero"`
+	Result     bool              `json:"result,omitempty"`
+}
+
+// StepResult is what one attempt changed.
+type StepResult struct {
+	meter.Entry
+	Transition *spec.Transition
+}
+
+// Request returns the GET to make now.
+func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
+	if m.Fetching {
+		return Request{Position: paging.Position{URL: m.Last.Result}, Result: true}
+	}
+	request := Request{Position: m.position(w), Walk: m.Walk}
+	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
+		request.Validators = m.Cached.Validators
+	}
+	return request
+}
+
+// Within returns the request as a run with that meter makes it. The last look before the deadline sends
+// no validators, so that a server that wrongly answers 304 does not have the last word.
+func (r Request) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Request {
+	if spend.MayBeLastLook(&w.Endpoint, now) {
+		r.Validators = weburl.Validators{}
+	}
+	return r
+}
+
+// Step records an attempt, and its reading if it was answered.
+func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
+	step := m.step(w, spend, attempt, reading, now)
+	if reading != nil && reading.NotModified && spend.MayBeLastLook(&w.Endpoint, now) {
+		spend.Hurry() // the reply was so slow that it would be the last, so look once more, without validators
+	}
+	return step
+}
+
+func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
+	step := StepResult{Entry: spend.Record(&w.Endpoint, attempt, now)}
+	switch {
+	case m.Fetching:
+		return m.stepFetch(w, step, reading)
+	case step.PollFailed: // pages from before an outage must not be joined with later ones
+		m.Successes, m.Walk = 0, Walk{}
+		return step
+	case attempt.Result != meter.Answered:
+		return step
+	case reading.Turn != nil:
+		step.Ending = m.turn(w, spend, reading.Turn, now)
+		return step
+	case m.Walk.mustConfirm(reading):
+		m.Walk = Walk{Confirms: reading.Joined, Walks: m.Walk.Walks + 1}
+		return step
+	}
+	single := len(m.Walk.Pages) == 0 && m.Walk.Confirms == nil
+	m.Walk = Walk{}
+	reading = m.throughCache(reading, now)
+	if m.Last == nil || m.Last.Class != reading.Class || m.Last.State != reading.State {
+		step.Transition = &spec.Transition{At: now, Class: reading.Class, State: reading.State}
+	}
+	moved := step.Transition != nil || !bytes.Equal(m.Last.Progress, reading.Progress)
+	m.remember(reading, moved, now)
+	if m.Successes >= w.Confirmations {
+		step.Ending = m.succeed()
+	} else {
+		step.Ending = m.ending(w, now)
+	}
+	if !m.Fetching {
+		spend.EndPoll(&w.Endpoint, moved, now)
+	}
+	step.Quiet = single && step.Transition == nil && step.Ending == nil && m.Successes == 0 && attempt.Unpaced(&w.Endpoint)
+	return step
+}
+
+// Forget drops what was judged under rules that have changed.
+func (m *Machine) Forget() {
+	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
+	m.Walk, m.Fetching = Walk{}, false
+}
+
+func (m *Machine) throughCache(reading *Reading, now time.Time) *Reading {
+	switch {
+	case reading.NotModified && m.Cached != nil:
+		repeated := *m.Cached
+		repeated.Status = reading.Status
+		return &repeated
+	case !reading.Validators.IsZero():
+		m.Cached, m.CachedAt = reading, now
+	case reading.Readable && reading.Status == 200:
+		m.Cached, m.CachedAt = nil, time.Time{}
+	}
+	return reading
+}
+
+func (m *Machine) remember(reading *Reading, moved bool, now time.Time) {
+	m.Last, m.LastAt = reading, now
+	m.Seen = m.Seen || reading.Readable
+	if moved {
+		m.MovedAt = now
+	}
+	m.NotFounds = streak(m.NotFounds, reading.NotFound)
+	m.Successes = streak(m.Successes, reading.Class == spec.ClassSuccess)
+	m.NotFoundSince = since(m.NotFoundSince, reading.NotFound, now)
+	m.UnknownSince = since(m.UnknownSince, reading.Class == spec.ClassUnknown, now)
+}
+
+func streak(count int, holds bool) int {
+	if holds {
+		return count + 1
+	}
+	return 0
+}
+
+func since(start time.Time, holds bool, now time.Time) time.Time {
+	if holds {
+		return meter.Earliest(start, now)
+	}
+	return time.Time{}
+}
+
+// ending judges only at an observation: no limit on time ends a wait for what it has not seen.
+func (m *Machine) ending(w *spec.Wait, now time.Time) *meter.Ending {
+	switch last := m.Last; {
+	case last.Class == spec.ClassFailure:
+		return &meter.Ending{Outcome: spec.TargetFailed, Reason: spec.ReasonState}
+	case m.Seen && m.NotFounds >= notFoundsToDisappear && now.Sub(m.NotFoundSince) >= w.Retry.DeniedFor.Std():
+		return meter.End(spec.ObservationError, spec.ReasonDisappeared, "the job disappeared (%d 404s in a row)", m.NotFounds)
+	case !m.Seen && last.NotFound && now.Sub(m.NotFoundSince) >= w.NotFoundFor.Std():
+		return meter.End(spec.ObservationError, spec.ReasonNotFound, "the job was not found for %s", *w.NotFoundFor)
+	case last.Class == spec.ClassUnknown && now.Sub(m.UnknownSince) >= w.UnknownFor.Std():
+		return meter.End(spec.ObservationError, spec.ReasonUnknownState, "the state was unknown for %s", *w.UnknownFor)
+	case last.Class == spec.ClassPending && !last.NotFound && w.StallAfter > 0 && now.Sub(m.MovedAt) >= w.StallAfter.Std():
+		return meter.End(spec.HandedOff, spec.ReasonStalled, "nothing changed for %s", w.StallAfter)
+	}
+	return nil
+}
+
+// Warnings returns those of the last reading, and of the walk under way.
+func (m *Machine) Warnings() (warnings []string) {
+	if m.Last != nil {
+		warnings = slices.Clip(m.Last.Warnings)
+	}
+	if m.Walk.Braked {
+		warnings = append(warnings, paging.BrakeWarning)
+	}
+	return warnings
+}
+
+// Observation returns the last reading as users see it, or nil.
+func (m *Machine) Observation() *spec.Observation {
+	if m.Last == nil {
+		return nil
+	}
+	return &spec.Observation{At: m.LastAt, HTTPStatus: m.Last.Status, Class: m.Last.Class, State: m.Last.State, Progress: m.Last.Progress}
+}

@@ -1,0 +1,48 @@
+package wait
+
+import (
+	"encoding/json"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Reading is what a wait's rules make of one response.
+type Reading struct {
+	Status   int             `json:"status,omitempty"`
+	Class    spec.Class      `json:"class,omitempty"`
+	State    string          `json:"state,omitempty"`
+	Progress json.RawMessage `json:"progress,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
+	Why      string          `json:"why,omitempty"` // what explains the class, where the state does not
+	Warnings []string        `json:"warnings,omitempty"`
+
+	Output      json.RawMessage `json:"output,omitempty"`
+	OutputFault string          `json:"output_fault,omitempty"`
+
+	Result      string `json:"result,omitempty"` // the URL of a successful job's result
+	ResultFault string `json:"result_fault,omitempty"`
+
+	Turn   *Turn   `json:"turn,omitempty"`   // then nothing else is set
+	Joined *Joined `json:"joined,omitempty"` // if the list came from several pages
+
+	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
+	NotFound    bool `json:"not_found,omitempty"`    // a 404 that no rule covers
+	NotModified bool `json:"not_modified,omitempty"` // the machine repeats its cached reading
+	Readable    bool `json:"readable,omitempty"`     // the server described the job
+
+	Validators weburl.Validators `json:"validators,omitzero"`
+}
+
+func (reading *Reading) unknown(why error) {
+	reading.Class, reading.Healthy, reading.Why = spec.ClassUnknown, false, text.Clip(why.Error(), 300)
+}
+
+// Unreachable returns the reading of a network error, which only a health check has.
+func Unreachable(w *spec.Wait, cause string) *Reading {
+	if w.State != "" {
+		return nil
+	}
+	return &Reading{Class: spec.ClassPending, State: "unreachable", Why: cause}
+}

@@ -1,0 +1,95 @@
+package wait
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const maxResultURLBytes = 16 << 10
+
+// findResult notes where a successful job's result is, or why that cannot be told.
+func (reading *Reading) findResult(source string, r *response.Reader, body any, err error) {
+	// A body that does not parse, such as a redirect's, matters only if the URL is not found without it.
+	value, failed := r.Value(source, body)
+	if err == nil || value != nil && r.Status/100 == 3 {
+		err = failed
+	}
+	reference, isText := value.(string)
+	switch {
+	case err != nil:
+	case value == nil:
+		return
+	case !isText || reference == "" || len(reference) > maxResultURLBytes:
+		err = errors.New("it did not give a URL")
+	default:
+		if reference, err = weburl.Resolve(r.URL, reference); err == nil {
+			_, err = weburl.Origin(reference)
+		}
+	}
+	if err != nil {
+		reading.ResultFault = text.Clip("result failed: "+err.Error(), 300)
+	} else {
+		reading.Result = reference
+	}
+}
+
+// readResult goes by the default rules alone, as statuses and classify speak of the job.
+func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt, *Reading) {
+	switch {
+	case !r.OK():
+		refusal := r.Refusal(response.Rule{}, now)
+		refusal.Denied = false // there is no later poll to leave it to
+		return refusal, nil
+	case r.Status == 202:
+		return r.Unreadable(errors.New("that says the result is not ready")), nil
+	case r.Status == 206:
+		return r.Fatal(spec.ReasonHTTPStatus, errors.New("HTTP 206 is only a part of the result")), nil
+	}
+	reading := &Reading{}
+	if w.ResultSink == "" {
+		body, unparsed := r.Parsed()
+		reading.setOutput(cmp.Or(w.Output, "."), r, body, unparsed)
+	}
+	return r.Answered(), reading
+}
+
+// succeed ends a wait whose job has succeeded, unless there is a result to fetch first.
+func (m *Machine) succeed() *meter.Ending {
+	if m.Fetching = m.Last.Result != "" || m.Last.ResultFault != ""; !m.Fetching {
+		return m.satisfied()
+	}
+	if m.Last.ResultFault != "" {
+		return meter.End(spec.ObservationError, spec.ReasonUnknownState, "%s", m.Last.ResultFault)
+	}
+	return nil
+}
+
+func (m *Machine) satisfied() *meter.Ending {
+	if m.Last.Healthy {
+		return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
+	}
+	return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
+}
+
+// stepFetch follows an attempt to fetch the result, which belongs to the poll that saw the success.
+func (m *Machine) stepFetch(w *spec.Wait, step StepResult, result *Reading) StepResult {
+	switch {
+	case step.PollFailed:
+		step.Ending = meter.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
+	case result != nil:
+		if w.ResultSink == "" {
+			last := *m.Last
+			last.Output, last.OutputFault = result.Output, result.OutputFault
+			m.Last = &last
+		}
+		m.Fetching, step.Ending = false, m.satisfied()
+	}
+	return step
+}

@@ -1,0 +1,74 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+)
+
+// Error is a fault in a document, at a field such as "poll.every".
+type Error struct {
+	Path    string
+	Line    int // 0 when unknown
+	Message string
+}
+
+// Errorf returns an *Error for the field at path.
+func Errorf(path, format string, args ...any) error {
+	return &Error{Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	message := e.Message
+	if e.Path != "" {
+		message = e.Path + ": " + message
+	}
+	if e.Line > 0 {
+		message = fmt.Sprintf("line %d: %s", e.Line, message)
+	}
+	return text.Clip(message, 1000)
+}
+
+// Nearest returns the one of names that is closest to name, or "" if there are none.
+func Nearest(name string, names []string) string {
+	name = strings.ToLower(text.Clip(name, 100))
+	best, least := "", 0
+	for _, candidate := range slices.Sorted(slices.Values(names)) {
+		if distance := typos(name, strings.ToLower(candidate)); best == "" || distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// typos is the edit distance, except that the right letters in the wrong order are nearest of all.
+func typos(a, b string) int {
+	if a != b && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return 2 * levenshtein.ComputeDistance(a, b)
+}
+
+// OneOf checks that the field at path is empty or holds one of the valid words.
+func OneOf[Word ~string](path string, word Word, valid ...Word) error {
+	if word == "" || slices.Contains(valid, word) {
+		return nil
+	}
+	names := make([]string, len(valid))
+	for i, name := range valid {
+		names[i] = string(name)
+	}
+	return Errorf(path, "%q is not one of %s; did you mean %q?", word, strings.Join(names, ", "), Nearest(string(word), names))
+}
+
+// Join appends a field's name to the path of its parent.
+func Join(path, name string) string {
+	if path == "" || name == "" {
+		return path + name
+	}
+	return path + "." + name
+}

@@ -1,0 +1,185 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
+)
+
+// chain is the state of one Get or Post.
+type chain struct {
+	client      *Client
+	request     Request
+	credential  *credential.Credential // nil if the request names none
+	token       *credential.Token      // nil until a hop needs it
+	firstOrigin string
+	replies     int
+	deadline    time.Time     // of the request's Timeout, if it has one
+	stall       *time.Timer   // nil unless a Timeout bounds a Stream
+	paused      time.Duration // for redirects, so far
+	cookies     cookies
+}
+
+// hop is one request of a chain.
+type hop struct {
+	url        string // without the credential
+	origin     string
+	authorized bool
+}
+
+func (c *chain) follow(ctx context.Context) (Response, *Error) {
+	if c.credential != nil && c.credential.Signs() {
+		return Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
+	}
+	for target := c.request.URL; ; {
+		response, next, failure := c.visit(ctx, target)
+		if next == nil {
+			return response, failure
+		}
+		if failure := c.pause(ctx, next.pause); failure != nil {
+			return Response{}, failure
+		}
+		target = next.target
+	}
+}
+
+// visit makes one request of the chain. Exactly one result is set.
+func (c *chain) visit(ctx context.Context, target string) (Response, *redirect, *Error) {
+	ctx, cancel := c.limit(ctx)
+	defer cancel()
+	h, failure := c.plan(ctx, target)
+	if failure != nil {
+		return Response{}, nil, failure
+	}
+	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
+	if err != nil {
+		return Response{}, nil, &Error{Kind: Refused, Message: err.Error()}
+	}
+	reply, err := c.client.roundTrip(request)
+	if err != nil {
+		return Response{}, nil, describe(ctx, err, c.token)
+	}
+	c.replies++
+	if !c.follows(reply) {
+		response, failure := c.finish(ctx, h, reply)
+		return response, nil, failure
+	}
+	c.cookies.keep(h, request, reply)
+	discard(reply)
+	next, failure := c.redirectOf(h, reply)
+	return Response{}, next, failure
+}
+
+// limit gives one request what is left of the chain's Timeout.
+func (c *chain) limit(ctx context.Context) (_ context.Context, cancel func()) {
+	switch timeout := c.request.Timeout; {
+	case timeout <= 0:
+		return ctx, func() {}
+	case c.request.Stream != nil:
+		ctx, c.stall, cancel = limitStall(ctx, c.deadline, timeoutError(timeout))
+		return ctx, cancel
+	default:
+		return context.WithDeadlineCause(ctx, c.deadline, timeoutError(timeout))
+	}
+}
+
+// plan decides whether the credential goes to target, and reads it if so.
+func (c *chain) plan(ctx context.Context, target string) (hop, *Error) {
+	origin, err := weburl.Origin(target)
+	if err != nil {
+		return hop{}, &Error{Kind: Refused, Message: err.Error()}
+	}
+	target, _, _ = strings.Cut(target, "#")
+	h := hop{url: target, origin: origin, authorized: c.credential != nil && c.credential.Lists(origin)}
+	if c.replies == 0 {
+		c.firstOrigin = origin
+		if c.credential != nil && !h.authorized && !c.request.Foreign {
+			return hop{}, &Error{Kind: Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
+		}
+	}
+	if h.authorized && c.token == nil {
+		if c.token, err = c.credential.Token(ctx); err != nil {
+			return hop{}, c.credentialError(err)
+		}
+	}
+	h.url = c.withoutCredential(h)
+	return h, nil
+}
+
+// withoutCredential removes a credential that a redirect echoed. Another origin
+// keeps a parameter of the same name that holds a value of its own.
+func (c *chain) withoutCredential(h hop) string {
+	if c.token == nil {
+		return h.url
+	}
+	if name := c.token.Param; name != "" && (h.authorized || weburl.Param(h.url, name) == c.token.Value) {
+		h.url = weburl.DropParam(h.url, name)
+	}
+	if h.authorized {
+		return h.url
+	}
+	return c.token.RedactString(h.url)
+}
+
+func (c *chain) credentialError(err error) *Error {
+	failure := &Error{Kind: Credential, Message: fmt.Sprintf("credential %q: %v", c.request.Credential, err)}
+	if cause, ok := errors.AsType[*credential.Error](err); ok && cause.Outage {
+		failure.Kind = CredentialOutage
+	}
+	return failure
+}
+
+func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
+	var body []byte
+	var unfinished bool
+	var err error
+	switch need := c.request.Need(reply.StatusCode); {
+	case c.request.Stream != nil && reply.StatusCode/100 == 2:
+		err = c.stream(reply)
+	case need == Optional:
+		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply)
+	default:
+		body, err = c.client.bodies.read(reply, need)
+	}
+	if err != nil {
+		return Response{}, describeBody(ctx, err, c.token)
+	}
+	response := Response{
+		URL:         c.token.RedactString(withoutUser(h.url)),
+		Status:      reply.StatusCode,
+		Headers:     c.headersOf(reply),
+		Body:        c.token.Redact(body),
+		Unfinished:  unfinished,
+		Validators:  c.validatorsOf(h, reply),
+		Conditional: c.request.Validators.AppliesTo(h.url),
+	}
+	if reply.StatusCode == http.StatusNotModified && response.Conditional {
+		response.Validators = c.request.Validators
+	}
+	return c.renewOn401(ctx, h, response)
+}
+
+func (c *chain) headersOf(reply *http.Response) map[string]string {
+	headers := make(map[string]string, len(reply.Header))
+	for name, values := range reply.Header {
+		headers[strings.ToLower(name)] = c.token.RedactString(strings.Join(values, ", "))
+	}
+	return headers
+}
+
+func (c *chain) renewOn401(ctx context.Context, h hop, response Response) (Response, *Error) {
+	if response.Status == http.StatusUnauthorized && h.authorized {
+		var err error
+		if response.Renewed, err = c.credential.Renew(ctx, c.token); err != nil {
+			// Without a fresh read, the 401 does not show that the credential is bad.
+			return Response{}, c.credentialError(err)
+		}
+	}
+	return response, nil
+}

@@ -1,0 +1,68 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+)
+
+const (
+	// MaxRedirects is how many redirects one chain follows.
+	MaxRedirects = 5
+	// maxPaused is how long one chain may pause in all. It must fit in what workflows allow an
+	// activity beyond the request's Timeout.
+	maxPaused = 30 * time.Second
+)
+
+// redirect is where a chain goes next, and after how long.
+type redirect struct {
+	target string
+	pause  time.Duration
+}
+
+func (c *chain) follows(reply *http.Response) bool {
+	switch reply.StatusCode {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return reply.Header.Get("Location") != "" && !slices.Contains(c.request.Unfollowed, reply.StatusCode)
+	}
+	return false
+}
+
+func (c *chain) redirectOf(from hop, reply *http.Response) (*redirect, *Error) {
+	if c.replies > MaxRedirects {
+		return nil, &Error{Kind: Redirects, Message: fmt.Sprintf("more than %d redirects", MaxRedirects)}
+	}
+	target, err := weburl.Resolve(from.url, reply.Header.Get("Location"))
+	if err == nil {
+		_, err = weburl.Origin(target)
+	}
+	if err != nil {
+		return nil, &Error{Kind: Redirects, Message: "a redirect has a bad Location: " + err.Error()}
+	}
+	return &redirect{target, pacing.RetryAfter(c.headersOf(reply), time.Now()).For}, nil
+}
+
+// pause waits for as long as the latest redirect asked, or else leaves that to the caller.
+func (c *chain) pause(ctx context.Context, d time.Duration) *Error {
+	if d == 0 || c.replies <= c.request.Waited {
+		return nil
+	}
+	if deadline, ok := ctx.Deadline(); c.paused+d > maxPaused || ok && d >= time.Until(deadline) {
+		message := fmt.Sprintf("a redirect asks for a pause of %s before it is followed", d.Round(time.Millisecond))
+		return &Error{Kind: Postponed, Message: message, Pause: d, Redirect: c.replies}
+	}
+	left := time.Until(c.deadline)
+	select {
+	case <-time.After(d):
+		c.paused, c.deadline = c.paused+d, time.Now().Add(left)
+		return nil
+	case <-ctx.Done():
+		return describe(ctx, ctx.Err(), c.token)
+	}
+}

@@ -1,0 +1,34 @@
+package fetch
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"github.com/pollkeeper/pollkeeper/internal/source/credential"
+)
+
+// tokenTransport sends a credential's token requests by the same guard, proxies and TLS as any other.
+type tokenTransport struct{ client *Client }
+
+// RoundTrip reads the body too, so that one cut short counts as an outage.
+func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	request = request.Clone(ctx)
+	request.Header.Set("User-Agent", "pollkeeper")
+	request.Header.Set("Accept", "application/json")
+	reply, err := t.client.roundTrip(request)
+	if err != nil {
+		return nil, tokenFailure(describe(ctx, err, nil))
+	}
+	body, err := t.client.bodies.read(reply, DefaultNeed(reply.StatusCode))
+	if err != nil {
+		return nil, tokenFailure(describeBody(ctx, err, nil))
+	}
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return reply, nil
+}
+
+func tokenFailure(failure *Error) error {
+	return &credential.Error{Message: "the token endpoint: " + failure.Message, Outage: failure.Kind == Network}
+}

@@ -1,0 +1,102 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+)
+
+const (
+	maxHeaderBytes = 256 << 10
+	// connectTimeout ends a dial or handshake that outlives its request.
+	connectTimeout = time.Minute
+)
+
+type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// route is the transports for one TLS setting.
+type route struct{ direct, proxied *http.Transport }
+
+func (c *Client) newRoute(config *tls.Config) *route {
+	r := &route{
+		direct:  newTransport(c.options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil }),
+		proxied: newTransport(dialProxy, c.proxyFor),
+	}
+	r.direct.TLSClientConfig, r.proxied.TLSClientConfig = config.Clone(), config.Clone()
+	return r
+}
+
+func (c *Client) routeTo(target *url.URL) *route {
+	origin, _ := weburl.Origin(target.Scheme + "://" + target.Host) // a bad one has no settings
+	if own := c.options.TLS[origin]; own != nil {
+		return own.current(c.newRoute)
+	}
+	return c.route
+}
+
+func (r *route) close() {
+	if r != nil {
+		r.direct.CloseIdleConnections()
+		r.proxied.CloseIdleConnections()
+	}
+}
+
+func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *http.Transport {
+	return &http.Transport{
+		// net/http asks for the proxy before each try, so this is where a replay is stopped.
+		Proxy: func(r *http.Request) (*url.URL, error) {
+			if alreadySent(r.Context()) {
+				return nil, errNoReply
+			}
+			return proxyFor(r.URL)
+		},
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+			defer cancel()
+			conn, err := dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return &countingConn{Conn: conn}, nil
+		},
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxIdleConns:           2048,
+		MaxIdleConnsPerHost:    1024,
+		IdleConnTimeout:        90 * time.Second,
+		TLSHandshakeTimeout:    connectTimeout,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		// Without pings, every later poll would time out on a shared connection that went silent.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}
+}
+
+// dialProxy is not guarded: the worker's own environment chose the address.
+func dialProxy(ctx context.Context, network, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, network, address)
+}
+
+// roundTrip sends one hop. Where something else dials, the guard has only the name to check.
+func (c *Client) roundTrip(request *http.Request) (*http.Response, error) {
+	transport := c.options.Transport
+	if transport == nil {
+		proxy, err := c.proxyFor(request.URL)
+		if err != nil {
+			return nil, err
+		}
+		route := c.routeTo(request.URL)
+		if proxy == nil {
+			return sendOnce(route.direct, request)
+		}
+		transport = route.proxied
+	}
+	if err := c.options.Guard.CheckName(request.URL.Hostname()); err != nil {
+		return nil, err
+	}
+	return sendOnce(transport, request)
+}

@@ -1,0 +1,165 @@
+package origin
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+)
+
+const api = "https://api.test"
+
+var (
+	plain    = Request{Caller: Caller{Origin: api}}
+	ticketed = Request{Caller: Caller{Origin: api}, Ticket: true}
+)
+
+// stillClock does not move for a sleeper, as if all requests came at once.
+type stillClock struct {
+	now       time.Time
+	slept     time.Duration
+	meanwhile func()
+}
+
+func (c *stillClock) Now() time.Time { return c.now }
+
+func (c *stillClock) Sleep(_ context.Context, d time.Duration) {
+	c.slept = d
+	if c.meanwhile != nil {
+		c.meanwhile()
+	}
+}
+
+func (c *stillClock) advance(d time.Duration) { c.now = c.now.Add(d) }
+
+func newGate(t *testing.T, rate string, limits Limits) (*Gate, *stillClock) {
+	if rate != "" {
+		var err error
+		limits.Rate, err = ParseRate(rate)
+		require.NoError(t, err)
+	}
+	clock := &stillClock{now: time.Unix(1e9, 0)}
+	return New(map[string]Limits{api: limits}, clock), clock
+}
+
+func passes(t *testing.T, g *Gate, r Request) *Pass {
+	t.Helper()
+	pass, held := g.Enter(t.Context(), r)
+	require.NotNil(t, pass, "%+v", held)
+	return pass
+}
+
+func holds(t *testing.T, g *Gate, r Request) meter.Attempt {
+	t.Helper()
+	pass, held := g.Enter(t.Context(), r)
+	require.Nil(t, pass)
+	require.Equal(t, meter.Held, held.Result)
+	require.True(t, held.Unsent)
+	return held
+}
+
+func TestParseRate(t *testing.T) {
+	for text, perSecond := range map[string]float64{"10/s": 10, "120 / m": 2, "7200/h": 2, "0.5/s": 0.5, "300/5m": 1} {
+		r, err := ParseRate(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, perSecond, r.Count/r.Per.Seconds(), text)
+	}
+	for _, text := range []string{"10", "0/s", "-1/s", "1/0s", "1/week", "/s"} {
+		_, err := ParseRate(text)
+		assert.ErrorContains(t, err, "such as 10/s", text)
+	}
+}
+
+func TestTurnsAreGivenInOrder(t *testing.T) {
+	g, clock := newGate(t, "2/s", Limits{})
+	for i := range 3 {
+		passes(t, g, plain)
+		assert.Equal(t, time.Duration(i)*500*time.Millisecond, clock.slept)
+	}
+	hurried := plain
+	hurried.Deadline = clock.now.Add(time.Second)
+	assert.False(t, holds(t, g, hurried).Ticket, "a turn past the deadline is left for others")
+	for i := 3; i < 10; i++ {
+		held := holds(t, g, plain)
+		assert.Equal(t, time.Duration(i)*500*time.Millisecond, held.Hold)
+		assert.True(t, held.Ticket)
+		assert.Contains(t, held.Cause, "2/s")
+	}
+	clock.advance(1500 * time.Millisecond)
+	holds(t, g, plain)
+	passes(t, g, ticketed)
+	passes(t, g, Request{Caller: Caller{Origin: "https://other.test"}})
+}
+
+func TestBunchedTicketsKeepTheRate(t *testing.T) {
+	g, clock := newGate(t, "1/s", Limits{Burst: 2})
+	for _, want := range []time.Duration{0, 0, time.Second, 2 * time.Second} {
+		passes(t, g, ticketed)
+		assert.Equal(t, want, clock.slept)
+	}
+	assert.Equal(t, 3*time.Second, holds(t, g, ticketed).Hold)
+}
+
+func TestBreaker(t *testing.T) {
+	g, clock := newGate(t, "", Limits{Failures: 2, Recovery: time.Minute})
+	for _, verdict := range []Verdict{Sick, Alive, Sick, Inconclusive} {
+		passes(t, g, plain).Done(verdict, "HTTP 503")
+	}
+	assert.Equal(t, Closed, g.Breakers()[api])
+	passes(t, g, plain).Done(Sick, "HTTP 503")
+	held := holds(t, g, plain)
+	assert.Equal(t, time.Minute, held.Hold)
+	assert.True(t, held.Outage)
+	assert.Contains(t, held.Cause, "HTTP 503")
+	assert.Equal(t, Open, g.Breakers()[api])
+
+	clock.advance(time.Minute)
+	passes(t, g, plain).Done(Unsent, "")
+	probe := passes(t, g, plain)
+	assert.Equal(t, HalfOpen, g.Breakers()[api])
+	assert.Equal(t, time.Second, holds(t, g, plain).Hold)
+	probe.Done(Sick, "HTTP 502")
+	assert.Equal(t, time.Minute, holds(t, g, plain).Hold)
+
+	clock.advance(time.Minute)
+	passes(t, g, plain) // lost
+	holds(t, g, plain)
+	clock.advance(time.Minute)
+	passes(t, g, plain).Done(Inconclusive, "")
+	holds(t, g, plain)
+	clock.advance(time.Minute)
+	passes(t, g, plain).Done(Alive, "")
+	passes(t, g, plain)
+	assert.Equal(t, Closed, g.Breakers()[api])
+}
+
+func TestARequestThatWaitedLooksAgain(t *testing.T) {
+	g, clock := newGate(t, "2/s", Limits{Failures: 1, Recovery: time.Minute})
+	first := passes(t, g, plain)
+	clock.meanwhile = func() { first.Done(Sick, "HTTP 503") }
+	assert.True(t, holds(t, g, ticketed).Outage)
+}
+
+func TestPausesAreByCredentialAndBounded(t *testing.T) {
+	g, clock := newGate(t, "", Limits{})
+	ci := Request{Caller: Caller{api, "ci"}}
+	ci.RunTime = clock.Now
+	g.Pause(ci.Caller, clock.now.Add(time.Minute), "Retry-After")
+	g.Pause(ci.Caller, clock.now.Add(time.Second), "Retry-After")
+	assert.Equal(t, time.Minute, holds(t, g, ci).Pause)
+	passes(t, g, plain)
+	clock.advance(time.Minute - time.Millisecond)
+	clock.meanwhile = func() { clock.advance(clock.slept) }
+	passes(t, g, ci)
+	assert.Equal(t, time.Millisecond, clock.slept)
+
+	for i := range maxPauses + 10 {
+		g.Pause(Caller{Origin: fmt.Sprint(i)}, clock.now.Add(time.Hour), "Retry-After")
+	}
+	assert.Equal(t, maxPauses, g.pauses.Len())
+}
