@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestOriginAndOAuth2FaultsNameTheField(t *testing.T) {
@@ -73,7 +73,7 @@ func TestPrivateCAAndARotatedClientCertificate(t *testing.T) {
 	require.NoError(t, err)
 	defer client.Close()
 	seenAs := func() string {
-		got, failure := client.Get(t.Context(), fetch.Request{URL: api.URL})
+		got, failure := client.Do(t.Context(), source.Request{URL: api.URL})
 		require.Nil(t, failure)
 		return string(got.Body)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestLoadedConfigSendsEachKindOfCredential(t *testing.T) {
@@ -39,7 +39,7 @@ network: {allow: [127.0.0.0/8, "::1"]}`, api.URL),
 	client, err := config.client()
 	require.NoError(t, err)
 	for name, want := range map[string]string{"a": "Bearer abc", "b": "Key def", "c": "key=ghi", "d": "Basic dTphYmM="} {
-		_, failure := client.Get(t.Context(), fetch.Request{URL: api.URL, Credential: name})
+		_, failure := client.Do(t.Context(), source.Request{URL: api.URL, Credential: name})
 		require.Nil(t, failure)
 		assert.Equal(t, want, <-sent)
 	}

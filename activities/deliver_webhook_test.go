@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -84,9 +84,9 @@ func TestWebhookCredentials(t *testing.T) {
 	}
 	client, err := config.client()
 	require.NoError(t, err)
-	_, failure := client.Get(t.Context(), fetch.Request{URL: url, Credential: "plain"})
+	_, failure := client.Get(t.Context(), source.Request{URL: url, Credential: "plain"})
 	require.NotNil(t, failure)
-	assert.Equal(t, fetch.Credential, failure.Kind)
+	assert.Equal(t, source.Credential, failure.Kind)
 	assert.Contains(t, failure.Message, "only signs webhooks")
 	assert.Empty(t, posts)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 )
 
@@ -24,12 +24,12 @@ func (a *activities) callerOf(url, credential string) origin.Caller {
 }
 
 // sharedPause returns the part of a response's pacing that speaks of the caller, not of one resource.
-func sharedPause(r response.Response, now time.Time) pacing.Pause {
+func sharedPause(r source.Response, now time.Time) pacing.Pause {
 	r.Headers = maps.Clone(r.Headers)
 	maps.DeleteFunc(r.Headers, func(name, _ string) bool {
 		return name == "x-poll-interval" || r.Status < 400 && strings.Contains(name, "retry-after")
 	})
-	return r.Pause(now)
+	return response.Pause(r, now)
 }
 
 // verdictOnAnswer blames the origin neither for throttling, nor for a body that one spec cannot read.
@@ -40,13 +40,13 @@ func verdictOnAnswer(attempt meter.Attempt, status int) origin.Verdict {
 	return origin.Alive
 }
 
-func verdictOnError(err *fetch.Error, interrupted bool) origin.Verdict {
+func verdictOnError(err *source.Error, interrupted bool) origin.Verdict {
 	switch {
 	case !err.Sent:
 		return origin.Unsent
-	case interrupted, err.Kind == fetch.Certificate:
+	case interrupted, err.Kind == source.Certificate:
 		return origin.Inconclusive
-	case err.Kind == fetch.Network:
+	case err.Kind == source.Network:
 		return origin.Sick
 	}
 	return origin.Alive

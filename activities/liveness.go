@@ -7,7 +7,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -72,7 +72,7 @@ func (p *pulse) stop() {
 type clock struct{ base, started time.Time }
 
 func newClock(ctx context.Context, workflowNow time.Time) clock {
-	return clock{base: meter.Latest(workflowNow, activity.GetInfo(ctx).StartedTime).UTC(), started: time.Now()}
+	return clock{base: times.Latest(workflowNow, activity.GetInfo(ctx).StartedTime).UTC(), started: time.Now()}
 }
 
 func (c clock) now() time.Time { return c.base.Add(time.Since(c.started)) }

@@ -5,8 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -49,16 +48,15 @@ func probeWith(ctx context.Context, config Config, readers []reader, run func(pr
 	}
 	defer client.Close()
 	report, err := run(func(request probe.Request) (probe.Result, error) {
-		get := fetch.Request{URL: request.URL, Headers: request.Headers, Credential: request.Credential, Timeout: request.Timeout}
+		get := source.Request{URL: request.URL, Headers: request.Headers, Credential: request.Credential, Timeout: request.Timeout}
 		if len(readers) > 0 {
 			get, readers = withRules(get, readers[0]), readers[1:]
 		}
-		got, failure := client.Get(ctx, get)
+		got, failure := client.Do(ctx, get)
 		if failure != nil {
 			return probe.Result{Failure: new(attemptOf(failure))}, ctx.Err()
 		}
-		listed := func(origin string) bool { return client.Lists(request.Credential, origin) }
-		return probe.Result{Response: response.Response(got), Listed: listed}, nil
+		return probe.Result{Response: got}, nil
 	})
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -21,11 +21,11 @@ import (
 type reader interface {
 	endpoint() *spec.Endpoint
 	// request returns the GET, less what the endpoint gives.
-	request() fetch.Request
+	request() source.Request
 	// need says how much the rules depend on the body that comes with a status.
-	need(status int) fetch.Need
-	// read applies the rules. Listed reports whether the credential lists an origin.
-	read(r response.Response, listed func(string) bool, now time.Time) wire.Reply
+	need(status int) source.Need
+	// read applies the rules.
+	read(r source.Response, now time.Time) wire.Reply
 	// unreachable may turn a network error into an answer.
 	unreachable(failed meter.Attempt) wire.Reply
 }
@@ -55,8 +55,8 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 	request := requestOf(r)
 	request.Waited = waitedRedirect(spend)
 	deadline, _ := ctx.Deadline()
-	pass, held := a.gate.Enter(ctx, origin.Request{
-		Caller: a.callerOf(request.URL, e.Credential), Ticket: spend.Ticket, Deadline: deadline, RunTime: clock.now,
+	pass, held := a.gate.Enter(ctx, origin.Claim{
+		Caller: a.callerOf(request.URL, e.Credential), Reserved: spend.Reserved, Deadline: deadline, RunTime: clock.now,
 	})
 	switch {
 	case pass == nil:
@@ -64,14 +64,14 @@ func (a *activities) try(ctx context.Context, r reader, spend *meter.Meter, cloc
 	case target != nil:
 		return a.stream(ctx, r, request, pass, clock, target)
 	}
-	got, err := a.client.Get(ctx, request)
+	got, err := a.client.Do(ctx, request)
 	if err != nil {
 		return unanswered(ctx, r, err, pass)
 	}
-	return a.answered(r, response.Response(got), pass, clock)
+	return a.answered(r, got, pass, clock)
 }
 
-func requestOf(r reader) fetch.Request {
+func requestOf(r reader) source.Request {
 	e, request := r.endpoint(), r.request()
 	request.Headers, request.Credential, request.Timeout = e.Headers, e.Credential, e.Poll.Timeout.Std()
 	if !fetchesResult(r) { // statuses and classify speak of the job, not of its result
@@ -86,57 +86,57 @@ func requestOf(r reader) fetch.Request {
 
 // withRules makes a request stop at a redirect that statuses names, and wait only for a body that
 // the rules read. Classify stops no redirect: it sees the response that a chain ends with.
-func withRules(request fetch.Request, r reader) fetch.Request {
+func withRules(request source.Request, r reader) source.Request {
 	request.Unfollowed, request.Need = slices.Collect(maps.Keys(r.endpoint().Statuses)), r.need
 	return request
 }
 
 // answered reads a response, and tells the gate what it showed.
-func (a *activities) answered(r reader, got response.Response, pass *origin.Pass, clock clock) wire.Reply {
-	credential, pause := r.endpoint().Credential, got.Pause(time.Now())
+func (a *activities) answered(r reader, got source.Response, pass *origin.Permit, clock clock) wire.Reply {
+	credential, pause := r.endpoint().Credential, response.Pause(got, time.Now())
 	if pause.For > 0 {
 		if shared := sharedPause(got, time.Now()); shared.For > 0 {
 			a.gate.Pause(a.callerOf(got.URL, credential), clock.now().Add(shared.For), shared.Source)
 		}
 	}
-	reply := r.read(got, func(name string) bool { return a.client.Lists(credential, name) }, clock.now())
+	reply := r.read(got, clock.now())
 	reply.Pause, reply.PauseBy = pause.For, pause.Source
 	pass.Done(verdictOnAnswer(reply.Attempt, got.Status), reply.Cause)
 	return reply
 }
 
 // unanswered is answered for a request that gave no response.
-func unanswered(ctx context.Context, r reader, err *fetch.Error, pass *origin.Pass) wire.Reply {
+func unanswered(ctx context.Context, r reader, err *source.Error, pass *origin.Permit) wire.Reply {
 	attempt := attemptOf(err)
 	pass.Done(verdictOnError(err, ctx.Err() != nil), attempt.Cause)
 	switch {
 	case ctx.Err() != nil:
 		attempt = meter.Attempt{Result: meter.Interrupted, Unsent: !err.Sent}
-	case err.Kind == fetch.Network:
+	case err.Kind == source.Network:
 		return r.unreachable(attempt)
-	case err.BodyTooLarge() && fetchesResult(r):
+	case err.Kind == source.BodyTooLarge && fetchesResult(r):
 		attempt.Cause = resultTooLarge
 	}
 	return wire.Reply{Attempt: attempt}
 }
 
-func attemptOf(err *fetch.Error) meter.Attempt {
+func attemptOf(err *source.Error) meter.Attempt {
 	attempt := meter.Attempt{Result: meter.Fatal, Unsent: !err.Sent, Cause: text.Clip(err.Message, 500)}
 	switch err.Kind {
-	case fetch.Network, fetch.CredentialOutage:
+	case source.Network, source.CredentialOutage:
 		attempt.Result = meter.Failed
-	case fetch.Certificate:
+	case source.Certificate:
 		attempt.Reason = spec.ReasonUnreachable
-	case fetch.Refused:
+	case source.Refused:
 		attempt.Reason = spec.ReasonRefused
-	case fetch.Credential:
+	case source.Credential:
 		attempt.Reason, attempt.Denied = spec.ReasonCredential, true
-	case fetch.TooLarge:
+	case source.BodyTooLarge, source.HeadersTooLarge:
 		attempt.Reason = spec.ReasonTooLarge
-	case fetch.Redirects:
+	case source.Redirects:
 		attempt.Reason = spec.ReasonHTTPStatus
-	case fetch.Postponed:
-		attempt.Result, attempt.Pause, attempt.PauseBy = meter.Held, err.Pause, pauseByRedirect(err.Redirect)
+	case source.Postponed:
+		attempt.Result, attempt.Pause, attempt.PauseBy = meter.Deferred, err.Pause, pauseByRedirect(err.Redirect)
 	}
 	return attempt
 }

@@ -2,34 +2,34 @@ package activities
 
 import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func (w watchReader) need(status int) fetch.Need { return needOf(w.endpoint(), status) }
+func (w watchReader) need(status int) source.Need { return needOf(w.endpoint(), status) }
 
-func (w waitReader) need(status int) fetch.Need {
+func (w waitReader) need(status int) source.Need {
 	if !wait.NeedsBody(w.spec) {
-		return fetch.Unneeded
+		return source.Unneeded
 	}
 	need, action := needOf(w.endpoint(), status), w.spec.Statuses[status]
-	if w := w.spec; need == fetch.Required && w.State == "" && w.Classify == "" && w.Result == "" && w.Items == "" {
-		return fetch.Optional // the status alone decides
+	if w := w.spec; need == source.Required && w.State == "" && w.Classify == "" && w.Result == "" && w.Items == "" {
+		return source.Optional // the status alone decides
 	}
 	observed := action == spec.ActionPending || action == spec.ActionSuccess || action == spec.ActionFailure
-	if need == fetch.Unneeded && (observed || w.spec.State == "") {
-		return fetch.Wanted // for detail, progress and output
+	if need == source.Unneeded && (observed || w.spec.State == "") {
+		return source.Wanted // for detail, progress and output
 	}
 	return need
 }
 
 // needOf says how much the rules that waits and watches share depend on a body.
-func needOf(e *spec.Endpoint, status int) fetch.Need {
+func needOf(e *spec.Endpoint, status int) source.Need {
 	switch {
 	case status/100 == 2, e.Statuses[status] == spec.ActionRead:
-		return fetch.Required
+		return source.Required
 	case e.Classify != "":
-		return fetch.Wanted
+		return source.Wanted
 	}
-	return fetch.Unneeded
+	return source.Unneeded
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -19,24 +19,24 @@ func TestWhichBodiesAreNeeded(t *testing.T) {
 	for _, tc := range []struct {
 		fields string
 		status int
-		want   fetch.Need
+		want   source.Need
 	}{
-		{health, 200, fetch.Unneeded},
-		{health + "statuses: {409: read}", 409, fetch.Unneeded},
-		{health + "output: .", 200, fetch.Optional},
-		{health + "detail: .why", 200, fetch.Optional},
-		{health + "classify: .verdict", 200, fetch.Required},
-		{health + "result: .url", 200, fetch.Required},
-		{health + "detail: .why", 503, fetch.Wanted},
-		{job, 200, fetch.Required},
-		{job, 503, fetch.Unneeded},
-		{job + "statuses: {409: retry}", 409, fetch.Unneeded},
-		{job + "statuses: {409: failure}", 409, fetch.Wanted},
-		{job + "statuses: {409: read}", 409, fetch.Required},
-		{job + "classify: .verdict", 503, fetch.Wanted},
-		{watch, 200, fetch.Required},
-		{watch, 503, fetch.Unneeded},
-		{watch + "statuses: {302: read}", 302, fetch.Required},
+		{health, 200, source.Unneeded},
+		{health + "statuses: {409: read}", 409, source.Unneeded},
+		{health + "output: .", 200, source.Optional},
+		{health + "detail: .why", 200, source.Optional},
+		{health + "classify: .verdict", 200, source.Required},
+		{health + "result: .url", 200, source.Required},
+		{health + "detail: .why", 503, source.Wanted},
+		{job, 200, source.Required},
+		{job, 503, source.Unneeded},
+		{job + "statuses: {409: retry}", 409, source.Unneeded},
+		{job + "statuses: {409: failure}", 409, source.Wanted},
+		{job + "statuses: {409: read}", 409, source.Required},
+		{job + "classify: .verdict", 503, source.Wanted},
+		{watch, 200, source.Required},
+		{watch, 503, source.Unneeded},
+		{watch + "statuses: {302: read}", 302, source.Required},
 	} {
 		parsed, err := spec.Parse([]byte(tc.fields + "\nurl: https://api.test"))
 		require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -77,7 +78,7 @@ func TestLongPausesOfRedirectsGoThroughTheMeter(t *testing.T) {
 
 	for poll := 1; poll <= 2; poll++ { // each poll pauses anew
 		start := now
-		for _, want := range []meter.Result{meter.Held, meter.Held, meter.Answered} {
+		for _, want := range []meter.Result{meter.Deferred, meter.Deferred, meter.Answered} {
 			value, err := env.ExecuteActivity(wire.PollActivity, wire.PollInput{Task: wire.Task{Wait: task}, Now: now, Meter: spend, Tries: 1})
 			require.NoError(t, err)
 			var result wire.PollResult
@@ -86,7 +87,7 @@ func TestLongPausesOfRedirectsGoThroughTheMeter(t *testing.T) {
 			assert.Zero(t, spend.Record(e, result.Attempt, now), "a pause is no failure")
 			due, ending := spend.Next(spec.KindWait, e, now)
 			require.Nil(t, ending)
-			now = meter.Latest(now, due)
+			now = times.Latest(now, due)
 		}
 		assert.Equal(t, 20*time.Minute, now.Sub(start))
 		assert.Equal(t, poll, spend.Polls)

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -72,7 +72,7 @@ func TestARefusalsPauseHoldsOthers(t *testing.T) {
 	try(waitFor(api + "/1"))
 	second := waitFor(api + "/2")
 	held := try(second)
-	assert.Equal(t, meter.Held, held.Result)
+	assert.Equal(t, meter.Deferred, held.Result)
 	assert.Positive(t, held.Pause)
 	second.Spec.Credential = "ci"
 	assert.Equal(t, 429, try(second).Status)
@@ -89,7 +89,7 @@ func TestWhichPausesAreShared(t *testing.T) {
 		{200, map[string]string{"retry-after": "90", "ratelimit-remaining": "0", "ratelimit-reset": "7"}, 7 * time.Second},
 		{200, map[string]string{"ratelimit-remaining": "1", "ratelimit-reset": "7"}, 0},
 	} {
-		assert.Equal(t, c.want, sharedPause(response.Response{Status: c.status, Headers: c.headers}, time.Now()).For, c)
+		assert.Equal(t, c.want, sharedPause(source.Response{Status: c.status, Headers: c.headers}, time.Now()).For, c)
 	}
 }
 

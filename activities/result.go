@@ -6,9 +6,8 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -46,7 +45,7 @@ func fetchesResult(r reader) bool {
 }
 
 // stream makes the request for a result. It is answered only once the sink has taken the whole body.
-func (a *activities) stream(ctx context.Context, r reader, request fetch.Request, pass *origin.Pass, clock clock, target *namedSink) wire.Reply {
+func (a *activities) stream(ctx context.Context, r reader, request source.Request, pass *origin.Permit, clock clock, target *namedSink) wire.Reply {
 	result, err := target.OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {
 		pass.Done(origin.Unsent, "")
@@ -54,7 +53,7 @@ func (a *activities) stream(ctx context.Context, r reader, request fetch.Request
 	}
 	defer result.Close()
 	request.Stream = result
-	got, failure := a.client.Get(ctx, request)
+	got, failure := a.client.Do(ctx, request)
 	switch {
 	case result.Err() != nil:
 		pass.Done(origin.Alive, "")
@@ -62,7 +61,7 @@ func (a *activities) stream(ctx context.Context, r reader, request fetch.Request
 	case failure != nil:
 		return unanswered(ctx, r, failure, pass)
 	}
-	reply := a.answered(r, response.Response(got), pass, clock)
+	reply := a.answered(r, got, pass, clock)
 	if reply.Result != meter.Answered {
 		return reply
 	}

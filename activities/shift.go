@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -56,17 +57,17 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 		due, ending := spend.Next(subject.kind(), subject.endpoint(), now)
 		progress := wire.Progress{Spent: spend.Spent(now), NextPollAt: due, Held: spend.Held(now)}
 		if subject.describe(&progress) {
-			until = meter.Earliest(until, clock.base.Add(progressInterval))
+			until = times.Earliest(until, clock.base.Add(progressInterval))
 		}
 		pulse.progress.Store(&progress)
 		pulse.crowded.Store(len(a.shifts) > crowdOfShifts)
-		if ending != nil || !meter.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !sleepInShift(ctx, due.Sub(now)) {
+		if ending != nil || !times.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !sleepInShift(ctx, due.Sub(now)) {
 			break
 		}
 
 		reply := a.try(requests, subject.next(clock.now()), spend, clock)
 		sent.count(reply.Attempt)
-		if reply.Result == meter.Held && !reply.Outage && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
+		if reply.Result == meter.Deferred && !reply.Outage && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
 			spend.Record(subject.endpoint(), reply.Attempt, clock.now())
 		} else if !subject.absorb(reply, clock.now()) {
 			preview := *spend

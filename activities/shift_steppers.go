@@ -26,7 +26,7 @@ func (*waitStepper) kind() spec.Kind            { return spec.KindWait }
 func (s *waitStepper) endpoint() *spec.Endpoint { return &s.spec.Endpoint }
 
 func (s *waitStepper) next(now time.Time) reader {
-	return waitReader{spec: &s.spec, next: s.result.Machine.Request(&s.spec, now).Within(&s.spec, &s.result.Meter, now)}
+	return waitReader{spec: &s.spec, next: s.result.Machine.Task(&s.spec, now).Within(&s.spec, &s.result.Meter, now)}
 }
 
 func (s *waitStepper) absorb(reply wire.Reply, now time.Time) bool {
@@ -46,30 +46,30 @@ func (s *waitStepper) describe(progress *wire.Progress) bool {
 type watchStepper struct {
 	spec    spec.Watch
 	result  *wire.ShiftResult
-	request feed.Request
+	request feed.Task
 }
 
 func (*watchStepper) kind() spec.Kind            { return spec.KindWatch }
 func (s *watchStepper) endpoint() *spec.Endpoint { return &s.spec.Endpoint }
 
 func (s *watchStepper) next(now time.Time) reader {
-	s.request = s.result.Cursor.Request(&s.spec, now)
+	s.request = s.result.Cursor.Task(&s.spec, now)
 	return watchReader{spec: &s.spec, next: s.request}
 }
 
 func (s *watchStepper) absorb(reply wire.Reply, now time.Time) bool {
-	cursor, tally, spend := *s.result.Cursor, *s.result.Tally, s.result.Meter
+	cursor, tally, spend := *s.result.Cursor, *s.result.Stats, s.result.Meter
 	exchange := feed.Exchange{Request: s.request, Attempt: reply.Attempt, Page: reply.Page}
 	if !cursor.Step(&s.spec, &spend, &tally, exchange, feed.Yield{}, now).Quiet {
 		s.result.Request = &s.request
 		return false
 	}
 	cursor.Commit() // a quiet poll has no events to wait for
-	*s.result.Cursor, *s.result.Tally, s.result.Meter = cursor, tally, spend
+	*s.result.Cursor, *s.result.Stats, s.result.Meter = cursor, tally, spend
 	return true
 }
 
 func (s *watchStepper) describe(progress *wire.Progress) bool {
-	progress.Last, progress.Feed = s.result.Tally.Observation(), new(s.result.Tally.Totals(s.result.Cursor))
+	progress.Last, progress.Feed = s.result.Stats.Observation(), new(s.result.Stats.Totals(s.result.Cursor))
 	return false
 }

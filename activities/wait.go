@@ -4,26 +4,25 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
-	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 type waitReader struct {
 	spec *spec.Wait
-	next wait.Request
+	next wait.Task
 }
 
 func (w waitReader) endpoint() *spec.Endpoint { return &w.spec.Endpoint }
 
-func (w waitReader) request() fetch.Request {
-	return fetch.Request{URL: w.next.URL, Validators: w.next.Validators}
+func (w waitReader) request() source.Request {
+	return source.Request{URL: w.next.URL, Validators: w.next.Validators}
 }
 
-func (w waitReader) read(r response.Response, listed func(string) bool, now time.Time) (reply wire.Reply) {
-	reply.Attempt, reply.Reading = wait.Read(w.spec, w.next, r, listed, now)
+func (w waitReader) read(r source.Response, now time.Time) (reply wire.Reply) {
+	reply.Attempt, reply.Reading = wait.Read(w.spec, w.next, r, now)
 	return reply
 }
 

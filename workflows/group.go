@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -26,7 +27,7 @@ type grouper struct {
 
 	receipts map[string]*spec.Receipt // of the members that have ended
 	briefs   map[string]*spec.Receipt // the same, cut down for statuses
-	ending   *meter.Ending
+	ending   *outcome.Ending
 }
 
 // runGroup is the workflow pollkeeper.Group.
@@ -62,7 +63,7 @@ func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Re
 	if ctx.Err() != nil {
 		g.ending = cmp.Or(g.ending, cancelled())
 	}
-	g.ending = cmp.Or(g.ending, meter.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", g.spec.Budget.Time))
+	g.ending = cmp.Or(g.ending, outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", g.spec.Budget.Time))
 	cancelMembers()
 	running.Wait(lasting)
 	return g.board.conclude(ctx, g.receipt(ctx), g.spec.FailWorkflow)
@@ -107,7 +108,7 @@ func (g *grouper) collect(name string, receipt *spec.Receipt) {
 	g.receipts[name], g.briefs[name] = receipt, new(brief(*receipt, len(g.names)))
 	decides := (receipt.Outcome == spec.Satisfied) == (g.spec.Need == spec.NeedAny)
 	if g.ending == nil && (decides || len(g.receipts) == len(g.names)) {
-		g.ending = meter.End(receipt.Outcome, receipt.Reason, "%s decided it: %s", name, receipt.Message)
+		g.ending = outcome.End(receipt.Outcome, receipt.Reason, "%s decided it: %s", name, receipt.Message)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -38,7 +39,7 @@ func load[S polled[S]](ctx workflow.Context, input json.RawMessage, state *pollS
 	seed.Write([]byte(workflow.GetInfo(ctx).OriginalRunID))
 	state.Version, state.Fingerprint = stateVersion, wire.Fingerprint(loaded)
 	// The clock starts with the first workflow task, so the wait for a first worker spends no budget.
-	state.Meter = meter.Meter{Seed: seed.Sum64(), StartedAt: meter.Earliest(state.Meter.StartedAt, now(ctx))}
+	state.Meter = meter.Meter{Seed: seed.Sum64(), StartedAt: times.Earliest(state.Meter.StartedAt, now(ctx))}
 	if expanded, _ := loaded.WithPreset(); wire.Fingerprint(expanded) != state.Fingerprint { // the spec is valid
 		loaded = record(ctx, func() S { return expanded })
 	}

@@ -8,7 +8,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -95,7 +97,7 @@ func (p *poller) held(now time.Time) string { return cmp.Or(p.hold(), p.state.Me
 func (p *poller) sleep(ctx workflow.Context, until time.Time, summary string, done func() bool) {
 	p.show(ctx)
 	needed := p.needed(ctx)
-	awaitUntil(ctx, meter.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool { return done() || needed() })
+	awaitUntil(ctx, times.Earliest(until, p.state.Meter.Deadline(p.endpoint)), summary, func() bool { return done() || needed() })
 }
 
 // needed returns a test of whether something has happened, from now on, that drive must look at.
@@ -105,14 +107,14 @@ func (p *poller) needed(ctx workflow.Context) func() bool {
 }
 
 // end keeps the first ending.
-func (p *poller) end(ending *meter.Ending) {
+func (p *poller) end(ending *outcome.Ending) {
 	if p.state.Ending == nil {
 		p.state.Ending = ending
 	}
 }
 
-func cancelled() *meter.Ending {
-	return meter.End(spec.Cancelled, spec.ReasonRequested, "cancelled")
+func cancelled() *outcome.Ending {
+	return outcome.End(spec.Cancelled, spec.ReasonRequested, "cancelled")
 }
 
 // poll makes one request under Temporal's retry policy.
@@ -159,7 +161,7 @@ func (p *poller) record(ctx workflow.Context, reply wire.Reply) {
 	if entry.Failure != nil {
 		p.noteFailures(*entry.Failure)
 	}
-	p.state.Excused = p.state.Excused && (p.state.Meter.InPoll || reply.Result == meter.Held)
+	p.state.Excused = p.state.Excused && (p.state.Meter.InPoll || reply.Result == meter.Deferred)
 	p.quiet = entry.Quiet
 	p.end(entry.Ending)
 }

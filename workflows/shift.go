@@ -49,7 +49,7 @@ func (p *poller) shift(ctx workflow.Context, allowance meter.Allowance) {
 	switch err := future.Get(ctx, &result); {
 	case temporal.IsCanceledError(err): // before any worker took it: a shift that has begun returns its tally
 	case err != nil:
-		p.state.Meter.Forfeit(p.endpoint, allowance, now(ctx))
+		p.state.Meter.ChargeLostShift(p.endpoint, allowance, now(ctx))
 		p.quiet = false
 		cause := fmt.Sprintf("the worker did not report back, so all %d polls lent to it are charged: %s", allowance.Polls, causeOf(err))
 		workflow.GetLogger(ctx).Warn("shift lost", "cause", cause)

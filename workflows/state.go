@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -17,7 +18,7 @@ type pollState struct {
 	Paused      bool                 `json:"paused,omitempty"`
 	Excused     bool                 `json:"excused,omitempty"` // poll-now lets one poll through the pause
 	// Ending is set once polling is over. A watch may outlast it by several runs, handing on its events.
-	Ending *meter.Ending `json:"ending,omitempty"`
+	Ending *outcome.Ending `json:"ending,omitempty"`
 }
 
 // keepLast drops the oldest of a list that has grown past limit.

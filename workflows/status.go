@@ -6,7 +6,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -42,7 +43,7 @@ func (p *poller) baseStatus(now time.Time) spec.Status {
 	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.state.Ending == nil {
 		status.Held = p.held(now)
 		if spend.Overdue(p.endpoint, due) == nil && p.hold() == "" {
-			status.NextPollAt = meter.Latest(due, spend.LastAt, spend.StartedAt)
+			status.NextPollAt = times.Latest(due, spend.LastAt, spend.StartedAt)
 		}
 	}
 	return status
@@ -61,7 +62,7 @@ func (p *poller) withLastFailure(message string) string {
 }
 
 // newReceipt returns the part of a receipt that the final status and the ending give.
-func newReceipt(ctx workflow.Context, status spec.Status, ending *meter.Ending) *spec.Receipt {
+func newReceipt(ctx workflow.Context, status spec.Status, ending *outcome.Ending) *spec.Receipt {
 	return &spec.Receipt{
 		Version:     receiptVersion,
 		Kind:        status.Kind,

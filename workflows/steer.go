@@ -6,7 +6,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -39,7 +39,7 @@ func (p *poller) pollNow(ctx workflow.Context) {
 }
 
 func (p *poller) handOff(ctx workflow.Context) {
-	handedOff := meter.End(spec.HandedOff, spec.ReasonRequested, "handed off on request")
+	handedOff := outcome.End(spec.HandedOff, spec.ReasonRequested, "handed off on request")
 	if p.state.Ending != nil && p.kind == spec.KindWatch { // it is only waiting for its consumer
 		p.state.Ending = handedOff
 	}

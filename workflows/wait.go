@@ -74,7 +74,7 @@ func (w *waiter) adopt(workflow.Context) {
 }
 
 func (w *waiter) task(now time.Time) wire.Task {
-	request := w.Machine.Request(&w.spec, now).Within(&w.spec, &w.Meter, now).ForHistory()
+	request := w.Machine.Task(&w.spec, now).Within(&w.spec, &w.Meter, now).ForHistory()
 	return wire.Task{Wait: &wire.WaitTask{Spec: w.rules(), Request: request}}
 }
 

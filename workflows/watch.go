@@ -18,7 +18,7 @@ type watchState struct {
 	pollState
 	wire.WatchOptions
 	Checkpoint string     `json:"checkpoint,omitempty"`
-	Tally      feed.Tally `json:"tally"`
+	Stats      feed.Stats `json:"tally"`
 	Warnings   []string   `json:"warnings,omitempty"`
 	Delivery   refusals   `json:"delivery,omitzero"`
 	Polled     int64      `json:"polled,omitempty"` // the number of the last event that polling queued
@@ -39,10 +39,10 @@ type watcher struct {
 	watchState
 
 	feed       *feed.Feed
-	inFlight   feed.Request // that the next reply answers
-	full       bool         // the inbox is full
-	crowded    bool         // a push did not fit, and nothing has left the inbox since
-	closing    bool         // the run is about to end or continue as new, so nothing new may start
+	inFlight   feed.Task // that the next reply answers
+	full       bool      // the inbox is full
+	crowded    bool      // a push did not fit, and nothing has left the inbox since
+	closing    bool      // the run is about to end or continue as new, so nothing new may start
 	attendedAt time.Time
 	readerLeft bool
 	pokeAt     time.Time // of the poke that is being waited for
@@ -122,7 +122,7 @@ func (w *watcher) adopt(ctx workflow.Context) {
 	w.spec = w.written.WithDefaults()
 	w.feed.Adapt(&before, &w.spec)
 	if before.Advice != w.spec.Advice {
-		w.Tally.Advice = nil
+		w.Stats.Advice = nil
 	}
 	if before.Deliver != w.spec.Deliver {
 		w.Delivery = refusals{}

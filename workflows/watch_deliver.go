@@ -7,7 +7,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -67,9 +68,9 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.spec.Deliver.Target {
 		w.refused(ctx, &w.Delivery, "delivery", result)
 		giveUpAt := w.Delivery.Since.Add(deliver.GiveUpAfter.Std())
-		w.Delivery.RetryAt = meter.Earliest(w.Delivery.RetryAt, giveUpAt)
+		w.Delivery.RetryAt = times.Earliest(w.Delivery.RetryAt, giveUpAt)
 		if !now(ctx).Before(giveUpAt) && ctx.Err() == nil && !w.parting() {
-			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal)
+			w.Ending = outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal)
 		}
 		w.giveUpIfFinal(ctx, "delivery", result)
 	}
@@ -79,7 +80,7 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 // giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.
 func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.Delivery) {
 	if result.Final && w.feed.Inbox.Pending() > 0 && !w.parting() && w.release.reached(ctx) {
-		w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal)
+		w.Ending = outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal)
 	}
 }
 
@@ -99,7 +100,7 @@ func (w *watcher) send(ctx workflow.Context, activity, summary string, input any
 }
 
 func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result wire.Delivery) {
-	r.Count, r.Since, r.Cause = r.Count+1, meter.Earliest(r.Since, now(ctx)), result.Refusal
+	r.Count, r.Since, r.Cause = r.Count+1, times.Earliest(r.Since, now(ctx)), result.Refusal
 	delay := max(w.Meter.Backoff(w.spec.Retry, r.Count), min(result.RetryAfter, maxRetryAfter)).Round(time.Millisecond)
 	r.RetryAt = now(ctx).Add(delay)
 	workflow.GetLogger(ctx).Warn(what+" refused", "try", r.Count, "cause", r.Cause, "next_in", spec.Duration(delay).String())

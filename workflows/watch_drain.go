@@ -3,7 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -14,7 +14,7 @@ func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 		w.awaitPoke(lasting)
 		finished := w.awaitReader(lasting)
 		if finished && w.Attended && w.feed.Inbox.Pending() > 0 && w.Ending.Outcome == spec.Satisfied {
-			w.Ending = meter.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event")
+			w.Ending = outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event")
 		}
 		return finished
 	}

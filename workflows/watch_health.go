@@ -5,7 +5,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -34,7 +34,7 @@ func (w *watcher) worstAilment() (worst ailment) {
 		{"deliveries have failed", w.Delivery.Cause, w.Delivery.Since, limits.FailingFor},
 		{"pokes have failed", w.Poking.Cause, w.Poking.Since, limits.FailingFor},
 		{"the inbox has been full", "", w.FullSince, limits.FailingFor},
-		{"no event has come", "", meter.Latest(w.LastEventAt, w.Meter.StartedAt), limits.SilentFor},
+		{"no event has come", "", times.Latest(w.LastEventAt, w.Meter.StartedAt), limits.SilentFor},
 	} {
 		if !a.from().IsZero() && (worst.from().IsZero() || a.from().Before(worst.from())) {
 			worst = a
@@ -72,7 +72,7 @@ func (w *watcher) monitor(ctx workflow.Context) {
 		if w.Sick {
 			awaitUntil(ctx, time.Time{}, "", func() bool { return w.closing || w.unhealthy(now(ctx)) == "" })
 		} else {
-			awaitUntil(ctx, from, "health check", func() bool { return w.closing || !meter.Earliest(from, w.worstAilment().from()).Equal(from) })
+			awaitUntil(ctx, from, "health check", func() bool { return w.closing || !times.Earliest(from, w.worstAilment().from()).Equal(from) })
 		}
 	}
 }

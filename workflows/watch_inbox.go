@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -36,7 +36,7 @@ func (w *watcher) serveInbox(ctx workflow.Context) error {
 
 func (w *watcher) readableInbox() inbox.Inbox {
 	readable := w.feed.Inbox
-	readable.Held = nil
+	readable.Buffered = nil
 	return readable
 }
 
@@ -90,7 +90,7 @@ func (w *watcher) attend(ctx workflow.Context, reader wire.Attendance) (struct{}
 func (w *watcher) handedOn(ctx workflow.Context, number int64) {
 	w.measureDelivery(ctx, number)
 	taken := w.feed.Inbox.Ack(number)
-	w.Tally.Delivered, w.crowded = w.Tally.Delivered+taken, w.crowded && taken == 0
+	w.Stats.Delivered, w.crowded = w.Stats.Delivered+taken, w.crowded && taken == 0
 	w.settle(ctx)
 }
 
@@ -98,7 +98,7 @@ func (w *watcher) handedOn(ctx workflow.Context, number int64) {
 func (w *watcher) settle(ctx workflow.Context) {
 	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
 	if w.full || w.crowded {
-		w.FullSince = meter.Earliest(w.FullSince, now(ctx))
+		w.FullSince = times.Earliest(w.FullSince, now(ctx))
 		w.releaseHeld()
 	} else {
 		w.FullSince = time.Time{}
@@ -110,7 +110,7 @@ func (w *watcher) settle(ctx workflow.Context) {
 
 // releaseHeld lets out the events that were held for their order's sake.
 func (w *watcher) releaseHeld() {
-	if len(w.feed.Inbox.Held) > 0 {
+	if len(w.feed.Inbox.Buffered) > 0 {
 		w.feed.Inbox.Release(w.feed.Epoch)
 		w.Polled = w.feed.Inbox.Numbered
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func (w *watcher) task(now time.Time) wire.Task {
-	w.inFlight = w.feed.Cursor.Request(&w.spec, now)
+	w.inFlight = w.feed.Cursor.Task(&w.spec, now)
 	return wire.Task{Watch: &wire.WatchTask{Spec: w.rules(), Request: w.inFlight}}
 }
 
@@ -25,14 +25,14 @@ func (w *watcher) rules() spec.Watch {
 
 // lend keeps the totals, to which pushes and acknowledgements add during the shift.
 func (w *watcher) lend(input *wire.ShiftInput) {
-	tally := w.Tally
+	tally := w.Stats
 	tally.Feed = spec.Feed{}
-	input.Watch, input.Cursor, input.Tally = new(w.rules()), &w.feed.Cursor, &tally
+	input.Watch, input.Cursor, input.Stats = new(w.rules()), &w.feed.Cursor, &tally
 }
 
 func (w *watcher) reclaim(_ workflow.Context, result wire.ShiftResult) {
-	result.Tally.Feed = feed.AddShift(w.Tally.Feed, result.Tally.Feed)
-	w.Tally, w.feed.Cursor = *result.Tally, *result.Cursor
+	result.Stats.Feed = feed.AddShift(w.Stats.Feed, result.Stats.Feed)
+	w.Stats, w.feed.Cursor = *result.Stats, *result.Cursor
 	if result.Request != nil {
 		w.inFlight = *result.Request
 	}
@@ -44,13 +44,13 @@ func (w *watcher) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 	if !w.release.current {
 		take = w.feed.StepAsRelease1
 	}
-	step, err := take(&w.spec, &w.Meter, &w.Tally, feed.Exchange{Request: w.inFlight, Attempt: reply.Attempt, Page: reply.Page}, now(ctx))
+	step, err := take(&w.spec, &w.Meter, &w.Stats, feed.Exchange{Request: w.inFlight, Attempt: reply.Attempt, Page: reply.Page}, now(ctx))
 	must(err)
 	if w.feed.Inbox.Numbered > numbered {
 		w.Polled, w.LastEventAt = w.feed.Inbox.Numbered, now(ctx)
 	}
 	if step.Advised {
-		workflow.GetLogger(ctx).Warn("webhooks would serve better", "advice", w.Tally.Advice.Message)
+		workflow.GetLogger(ctx).Warn("webhooks would serve better", "advice", w.Stats.Advice.Message)
 	}
 	w.warn(ctx, step.Warnings...)
 	w.settle(ctx)

@@ -57,7 +57,7 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		w.settle(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
 	}
-	pushed, err := w.feed.Push(&w.spec, &w.Tally, items, now(ctx))
+	pushed, err := w.feed.Push(&w.spec, &w.Stats, items, now(ctx))
 	must(err)
 	if pushed.Events > 0 {
 		w.LastEventAt = now(ctx)

@@ -25,8 +25,8 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
-	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Tally.Advice, w.unhealthy(now)
-	status.Last, status.Feed = w.Tally.Observation(), new(w.Tally.Totals(&w.feed.Cursor))
+	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Stats.Advice, w.unhealthy(now)
+	status.Last, status.Feed = w.Stats.Observation(), new(w.Stats.Totals(&w.feed.Cursor))
 	status.Feed.Pending = w.feed.Inbox.Pending()
 	return status
 }

@@ -6,8 +6,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -22,9 +22,9 @@ func (w *watcher) wake(ctx workflow.Context) {
 			awaitUntil(ctx, time.Time{}, "", changed)
 			continue
 		}
-		due := meter.Latest(plan.NotBefore, w.Poking.RetryAt)
+		due := times.Latest(plan.NotBefore, w.Poking.RetryAt)
 		if plan.Quiet != (spec.Quiet{}) { // zone rules may change before a replay
-			due = record(ctx, func() time.Time { return plan.Due(meter.Latest(now(ctx), w.Poking.RetryAt)) })
+			due = record(ctx, func() time.Time { return plan.Due(times.Latest(now(ctx), w.Poking.RetryAt)) })
 		}
 		switch w.pokeAt, w.pokePlan = due, plan; {
 		case due.After(now(ctx)):

@@ -54,7 +54,7 @@ func (s *session) declineActivities() error {
 func declinePoll(ctx context.Context) (wire.PollResult, error) {
 	return wire.PollResult{
 		Earlier: wire.Earlier{Lost: int(activity.GetInfo(ctx).Attempt) - 1},
-		Reply:   wire.Reply{Attempt: meter.Attempt{Result: meter.Held, Unsent: true, Hold: declineHold, Cause: noProcess}},
+		Reply:   wire.Reply{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Hold: declineHold, Cause: noProcess}},
 	}, nil
 }
 

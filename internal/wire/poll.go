@@ -17,14 +17,14 @@ type Task struct {
 
 // WaitTask is a wait's request. Spec is as written, which is shorter than with its defaults.
 type WaitTask struct {
-	Spec    spec.Wait    `json:"spec"`
-	Request wait.Request `json:"request"`
+	Spec    spec.Wait `json:"spec"`
+	Request wait.Task `json:"request"`
 }
 
 // WatchTask is a watch's request. Spec is as written.
 type WatchTask struct {
-	Spec    spec.Watch   `json:"spec"`
-	Request feed.Request `json:"request"`
+	Spec    spec.Watch `json:"spec"`
+	Request feed.Task  `json:"request"`
 }
 
 // Reply is how one try of a task ended, and what it read if it was answered.

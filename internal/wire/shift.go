@@ -15,7 +15,7 @@ type Lent struct {
 	Meter   meter.Meter   `json:"meter"`
 	Machine *wait.Machine `json:"machine,omitempty"`
 	Cursor  *feed.Cursor  `json:"cursor,omitempty"`
-	Tally   *feed.Tally   `json:"tally,omitempty"`
+	Stats   *feed.Stats   `json:"tally,omitempty"`
 }
 
 // ShiftInput is the input of the Shift activity. One of the specs is set, as written.
@@ -32,6 +32,6 @@ type ShiftResult struct {
 	Lent
 	Declined bool `json:"declined,omitempty"` // the worker is full; nothing else is set
 	// Reply ended the shift by not being quiet. It is left for the workflow to record.
-	Reply   *Reply        `json:"reply,omitempty"`
-	Request *feed.Request `json:"request,omitempty"` // that a watch's reply answers
+	Reply   *Reply     `json:"reply,omitempty"`
+	Request *feed.Task `json:"request,omitempty"` // that a watch's reply answers
 }

@@ -57,7 +57,7 @@ func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
 	if newestFirst {
 		slices.Reverse(records)
 		slices.Reverse(newer)
-		f.Inbox.Hold(len(f.Inbox.Held), records)
+		f.Inbox.Hold(len(f.Inbox.Buffered), records)
 		f.Inbox.Hold(f.Cursor.Ahead-1, newer)
 		f.Inbox.Hold(0, edits)
 		if ahead < len(entries) {
@@ -109,7 +109,7 @@ func (f *Feed) expire(w *spec.Watch) {
 
 // superseded tells which of a page's entries are older than another version of their key that has been
 // taken. Without it, a page that lists a key's history would send all of it again on each read.
-func (f *Feed) superseded(w *spec.Watch, request Request, entries []entry) func(i int) bool {
+func (f *Feed) superseded(w *spec.Watch, request Task, entries []entry) func(i int) bool {
 	age := func(i int) int64 { return cmp.Or(entries[i].Updated, entries[i].counter) }
 	switch {
 	case w.Updated != "":

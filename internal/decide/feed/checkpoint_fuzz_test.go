@@ -30,7 +30,7 @@ func FuzzRestore(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			restored.Cursor.Request(&w, noon)
+			restored.Cursor.Task(&w, noon)
 			again, err := Restore(restored.Checkpoint(&w), &w, "run2")
 			require.NoError(t, err)
 			readable := 0

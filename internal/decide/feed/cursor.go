@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -52,15 +52,15 @@ type Cursor struct {
 
 // Walk is a walk that has read a page and has more to read.
 type Walk struct {
-	StartedAt time.Time       `json:"started_at,omitzero"`
-	Next      paging.Position `json:"next,omitzero"`
-	Trail     paging.Trail    `json:"trail,omitzero"`
-	Changed   []uint64        `json:"changed,omitempty"` // the buckets that were marked, for each page that has an outline
-	Items     int             `json:"items,omitempty"`
-	Oldest    int64           `json:"oldest,omitempty"`
-	Newest    int64           `json:"newest,omitempty"`
-	Resume    string          `json:"resume,omitempty"`
-	Forgot    bool            `json:"forgot,omitempty"` // the ledger's cap pushed out a key that is listed
+	StartedAt time.Time           `json:"started_at,omitzero"`
+	Next      paging.Position     `json:"next,omitzero"`
+	Loops     paging.LoopDetector `json:"trail,omitzero"`
+	Changed   []uint64            `json:"changed,omitempty"` // the buckets that were marked, for each page that has an outline
+	Items     int                 `json:"items,omitempty"`
+	Oldest    int64               `json:"oldest,omitempty"`
+	Newest    int64               `json:"newest,omitempty"`
+	Resume    string              `json:"resume,omitempty"`
+	Forgot    bool                `json:"forgot,omitempty"` // the ledger's cap pushed out a key that is listed
 
 	ByPosition   bool `json:"by_position,omitempty"` // its first page led on by a count of rows or pages
 	Known        int  `json:"known,omitempty"`       // rows that were known before the walk, each counted once
@@ -73,8 +73,8 @@ func (walk *Walk) unchanged(page int, key uint64) bool {
 	return page < len(walk.Changed) && !isChanged(walk.Changed[page], key)
 }
 
-// Request is the next GET of a watch.
-type Request struct {
+// Task is the next GET of a watch.
+type Task struct {
 	paging.Position
 	Validators weburl.Validators `json:"validators,omitzero"`
 	Digest     Digest            `json:"digest,omitempty"`
@@ -85,11 +85,11 @@ type Request struct {
 }
 
 // Walking reports whether a walk is under way.
-func (c *Cursor) Walking() bool { return c.Walk.Trail.Pages > 0 }
+func (c *Cursor) Walking() bool { return c.Walk.Loops.Pages > 0 }
 
-// Request returns the GET to make now.
-func (c *Cursor) Request(w *spec.Watch, now time.Time) Request {
-	request := Request{Position: c.Walk.Next, At: now, Index: c.Walk.Trail.Pages, Resumed: c.Resume != "", Restarted: c.Restarted}
+// Task returns the GET to make now.
+func (c *Cursor) Task(w *spec.Watch, now time.Time) Task {
+	request := Task{Position: c.Walk.Next, At: now, Index: c.Walk.Loops.Pages, Resumed: c.Resume != "", Restarted: c.Restarted}
 	if !c.Walking() {
 		request.Position = c.start(w, now)
 	}
@@ -110,7 +110,7 @@ func (c *Cursor) start(w *spec.Watch, now time.Time) paging.Position {
 	url := w.URL
 	if since := c.since(w); w.Since.Param != "" && !since.IsZero() {
 		zone, _ := timetext.Zone(w.Since.Zone) // the spec is valid
-		value := timetext.Format(meter.Latest(since, farthestBack(w, now.Add(-c.Behind.Truncate(time.Second)))).In(zone), w.Since.Format)
+		value := timetext.Format(times.Latest(since, farthestBack(w, now.Add(-c.Behind.Truncate(time.Second)))).In(zone), w.Since.Format)
 		if w.Since.Template != "" {
 			value = strings.ReplaceAll(w.Since.Template, "{since}", value)
 		}
@@ -124,7 +124,7 @@ func (c *Cursor) start(w *spec.Watch, now time.Time) paging.Position {
 
 // since returns the watermark, or the start time, less the overlap; or zero if there is neither.
 func (c *Cursor) since(w *spec.Watch) time.Time {
-	from := meter.Latest(c.Watermark, startTime(w))
+	from := times.Latest(c.Watermark, startTime(w))
 	if from.IsZero() {
 		return from
 	}

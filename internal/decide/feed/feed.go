@@ -9,6 +9,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -24,8 +26,8 @@ type Feed struct {
 }
 
 // Step records an exchange, and queues the events of its page.
-func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, now time.Time) (StepResult, error) {
-	f.Cursor.BeganAt = meter.Earliest(f.Cursor.BeganAt, spend.StartedAt)
+func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchange, now time.Time) (StepResult, error) {
+	f.Cursor.BeganAt = times.Earliest(f.Cursor.BeganAt, spend.StartedAt)
 	var yield Yield
 	if x.Page != nil {
 		f.Cursor.noteClock(x)
@@ -62,9 +64,9 @@ func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	listsEverything := w.Since.Param == "" && w.Page.Resume == "" && w.Order == ""
 	switch {
 	case w.Once:
-		step.Ending = meter.End(spec.Satisfied, spec.ReasonComplete, "one poll is complete")
+		step.Ending = outcome.End(spec.Satisfied, spec.ReasonComplete, "one poll is complete")
 	case listsEverything && walk.Items > w.Dedup.MaxKeys && (walk.Forgot || loss.Listed):
-		step.Ending = meter.End(spec.ObservationError, spec.ReasonTooLarge,
+		step.Ending = outcome.End(spec.ObservationError, spec.ReasonTooLarge,
 			"the feed lists %d items, over dedup.max_keys of %d, so each poll would repeat some (raise it, or set since, page.resume, order or once)",
 			walk.Items, w.Dedup.MaxKeys)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -111,10 +111,10 @@ func TestWatermark(t *testing.T) {
 }
 
 func TestARefusedPositionRestartsOnce(t *testing.T) {
-	gone := response.Response{Status: 410}
+	gone := source.Response{Status: 410}
 	r := newRig(t, list+resuming)
 	r.pages("a ^r1|b >p2")
-	r.answer(response.Response{Status: 503})
+	r.answer(source.Response{Status: 503})
 	assert.Equal(t, home+"?c=p2", r.request().URL, "a failed walk goes on from the failed page")
 	require.Nil(t, r.answer(gone).Ending)
 	assert.Equal(t, home+"?c=r1", r.request().URL)
@@ -192,7 +192,7 @@ func TestCheckpoint(t *testing.T) {
 func TestARestartedWalkStillGoesOutOldestFirst(t *testing.T) {
 	r := newRig(t, list+cursors+newest)
 	r.pages("d c >old")
-	require.Nil(t, r.answer(response.Response{Status: 400}).Ending)
+	require.Nil(t, r.answer(source.Response{Status: 400}).Ending)
 	r.pages("h g >1|f e >2|d c >3|b a")
 	assert.Equal(t, "+a +b +c +d +e +f +g +h", r.sent())
 }

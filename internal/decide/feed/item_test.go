@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -142,7 +142,7 @@ func TestARedirectsTargetChangesNoKeyOrVersion(t *testing.T) {
 			r := newRig(t, "format: feed\nselect: .link\n"+fields)
 			body := []byte("<rss><channel><link>.</link>" + entries + "</channel></rss>")
 			for _, from := range []string{"https://cdn.test/1/feed", "https://cdn.test/2/feed", home} {
-				r.answer(response.Response{URL: from, Status: 200, Body: body})
+				r.answer(source.Response{URL: from, Status: 200, Body: body})
 			}
 			events := r.take()
 			require.Len(t, events, count, "%s with %q", entries, fields)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/format/packed"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
@@ -18,7 +18,7 @@ import (
 
 // Outline is what is remembered of a page, so that a 304 can repeat it and the next read can leave out what is the same.
 type Outline struct {
-	paging.Way
+	paging.Links
 	Validators weburl.Validators `json:"validators,omitzero"`
 	Digest     Digest            `json:"digest,omitempty"`
 	Count      int               `json:"count,omitempty"` // before select and dedup
@@ -40,11 +40,11 @@ type Page struct {
 	Outline
 	Items
 	// Changed has a bit for each bucket of the request's digest that differs. Items holds only those buckets.
-	Changed     uint64        `json:"changed,omitempty"`
-	NotModified bool          `json:"not_modified,omitempty"` // then only Way and Date may be set
-	Date        time.Time     `json:"date,omitzero"`          // the server's clock
-	Restart     Restart       `json:"restart,omitempty"`
-	Ending      *meter.Ending `json:"ending,omitempty"` // it leads somewhere that must not be followed
+	Changed     uint64          `json:"changed,omitempty"`
+	NotModified bool            `json:"not_modified,omitempty"` // then only Links and Date may be set
+	Date        time.Time       `json:"date,omitzero"`          // the server's clock
+	Restart     Restart         `json:"restart,omitempty"`
+	Ending      *outcome.Ending `json:"ending,omitempty"` // it leads somewhere that must not be followed
 }
 
 // Restart is a server's refusal of a position.

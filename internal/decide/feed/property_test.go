@@ -18,8 +18,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -149,7 +149,7 @@ func (m *model) delete(id int) {
 }
 
 // rows returns the list from a request's position on, and the position that follows a full page of it.
-func (m *model) rows(request Request) (rows []record, next string) {
+func (m *model) rows(request Task) (rows []record, next string) {
 	address, err := url.Parse(request.URL)
 	require.NoError(m.t, err)
 	query := address.Query()
@@ -175,7 +175,7 @@ func (m *model) rows(request Request) (rows []record, next string) {
 	return rows[min(skip, len(rows)):], next
 }
 
-func (m *model) respond(request Request, twin bool) response.Response {
+func (m *model) respond(request Task, twin bool) source.Response {
 	rows, next := m.rows(request)
 	fields, headers := map[string]any{}, map[string]string{"date": m.serverTime().Format(http.TimeFormat)}
 	if len(rows) > m.Size && !m.Style.ByPosition() {
@@ -195,9 +195,9 @@ func (m *model) respond(request Request, twin bool) response.Response {
 	require.NoError(m.t, err)
 	validators := weburl.NewValidators(request.URL, string(body), "")
 	if request.Validators == validators && !validators.IsZero() {
-		return response.Response{Status: 304, Headers: map[string]string{"date": headers["date"]}, Conditional: true, Validators: validators}
+		return source.Response{Status: 304, Headers: map[string]string{"date": headers["date"]}, Conditional: true, Validators: validators}
 	}
-	return response.Response{Status: 200, Headers: headers, Body: body, Validators: validators}
+	return source.Response{Status: 200, Headers: headers, Body: body, Validators: validators}
 }
 
 // get serves the next page. With twin, another item has the key of its first.
@@ -256,11 +256,11 @@ func (m *model) play(move move) {
 			require.Less(m.t, pages, 100)
 		}
 	case "fail":
-		m.answer(response.Response{Status: 503})
+		m.answer(source.Response{Status: 503})
 	case "garble":
-		m.answer(response.Response{Status: 200, Body: []byte(`{"error": "busy"}`)})
+		m.answer(source.Response{Status: 200, Body: []byte(`{"error": "busy"}`)})
 	case "expire":
-		m.answer(response.Response{Status: 410})
+		m.answer(source.Response{Status: 410})
 	case "restart":
 		m.restart()
 	}

@@ -49,7 +49,7 @@ type PushResult struct {
 const lateWarning = "a pushed item was dropped as late: its key is known, and polls have already read past its time"
 
 // Push sends items through the same ledger as polled ones. An item that is older than the version known counts as a duplicate.
-func (f *Feed) Push(w *spec.Watch, tally *Tally, items Items, now time.Time) (PushResult, error) {
+func (f *Feed) Push(w *spec.Watch, tally *Stats, items Items, now time.Time) (PushResult, error) {
 	entries, err := items.entries()
 	if err != nil {
 		return PushResult{}, err

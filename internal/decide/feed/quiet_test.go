@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestWhichPollsAreQuiet(t *testing.T) {
@@ -59,7 +59,7 @@ func TestWhichExchangesAreQuiet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "items: .items\nupdated: .t\nsince: {param: since, max_age: 1h}")
-			r.answer(response.Response{Status: 200, Body: []byte(page("a@-1"))})
+			r.answer(source.Response{Status: 200, Body: []byte(page("a@-1"))})
 			r.now = r.now.Add(tc.after)
 			step := r.Cursor.Step(&r.spec, &r.spend, &r.tally, Exchange{Request: r.request(), Attempt: tc.attempt, Page: tc.page}, Yield{}, r.now)
 			assert.Equal(t, tc.quiet, step.Quiet)

@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -17,11 +19,10 @@ import (
 const maxIndexBytes = 896 << 10
 
 // Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
-// Listed reports whether the watch's credential lists an origin.
-func Read(w *spec.Watch, request Request, raw response.Response, listed func(string) bool, now time.Time) (meter.Attempt, *Page) {
+func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (meter.Attempt, *Page) {
 	r := response.NewReader(raw, w.Format)
 	defer r.Close()
-	route := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}
+	route := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}
 
 	var page *Page
 	var err error
@@ -45,7 +46,7 @@ func Read(w *spec.Watch, request Request, raw response.Response, listed func(str
 	}
 	switch {
 	case errors.Is(err, paging.ErrOffOrigin): // the page's own items still count
-		page.Ending = meter.End(spec.ObservationError, spec.ReasonRefused, "%v", err)
+		page.Ending = outcome.End(spec.ObservationError, spec.ReasonRefused, "%v", err)
 	case errors.Is(err, jq.ErrLimit):
 		return r.Fatal(spec.ReasonTooLarge, err), nil
 	case err != nil:
@@ -55,7 +56,7 @@ func Read(w *spec.Watch, request Request, raw response.Response, listed func(str
 	return r.Answered(), page
 }
 
-func (request Request) restart(rule response.Rule, status int) Restart {
+func (request Task) restart(rule response.Rule, status int) Restart {
 	asked, byDefault := rule.Action == spec.ActionRestart, rule.Action == ""
 	switch {
 	case request.Resumed && (asked || byDefault && status == 410 && request.Index == 0):
@@ -70,12 +71,12 @@ func (request Request) restart(rule response.Rule, status int) Restart {
 func readNotModified(w *spec.Watch, route paging.Route, r *response.Reader) (page *Page, err error) {
 	page = &Page{NotModified: true, Items: Items{Release: release}}
 	if w.Items != "" && w.Page.Style == spec.PageLink && w.Page.Resume == "" && w.Page.More == "" {
-		page.Way, err = route.FollowLink(r)
+		page.Links, err = route.FollowLink(r)
 	}
 	return page, err
 }
 
-func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Reader) (*Page, error) {
+func readPage(w *spec.Watch, request Task, route paging.Route, r *response.Reader) (*Page, error) {
 	items, err := listOf(w, r)
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func readPage(w *spec.Watch, request Request, route paging.Route, r *response.Re
 		page.Validators = r.Validators
 	}
 	if w.Items != "" {
-		page.Way, err = route.Follow(r, items)
+		page.Links, err = route.Follow(r, items)
 	}
 	if page.DeadEnd {
 		page.Warnings = append(page.Warnings, paging.DeadEndWarning)

@@ -8,9 +8,9 @@ import (
 )
 
 // StepAsRelease1 is Step for replaying what a worker of release 1 decided. It hides all that such a worker did not look at.
-func (f *Feed) StepAsRelease1(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, now time.Time) (StepResult, error) {
-	x.Attempt, f.Cursor.Walk.Trail.Release1 = x.Attempt.AsRelease1(), true
-	defer func() { f.Cursor.Walk.Trail.Release1 = false }()
+func (f *Feed) StepAsRelease1(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchange, now time.Time) (StepResult, error) {
+	x.Attempt, f.Cursor.Walk.Loops.Release1 = x.Attempt.AsRelease1(), true
+	defer func() { f.Cursor.Walk.Loops.Release1 = false }()
 	if x.Page != nil {
 		page := *x.Page
 		page.DeadEnd, page.ByPosition, page.Date = false, false, time.Time{}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -25,7 +25,7 @@ type rig struct {
 	spec  spec.Watch
 	now   time.Time
 	spend meter.Meter
-	tally Tally
+	tally Stats
 	runs  int
 
 	release1 bool // it decides as release 1 did
@@ -41,12 +41,12 @@ func newRig(t require.TestingT, fields string) *rig {
 	return &rig{Feed: &Feed{Epoch: "run0"}, t: t, spec: parse(t, fields), now: noon, spend: meter.Meter{StartedAt: noon}}
 }
 
-func (r *rig) request() Request { return r.Cursor.Request(&r.spec, r.now) }
+func (r *rig) request() Task { return r.Cursor.Task(&r.spec, r.now) }
 
-func (r *rig) answer(raw response.Response) StepResult {
+func (r *rig) answer(raw source.Response) StepResult {
 	request := r.request()
 	raw.URL = cmp.Or(raw.URL, request.URL)
-	attempt, page := Read(&r.spec, request, raw, func(string) bool { return false }, r.now)
+	attempt, page := Read(&r.spec, request, raw, r.now)
 	take := r.Step
 	if r.release1 {
 		take = r.StepAsRelease1
@@ -76,7 +76,7 @@ func (r *rig) push(item string) PushResult {
 // serve answers with each body in turn, a second apart, and returns the last step.
 func (r *rig) serve(bodies ...string) (step StepResult) {
 	for _, body := range bodies {
-		step = r.answer(response.Response{Status: 200, Body: []byte(body)})
+		step = r.answer(source.Response{Status: 200, Body: []byte(body)})
 		r.now = r.now.Add(time.Second)
 	}
 	return step

@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // Exchange is one try of a watch's request.
 type Exchange struct {
-	Request Request
+	Request Task
 	Attempt meter.Attempt
 	Page    *Page // if it was answered
 }
@@ -40,7 +42,7 @@ type StepResult struct {
 }
 
 // Step moves the cursor past an exchange whose items the ledger has already taken.
-func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchange, yield Yield, now time.Time) StepResult {
+func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchange, yield Yield, now time.Time) StepResult {
 	step := StepResult{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
 	if step.PollFailed { // a position may expire in each new outage
 		c.Restarted, c.Interrupted = false, true
@@ -71,7 +73,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		step.Warnings = append(step.Warnings, orderWarning)
 	}
 	outline := c.pass(w, x, yield)
-	stuck := c.Walk.Trail.Pass(w.Page.Style, x.Request.Position, outline.content(), outline.Next)
+	stuck := c.Walk.Loops.Visit(w.Page.Style, x.Request.Position, outline.content(), outline.Next)
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
 		step.Ending = cmp.Or(x.Page.Ending, stuck)
@@ -80,7 +82,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 		step.Entry = c.failWalk(w, spend, now)
 	case outline.Next != nil && !c.mayStop(w, x, outline, yield):
 		c.Walk.Next = *outline.Next
-		if step.Braked = c.Walk.Trail.Brake(); step.Braked {
+		if step.Braked = c.Walk.Loops.Brake(); step.Braked {
 			step.Warnings = append(step.Warnings, paging.BrakeWarning)
 			c.CutShort = true
 			spend.CutPoll(&w.Endpoint, now)
@@ -97,7 +99,7 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Tally, x Exchang
 	if advice != nil {
 		step.Advised, tally.Advice = tally.Advice == nil || tally.Advice.Reason != advice.Reason, advice
 		if w.Advice.HandOff {
-			step.Ending = cmp.Or(step.Ending, meter.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
+			step.Ending = cmp.Or(step.Ending, outcome.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
 		}
 	}
 	unchanged := step.Completed != nil && x.Request.Index == 0 && (x.Page.Changed == 0 || x.Request.Resumed && x.Page.Count == 0)
@@ -110,7 +112,7 @@ func (c *Cursor) failWalk(w *spec.Watch, spend *meter.Meter, now time.Time) mete
 	c.rewind()
 	c.Restarted, c.CutShort = false, true
 	if w.Once {
-		return meter.Entry{Ending: meter.End(spec.ObservationError, spec.ReasonPaginationStuck, "%s", paging.DeadEndWarning)}
+		return meter.Entry{Ending: outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "%s", paging.DeadEndWarning)}
 	}
 	return spend.FailPoll(&w.Endpoint, paging.DeadEndWarning, now)
 }
@@ -129,8 +131,8 @@ func (c *Cursor) restart(how Restart) {
 }
 
 // gapWarnings warns when since.max_age leaves out a stretch that no walk has covered.
-func (c *Cursor) gapWarnings(w *spec.Watch, request Request) []string {
-	covered := meter.Latest(c.CompletedAt, startTime(w))
+func (c *Cursor) gapWarnings(w *spec.Watch, request Task) []string {
+	covered := times.Latest(c.CompletedAt, startTime(w))
 	if request.Index == 0 && !covered.IsZero() && covered.Before(farthestBack(w, request.At)) {
 		return []string{"since.max_age did not reach back to where the feed was last read, so items may have been missed"}
 	}
@@ -183,7 +185,7 @@ func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, whole bool, now tim
 	walk := c.Walk
 	c.CompletedAt = walk.StartedAt
 	if whole {
-		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Trail.Pages)]
+		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Loops.Pages)]
 	}
 	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
 	c.Walk, c.Events, c.Ahead = Walk{}, 0, 0

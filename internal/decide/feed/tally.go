@@ -7,8 +7,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Tally is a run's totals. It is stored in history, so its JSON names are fixed.
-type Tally struct {
+// Stats is a run's totals. It is stored in history, so its JSON names are fixed.
+type Stats struct {
 	spec.Feed
 	LastAt     time.Time `json:"last_at,omitzero"`
 	LastStatus int       `json:"last_status,omitempty"`
@@ -20,14 +20,14 @@ type Tally struct {
 }
 
 // Totals returns the totals with the cursor's times, and nothing pending.
-func (t *Tally) Totals(c *Cursor) spec.Feed {
+func (t *Stats) Totals(c *Cursor) spec.Feed {
 	totals := t.Feed
 	totals.Watermark, totals.LastCompletePoll = c.Watermark, c.CompletedAt
 	return totals
 }
 
 // Observation returns the last response as users see it, or nil.
-func (t *Tally) Observation() *spec.Observation {
+func (t *Stats) Observation() *spec.Observation {
 	if t.LastAt.IsZero() {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (h *hourly) add(events int, now time.Time) (total int) {
 }
 
 // count adds a page's events, and returns advice if a threshold is crossed.
-func (t *Tally) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
+func (t *Stats) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
 	if events == 0 || !t.CaughtUp {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (t *Tally) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
 }
 
 // complete adds a complete poll, and returns advice if a threshold is crossed.
-func (t *Tally) complete(w *spec.Watch, empty bool) *spec.Advice {
+func (t *Stats) complete(w *spec.Watch, empty bool) *spec.Advice {
 	t.CaughtUp = true
 	if !empty {
 		t.EmptyStreak = 0

@@ -3,7 +3,7 @@ package feed
 import (
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // Commit moves the watermark. Call it when the last complete walk's events are delivered or in the inbox.
-func (c *Cursor) Commit() { c.Watermark = meter.Latest(c.Watermark, c.Reached) }
+func (c *Cursor) Commit() { c.Watermark = times.Latest(c.Watermark, c.Reached) }
 
 // noteClock measures the server's clock on the first page of a walk.
 func (c *Cursor) noteClock(x Exchange) {
@@ -47,7 +47,7 @@ func (c *Cursor) advance(w *spec.Watch) (warnings []string) {
 	if c.Behind > maxQuietSkew && reached.Before(fromMilli(walk.Newest)) {
 		warnings = append(warnings, slowClockWarning)
 	}
-	c.Reread, c.Unconfirmed = walk.Reread, walk.ByPosition && walk.Trail.Pages > 1
+	c.Reread, c.Unconfirmed = walk.Reread, walk.ByPosition && walk.Loops.Pages > 1
 	// Reading more rows again than the ledger holds would send them again, which is done only where the spec says that rows shift.
 	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); c.Unconfirmed && inferred && walk.Items > w.Dedup.MaxKeys && !w.Once {
 		c.Reread, c.Unconfirmed, warnings = 0, false, append(warnings, tooLongWarning)
@@ -64,13 +64,13 @@ func (c *Cursor) advance(w *spec.Watch) (warnings []string) {
 		c.Rereads, c.ConfirmedAt = 0, c.CompletedAt
 		reached, c.Lagging = c.Lagging, reached
 		resume, c.LaggingResume = c.LaggingResume, resume
-	case w.Page.Style.ByPosition() && w.Page.ByPosition == nil && walk.Trail.Pages > 1: // release 1 read its first page
+	case w.Page.Style.ByPosition() && w.Page.ByPosition == nil && walk.Loops.Pages > 1: // release 1 read its first page
 		reached, c.Lagging = c.Lagging, reached
 	default:
 		c.Rereads, c.LaggingResume = 0, ""
 	}
 
-	c.Reached = meter.Latest(c.Reached, reached)
+	c.Reached = times.Latest(c.Reached, reached)
 	if c.Behind > 0 && c.Behind < w.Dedup.Window.Std() { // the server's clock may have been set back
 		bound := c.byServer(walk.StartedAt)
 		for _, mark := range []*time.Time{&c.Watermark, &c.Reached, &c.Lagging} {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 const counted = "page: {style: cursor, param: offset, next: .next}\n"
@@ -62,7 +62,7 @@ func TestAResumePositionLagsWhenRowsAreSaidToShift(t *testing.T) {
 }
 
 func (r *rig) serveBehind(behind time.Duration, words string) StepResult {
-	return r.answer(response.Response{Status: 200, Body: []byte(page(words)), Headers: map[string]string{"date": r.now.Add(-behind).Format(http.TimeFormat)}})
+	return r.answer(source.Response{Status: 200, Body: []byte(page(words)), Headers: map[string]string{"date": r.now.Add(-behind).Format(http.TimeFormat)}})
 }
 
 func TestTimesOfItemsAreComparedByTheServersClock(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 // Inbox is a queue of events. It is stored in checkpoints, so its JSON names are fixed.
 type Inbox struct {
 	Batches  []Batch `json:"batches,omitempty"`
-	Held     []Batch `json:"held,omitempty"` // not yet numbered; the last is the oldest
+	Buffered []Batch `json:"held,omitempty"` // not yet numbered; the last is the oldest
 	Numbered int64   `json:"numbered,omitempty"`
 	Acked    int64   `json:"acked,omitempty"`
 
@@ -33,7 +33,7 @@ func (in *Inbox) Pending() int { return int(in.Numbered - in.Acked) }
 
 // Bytes returns the compressed size, held events included.
 func (in *Inbox) Bytes() (size int) {
-	for _, batches := range [][]Batch{in.Batches, in.Held} {
+	for _, batches := range [][]Batch{in.Batches, in.Buffered} {
 		for _, batch := range batches {
 			size += len(batch.Records) + batchOverhead
 		}
@@ -75,17 +75,17 @@ func (in *Inbox) AddPage(epoch string, records []Record, page []byte) error {
 // Hold keeps back records, oldest first. They are older than the first newer batches held, and newer than the rest.
 func (in *Inbox) Hold(newer int, records []Record) {
 	if len(records) > 0 {
-		in.Held = slices.Insert(in.Held, min(newer, len(in.Held)), newBatch("", 0, records))
+		in.Buffered = slices.Insert(in.Buffered, min(newer, len(in.Buffered)), newBatch("", 0, records))
 	}
 }
 
 // Release numbers and queues what is held, oldest first.
 func (in *Inbox) Release(epoch string) {
-	for _, batch := range slices.Backward(in.Held) {
+	for _, batch := range slices.Backward(in.Buffered) {
 		batch.Epoch, batch.First = epoch, in.Numbered+1
 		in.Batches, in.Numbered = append(in.Batches, batch), batch.Last()
 	}
-	in.Held = nil
+	in.Buffered = nil
 }
 
 // Next returns the oldest pending events, up to limit. There must be some.
@@ -138,7 +138,7 @@ func (in *Inbox) Events(watch string, after int64) iter.Seq2[[]spec.Event, error
 
 // Check reports whether an inbox that was read from outside is whole.
 func (in *Inbox) Check() error {
-	for _, batch := range slices.Concat(in.Batches, in.Held) {
+	for _, batch := range slices.Concat(in.Batches, in.Buffered) {
 		if records, err := UnpackRecords(batch.Records); err != nil || len(records) != batch.Count {
 			return fmt.Errorf("the inbox does not hold the %d events that it lists", batch.Count)
 		}

@@ -66,8 +66,8 @@ func TestIDsAreStableThroughMergesAcksAndRuns(t *testing.T) {
 
 func TestHeldEventsComeOutOldestFirst(t *testing.T) {
 	var in inbox.Inbox
-	in.Hold(len(in.Held), records("c d"))
-	in.Hold(len(in.Held), records("a b"))
+	in.Hold(len(in.Buffered), records("c d"))
+	in.Hold(len(in.Buffered), records("a b"))
 	assert.Empty(t, pending(t, &in))
 	assert.Positive(t, in.Bytes())
 	in.Release("x")

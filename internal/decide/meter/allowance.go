@@ -3,6 +3,7 @@ package meter
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -24,14 +25,14 @@ type Allowance struct {
 // Lend returns the allowance for a shift, if one is worth starting. A shift that is lost is charged
 // all of it, so it is at most half of what each budget has left.
 func (m *Meter) Lend(e *spec.Endpoint, now time.Time) (Allowance, bool) {
-	until := Earliest(now.Add(m.jitter(shiftLength, 1.0/3, -1)), m.Deadline(e))
+	until := times.Earliest(now.Add(m.jitter(shiftLength, 1.0/3, -1)), m.Deadline(e))
 	polls := min(int(until.Sub(now)/e.Poll.Every.Std())+1, m.pollsLeft(e)/2, m.RequestsLeft(e)/2, maxShiftPolls)
 	worthwhile := !e.Poll.Audit && !m.InPoll && m.Gap <= MaxShiftGap && polls >= minShiftPolls
 	return Allowance{Polls: polls, Until: until}, worthwhile
 }
 
-// Forfeit charges the whole allowance of a shift that never reported.
-func (m *Meter) Forfeit(e *spec.Endpoint, lent Allowance, now time.Time) {
+// ChargeLostShift charges the whole allowance of a shift that never reported.
+func (m *Meter) ChargeLostShift(e *spec.Endpoint, lent Allowance, now time.Time) {
 	m.Polls, m.Inexact = m.Polls+lent.Polls, true
 	m.charge(e, lent.Polls)
 	m.Due = now.Add(e.Poll.Every.Std()) // it may have polled a moment ago

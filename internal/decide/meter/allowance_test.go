@@ -67,7 +67,7 @@ func TestLosingEveryShiftStaysWithinBudget(t *testing.T) {
 			e, spend := endpoint(t, "poll: {every: 2s}\ncost: 0.1\n"+fields), meter.Meter{StartedAt: start}
 			var charged []int
 			for lent, ok := spend.Lend(e, start); ok; lent, ok = spend.Lend(e, start) {
-				spend.Forfeit(e, lent, start)
+				spend.ChargeLostShift(e, lent, start)
 				charged = append(charged, spend.Requests)
 			}
 			require.Equal(t, want, charged)

@@ -3,6 +3,8 @@ package meter
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -15,7 +17,7 @@ const (
 	Failed      Result = "failed"      // worth trying again after a backoff
 	Stale       Result = "stale"       // a 401, and the credential has changed since
 	Fatal       Result = "fatal"       // trying again will not help
-	Held        Result = "held"        // put off by the worker's limits, the deadline or a redirect's long pause
+	Deferred    Result = "held"        // put off by the worker's limits, the deadline or a redirect's long pause
 	Interrupted Result = "interrupted" // cut short by a cancel, the deadline or the worker's stop
 )
 
@@ -31,16 +33,16 @@ type Attempt struct {
 	Denied  bool `json:"denied,omitempty"`  // a 401, 403 or 404 that no rule covers, or a credential that cannot be had
 	Overran bool `json:"overran,omitempty"` // its expressions ran out of time
 
-	Pause   time.Duration `json:"pause,omitempty"` // that the server asked for
-	PauseBy string        `json:"pause_by,omitempty"`
-	Hold    time.Duration `json:"hold,omitempty"` // that the worker's limits ask for
-	Ticket  bool          `json:"ticket,omitempty"`
-	Outage  bool          `json:"outage,omitempty"` // the hold is for a failing origin
+	Pause    time.Duration `json:"pause,omitempty"` // that the server asked for
+	PauseBy  string        `json:"pause_by,omitempty"`
+	Hold     time.Duration `json:"hold,omitempty"` // that the worker's limits ask for
+	Reserved bool          `json:"ticket,omitempty"`
+	Outage   bool          `json:"outage,omitempty"` // the hold is for a failing origin
 }
 
 // Entry is what recording an attempt decided.
 type Entry struct {
-	Ending     *Ending
+	Ending     *outcome.Ending
 	Failure    *spec.FailedAttempt
 	PollFailed bool // the request's tries ran out
 	Quiet      bool // it was a whole poll, and changed nothing that history must hold
@@ -57,7 +59,7 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 	if until := now.Add(a.Pause); a.Pause > 0 && until.After(m.PacedUntil) {
 		m.PacedUntil, m.PacedBy = until, a.PauseBy
 	}
-	m.Due, m.NotBefore, m.HeldBy, m.Ticket = time.Time{}, time.Time{}, "", a.Ticket
+	m.Due, m.NotBefore, m.HeldBy, m.Reserved = time.Time{}, time.Time{}, "", a.Reserved
 
 	switch {
 	case a.Result == Answered:
@@ -65,10 +67,10 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 		if !m.Incomplete {
 			m.Failing, m.FailingSince = "", time.Time{}
 		}
-	case a.Result == Held:
+	case a.Result == Deferred:
 		m.NotBefore, m.HeldBy = now.Add(a.Hold), a.Cause
 		if a.Outage {
-			m.Failing, m.FailingSince = a.Cause, Earliest(m.FailingSince, now)
+			m.Failing, m.FailingSince = a.Cause, times.Earliest(m.FailingSince, now)
 		}
 	case a.Result == Failed:
 		return m.fail(e, a.Cause, now)
@@ -96,10 +98,10 @@ func (m *Meter) Retried(e *spec.Endpoint, failed []spec.FailedAttempt, lost int)
 	m.openPoll()
 	m.charge(e, len(failed)+lost)
 	m.Inexact = m.Inexact || lost > 0
-	m.Ticket = false // the first try used it
+	m.Reserved = false // the first try used it
 	for _, failure := range failed {
 		m.Tries++
-		m.Failing, m.FailingSince = failure.Cause, Earliest(m.FailingSince, failure.At)
+		m.Failing, m.FailingSince = failure.Cause, times.Earliest(m.FailingSince, failure.At)
 	}
 }
 

@@ -3,6 +3,8 @@ package meter
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -26,7 +28,7 @@ func (m *Meter) FailPoll(e *spec.Endpoint, cause string, now time.Time) Entry {
 // backOff holds the next request back as after the nth failure in a row.
 func (m *Meter) backOff(e *spec.Endpoint, cause string, n int, pollFailed bool, now time.Time) Entry {
 	m.openPoll()
-	m.Failing, m.FailingSince = cause, Earliest(m.FailingSince, now)
+	m.Failing, m.FailingSince = cause, times.Earliest(m.FailingSince, now)
 	m.NotBefore, m.HeldBy = now.Add(m.Backoff(e.Retry, n)), "backoff after "+cause
 	entry := Entry{PollFailed: pollFailed, Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries, Cause: cause}}
 	if pollFailed {
@@ -34,25 +36,25 @@ func (m *Meter) backOff(e *spec.Endpoint, cause string, n int, pollFailed bool, 
 		m.FailedPolls++
 		m.closePoll(e, false, now)
 		if limit := e.Retry.GiveUpAfter; limit > 0 && m.FailedPolls >= limit {
-			entry.Ending = End(spec.ObservationError, spec.ReasonUnreachable, "gave up after %d failed polls in a row", m.FailedPolls)
+			entry.Ending = outcome.End(spec.ObservationError, spec.ReasonUnreachable, "gave up after %d failed polls in a row", m.FailedPolls)
 		}
 	}
-	entry.Failure.Delay = spec.Duration(Latest(m.Due, m.NotBefore, m.PacedUntil).Sub(now).Round(time.Millisecond))
+	entry.Failure.Delay = spec.Duration(times.Latest(m.Due, m.NotBefore, m.PacedUntil).Sub(now).Round(time.Millisecond))
 	return entry
 }
 
 // refuse records an attempt that ends the run, unless it is of a kind that may pass.
 func (m *Meter) refuse(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 	switch {
-	case a.Denied && m.HasCompleted && now.Sub(Earliest(m.DeniedSince, now)) < e.Retry.DeniedFor.Std():
-		m.DeniedSince = Earliest(m.DeniedSince, now)
+	case a.Denied && m.HasCompleted && now.Sub(times.Earliest(m.DeniedSince, now)) < e.Retry.DeniedFor.Std():
+		m.DeniedSince = times.Earliest(m.DeniedSince, now)
 		return m.FailPoll(e, a.Cause, now)
 	case a.Overran && m.Overruns+1 < MaxOverruns:
 		m.Overruns++
 		return m.fail(e, a.Cause, now)
 	}
 	m.Failing = ""
-	return Entry{Ending: End(spec.ObservationError, a.Reason, "%s", a.Cause)}
+	return Entry{Ending: outcome.End(spec.ObservationError, a.Reason, "%s", a.Cause)}
 }
 
 // AsRelease1 returns the attempt without what release 1 did not look at, for replaying its decisions.

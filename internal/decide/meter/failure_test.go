@@ -9,11 +9,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func TestExpressionsThatRunOutOfTimeAreTriedAgainBeforeThatIsFatal(t *testing.T) {
-	ok := response.Response{Status: 200}
+	ok := response.NewReader(source.Response{Status: 200}, spec.FormatJSON)
 	slow, large, answered := ok.Fatal(spec.ReasonTooLarge, jq.ErrTime), ok.Fatal(spec.ReasonTooLarge, jq.ErrLimit), ok.Answered()
 	for name, attempts := range map[string][]meter.Attempt{
 		"three in a row":              {slow, slow, slow},

@@ -3,12 +3,12 @@
 package meter
 
 import (
-	"fmt"
 	"math"
 	"time"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -42,21 +42,9 @@ type Meter struct {
 	Due        time.Time     `json:"due,omitzero"`        // by the interval, which the last look may cut short
 	NotBefore  time.Time     `json:"not_before,omitzero"` // by backoff or the worker's limits
 	HeldBy     string        `json:"held_by,omitempty"`
-	Ticket     bool          `json:"ticket,omitempty"` // it has waited its turn at the origin's rate
+	Reserved   bool          `json:"ticket,omitempty"` // it has waited its turn at the origin's rate
 	PacedUntil time.Time     `json:"paced_until,omitzero"`
 	PacedBy    string        `json:"paced_by,omitempty"`
-}
-
-// Ending is a decision that a run is over.
-type Ending struct {
-	Outcome spec.Outcome `json:"outcome"`
-	Reason  spec.Reason  `json:"reason"`
-	Cause   string       `json:"cause,omitempty"` // a clause for the receipt's message
-}
-
-// End returns an Ending with a formatted cause.
-func End(outcome spec.Outcome, reason spec.Reason, format string, args ...any) *Ending {
-	return &Ending{Outcome: outcome, Reason: reason, Cause: fmt.Sprintf(format, args...)}
 }
 
 // Spent returns the spend for a receipt or status.
@@ -108,14 +96,14 @@ func (m *Meter) openPoll() {
 }
 
 // exhausted returns the ending for a poll, request or cost budget that allows no further request.
-func (m *Meter) exhausted(e *spec.Endpoint) *Ending {
+func (m *Meter) exhausted(e *spec.Endpoint) *outcome.Ending {
 	switch {
 	case !m.InPoll && m.pollsLeft(e) == 0:
-		return End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
+		return outcome.End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
 	case left(e.Budget.Requests, m.Requests) == 0:
-		return End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)
+		return outcome.End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)
 	case m.affordable(e) == 0:
-		return End(spec.BudgetExhausted, spec.ReasonCost, "the cost budget of %s allows no further request", decimal.NewFromFloat(e.Budget.Cost))
+		return outcome.End(spec.BudgetExhausted, spec.ReasonCost, "the cost budget of %s allows no further request", decimal.NewFromFloat(e.Budget.Cost))
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -41,7 +43,7 @@ func endpoint(t *testing.T, fields string) *spec.Endpoint {
 }
 
 // play runs a script, whose last try repeats, with no jitter. It returns the second of each try, and of the end.
-func play(e *spec.Endpoint, script []try) (m meter.Meter, tries []float64, end float64, ending *meter.Ending) {
+func play(e *spec.Endpoint, script []try) (m meter.Meter, tries []float64, end float64, ending *outcome.Ending) {
 	e.Poll.Jitter, e.Retry.Jitter = new(0.0), 0
 	m.StartedAt = start
 	now := start
@@ -51,7 +53,7 @@ func play(e *spec.Endpoint, script []try) (m meter.Meter, tries []float64, end f
 			break
 		}
 		if due.After(now) {
-			now = meter.Earliest(due, m.Deadline(e))
+			now = times.Earliest(due, m.Deadline(e))
 			continue
 		}
 		next := script[min(len(tries), len(script)-1)]
@@ -65,7 +67,7 @@ func play(e *spec.Endpoint, script []try) (m meter.Meter, tries []float64, end f
 
 func TestTimingRules(t *testing.T) {
 	slow := try{Attempt: same.Attempt, takes: 3 * time.Second}
-	held := try{Attempt: meter.Attempt{Result: meter.Held, Unsent: true, Hold: 7 * time.Second}}
+	held := try{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Hold: 7 * time.Second}}
 	for _, tc := range []struct {
 		rule, fields string
 		script       []try

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -20,16 +22,16 @@ func (m *Meter) Deadline(e *spec.Endpoint) time.Time {
 }
 
 // Overdue returns the ending for a deadline that has passed at the given time.
-func (m *Meter) Overdue(e *spec.Endpoint, at time.Time) *Ending {
+func (m *Meter) Overdue(e *spec.Endpoint, at time.Time) *outcome.Ending {
 	if e.Budget.Time == 0 || at.Before(m.Deadline(e)) {
 		return nil
 	}
-	return End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", e.Budget.Time)
+	return outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", e.Budget.Time)
 }
 
 // Next returns when the next request is due, or why none may be made. The time may be past the
 // deadline, and the run then ends there.
-func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time, *Ending) {
+func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time, *outcome.Ending) {
 	if ending := m.exhausted(e); ending != nil {
 		return time.Time{}, ending
 	}
@@ -37,7 +39,7 @@ func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time
 		return time.Time{}, ending
 	}
 	if m.Overdue(e, m.PacedUntil) != nil {
-		return time.Time{}, End(spec.BudgetExhausted, spec.ReasonDeadline, "the server asked for a pause of %s (%s), which reaches past the deadline",
+		return time.Time{}, outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "the server asked for a pause of %s (%s), which reaches past the deadline",
 			spec.Duration(m.PacedUntil.Sub(now).Round(100*time.Millisecond)), m.PacedBy)
 	}
 	due := m.Due
@@ -46,7 +48,7 @@ func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time
 			due = lastLook
 		}
 	}
-	return Latest(due, m.NotBefore, m.PacedUntil), nil
+	return times.Latest(due, m.NotBefore, m.PacedUntil), nil
 }
 
 // lastLook returns when a wait looks once more before its deadline, and how long before it that is.
@@ -63,8 +65,8 @@ func (m *Meter) MayBeLastLook(e *spec.Endpoint, at time.Time) bool {
 
 // Held says what keeps the next request back beyond its interval, or "".
 func (m *Meter) Held(now time.Time) string {
-	switch usual := Latest(now, m.Due); {
-	case m.PacedUntil.After(Latest(usual, m.NotBefore)):
+	switch usual := times.Latest(now, m.Due); {
+	case m.PacedUntil.After(times.Latest(usual, m.NotBefore)):
 		return "the server's pacing (" + m.PacedBy + ")"
 	case m.NotBefore.After(usual):
 		return m.HeldBy
@@ -93,7 +95,7 @@ func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 }
 
 // Hurry makes the next request due at once. The server's pacing still holds.
-func (m *Meter) Hurry() { m.Due, m.NotBefore, m.Ticket = time.Time{}, time.Time{}, false }
+func (m *Meter) Hurry() { m.Due, m.NotBefore, m.Reserved = time.Time{}, time.Time{}, false }
 
 // Reschedule sets the gap anew from the last poll, after a change of spec.
 func (m *Meter) Reschedule(e *spec.Endpoint) {

@@ -11,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func follow(t *testing.T, fields, from, body, link string) paging.Way {
+func follow(t *testing.T, fields, from, body, link string) paging.Links {
 	parsed, err := spec.ParseAs(spec.KindWatch, []byte("url: "+home+"\nitems: .i\npage: {"+fields+"}"))
 	require.NoError(t, err)
 	page, r := parsed.(spec.Watch).WithDefaults().Page, reader(t, 200, body, link)

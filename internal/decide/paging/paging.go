@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
@@ -20,29 +20,11 @@ const (
 	maxPositionBytes = 8 << 10
 )
 
-// DeadEndWarning explains a Way's DeadEnd.
+// DeadEndWarning explains a Links's DeadEnd.
 const DeadEndWarning = "page.more is true on a page that gives no next page, so any later pages were not read; check page.style and page.next"
 
 // ErrOffOrigin marks a URL that a server gave and that must not be followed.
 var ErrOffOrigin = errors.New("which is neither the polled origin nor one that the credential lists")
-
-// Position is the address of a page.
-type Position struct {
-	URL   string `json:"url"`
-	Count int    `json:"count,omitempty"` // the offset or page number
-}
-
-// First returns the position at which a walk from url starts. Page has its defaults, here and below.
-func First(page spec.Page, url string) Position {
-	if page.Style.ByPosition() {
-		return counted(page, url, *page.First)
-	}
-	return Position{URL: url}
-}
-
-func counted(page spec.Page, url string, count int) Position {
-	return Position{URL: weburl.SetParam(url, page.Param, strconv.Itoa(count)), Count: count}
-}
 
 // Items returns a page's list. A list that is present but null is empty, and a missing one is an error.
 func Items(source string, r *response.Reader) ([]any, error) {
@@ -69,8 +51,8 @@ func Items(source string, r *response.Reader) ([]any, error) {
 	return nil, nil
 }
 
-// Way is where a page leads.
-type Way struct {
+// Links is where a page leads.
+type Links struct {
 	Next   *Position `json:"next,omitempty"`   // nil on the last page
 	Resume string    `json:"resume,omitempty"` // a cursor, or a resolved URL
 	// DeadEnd is true when page.more promises a page that nothing leads to, as when page.next is misspelt.
@@ -79,16 +61,15 @@ type Way struct {
 	ByPosition bool `json:"by_position,omitempty"`
 }
 
-// Route holds what is needed to find a page's Way.
+// Route holds what is needed to find a page's Links.
 type Route struct {
-	Page   spec.Page
-	From   Position
-	Home   string                   // the spec's URL
-	Listed func(origin string) bool // by the spec's credential
+	Page spec.Page
+	From Position
+	Home string // the spec's URL
 }
 
 // Follow returns the way on from a page that has these items.
-func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) {
+func (route Route) Follow(r *response.Reader, items []any) (way Links, err error) {
 	if r.Status == 204 {
 		return way, nil
 	}
@@ -98,8 +79,8 @@ func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) 
 		return way, err
 	}
 	if way.Resume != "" && page.Param == "" {
-		if way.Resume, err = route.vet(r.URL, way.Resume); err != nil {
-			return Way{}, err
+		if way.Resume, err = route.vet(r, way.Resume); err != nil {
+			return Links{}, err
 		}
 	}
 	// Only false ends the walk: a misspelt field gives null, which must not hide the other pages.
@@ -114,8 +95,8 @@ func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) 
 	if way.Next, err = route.next(r, body, len(items)); err != nil {
 		return way, err
 	}
-	if promised && way.Next == nil && way.Resume != "" && *route.resumed(way.Resume) != route.From {
-		way.Next = route.resumed(way.Resume)
+	if resumed := route.From.Resumed(page, way.Resume); promised && way.Next == nil && way.Resume != "" && resumed != route.From {
+		way.Next = &resumed
 	}
 	if way.Next != nil && len(items) == 0 && *way.Next == route.From && (way.Resume != "" || page.Style.ByPosition()) {
 		way.Next = nil // an empty page has not moved the position on
@@ -125,21 +106,13 @@ func (route Route) Follow(r *response.Reader, items []any) (way Way, err error) 
 	return way, nil
 }
 
-// resumed returns the position that a value of page.resume leads to.
-func (route Route) resumed(resume string) *Position {
-	if route.Page.Param == "" {
-		return &Position{URL: resume}
-	}
-	return &Position{URL: weburl.SetParam(route.From.URL, route.Page.Param, resume)}
-}
-
 func (route Route) next(r *response.Reader, body any, count int) (*Position, error) {
 	page, from := route.Page, route.From
 	switch page.Style {
 	case spec.PageOffset:
-		return new(counted(page, from.URL, from.Count+count)), nil
+		return new(from.counted(page, from.Count+count)), nil
 	case spec.PageNumber:
-		return new(counted(page, from.URL, from.Count+1)), nil
+		return new(from.counted(page, from.Count+1)), nil
 	case spec.PageLink:
 		return route.link(r)
 	}
@@ -148,13 +121,13 @@ func (route Route) next(r *response.Reader, body any, count int) (*Position, err
 		return nil, err
 	}
 	if page.Style == spec.PageCursor {
-		return &Position{URL: weburl.SetParam(from.URL, page.Param, next)}, nil
+		return new(from.withCursor(page, next)), nil
 	}
-	return route.given(r.URL, next)
+	return route.given(r, next)
 }
 
 // FollowLink returns the way on from a 304, which has no body and so can lead on only by its Link header.
-func (route Route) FollowLink(r *response.Reader) (way Way, err error) {
+func (route Route) FollowLink(r *response.Reader) (way Links, err error) {
 	way.Next, err = route.link(r)
 	way.ByPosition = way.Next != nil && route.byPosition(*way.Next, nil)
 	return way, err
@@ -164,11 +137,11 @@ func (route Route) link(r *response.Reader) (*Position, error) {
 	if r.Next == "" {
 		return nil, nil
 	}
-	return route.given(r.URL, r.Next)
+	return route.given(r, r.Next)
 }
 
-func (route Route) given(base, reference string) (*Position, error) {
-	url, err := route.vet(base, reference)
+func (route Route) given(r *response.Reader, reference string) (*Position, error) {
+	url, err := route.vet(r, reference)
 	if err != nil {
 		return nil, err
 	}
@@ -176,8 +149,8 @@ func (route Route) given(base, reference string) (*Position, error) {
 }
 
 // vet resolves a URL that a server gave. It may stay where a redirect led, as the credential does not follow it there.
-func (route Route) vet(base, reference string) (string, error) {
-	url, err := weburl.Resolve(base, reference)
+func (route Route) vet(r *response.Reader, reference string) (string, error) {
+	url, err := weburl.Resolve(r.URL, reference)
 	if err != nil {
 		return "", fmt.Errorf("the next URL is not valid: %w", err)
 	}
@@ -188,7 +161,7 @@ func (route Route) vet(base, reference string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the next URL has no http or https origin, %w", ErrOffOrigin)
 	}
-	if !weburl.SameOrigin(url, route.Home) && !weburl.SameOrigin(url, base) && !route.Listed(origin) {
+	if !weburl.SameOrigin(url, route.Home) && !weburl.SameOrigin(url, r.URL) && !slices.Contains(r.CredentialOrigins, origin) {
 		return "", fmt.Errorf("the next URL is on %s, %w", origin, ErrOffOrigin)
 	}
 	return url, nil

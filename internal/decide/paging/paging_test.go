@@ -11,13 +11,14 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const home = "https://api.test/list?q=1"
 
 func reader(t *testing.T, status int, body, link string) *response.Reader {
-	r := response.NewReader(response.Response{URL: home, Status: status, Body: []byte(body), Headers: map[string]string{"link": link}}, spec.FormatJSON)
+	r := response.NewReader(source.Response{URL: home, Status: status, Body: []byte(body), CredentialOrigins: []string{"https://listed.test"}, Headers: map[string]string{"link": link}}, spec.FormatJSON)
 	t.Cleanup(r.Close)
 	return r
 }
@@ -74,7 +75,7 @@ func TestFollow(t *testing.T) {
 		parsed, err := spec.ParseAs(spec.KindWatch, []byte("url: "+home+"\nitems: .i\npage: {"+row.page+"}"))
 		require.NoError(t, err)
 		page := parsed.(spec.Watch).WithDefaults().Page
-		route := paging.Route{Page: page, From: paging.First(page, home), Home: home, Listed: func(origin string) bool { return strings.Contains(origin, "listed.test") }}
+		route := paging.Route{Page: page, From: paging.First(page, home), Home: home}
 		way, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), make([]any, row.count))
 		if row.fault != "" {
 			assert.ErrorContains(t, err, row.fault)
@@ -87,10 +88,10 @@ func TestFollow(t *testing.T) {
 
 func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
 	stuckAt := func(style spec.PageStyle, positions, contents int) int {
-		var trail paging.Trail
+		var trail paging.LoopDetector
 		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }
 		for i := range 1000 {
-			if ending := trail.Pass(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
+			if ending := trail.Visit(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
 				assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
 				return i + 1
 			}

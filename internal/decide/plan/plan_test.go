@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -120,7 +121,7 @@ func drive(w spec.Wait, answeredAt int, changes bool) meter.Meter {
 	m := meter.Meter{Seed: 1, StartedAt: now}
 	for {
 		due, ending := m.Next(spec.KindWait, &w.Endpoint, now)
-		if now = meter.Latest(now, due); ending != nil || m.Overdue(&w.Endpoint, now) != nil {
+		if now = times.Latest(now, due); ending != nil || m.Overdue(&w.Endpoint, now) != nil {
 			return m
 		}
 		if m.Tries+1 < answeredAt {

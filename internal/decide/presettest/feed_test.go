@@ -12,7 +12,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -88,8 +88,8 @@ func watchOf(t *testing.T, preset string) *spec.Watch {
 	return new(w.WithDefaults())
 }
 
-func (x exchange) response(to string) response.Response {
-	raw := response.Response{URL: to, Status: cmp.Or(x.status, 200), Body: []byte(x.body)}
+func (x exchange) response(to string) source.Response {
+	raw := source.Response{URL: to, Status: cmp.Or(x.status, 200), Body: []byte(x.body)}
 	if x.next != "" {
 		raw.Headers = map[string]string{"link": "<" + to + `>; rel="self", <` + home + "?" + x.next + `>; rel="next"`}
 	}
@@ -111,15 +111,15 @@ func take(t *testing.T, f *feed.Feed) string {
 
 func play(t *testing.T, name string, script []exchange) {
 	t.Helper()
-	w, f, spend, tally := watchOf(t, name), &feed.Feed{Epoch: "e"}, &meter.Meter{StartedAt: noon()}, &feed.Tally{}
+	w, f, spend, tally := watchOf(t, name), &feed.Feed{Epoch: "e"}, &meter.Meter{StartedAt: noon()}, &feed.Stats{}
 	for i, x := range script {
 		now := noon().Add(time.Duration(i) * time.Minute)
-		request := f.Cursor.Request(w, now)
+		request := f.Cursor.Task(w, now)
 		asked, err := url.QueryUnescape(request.URL)
 		require.NoError(t, err)
 		require.Equal(t, strings.TrimSuffix(home+"?"+x.query, "?"), asked, "request %d", i)
 
-		attempt, page := feed.Read(w, request, x.response(request.URL), unlisted, now)
+		attempt, page := feed.Read(w, request, x.response(request.URL), now)
 		require.Equal(t, cmp.Or(x.result, meter.Answered), attempt.Result, "request %d: %s", i, attempt.Cause)
 		step, err := f.Step(w, spend, tally, feed.Exchange{Request: request, Attempt: attempt, Page: page}, now)
 		require.NoError(t, err)
@@ -153,7 +153,7 @@ func TestAnUnsupportedGraphQueryEndsTheWatch(t *testing.T) {
 
 func TestOktaIsAskedOnlyForWhatItKeeps(t *testing.T) {
 	w := spec.Watch{Endpoint: spec.Endpoint{URL: home, Preset: "okta-system-log"}, Start: "2020-01-01T00:00:00Z"}.WithDefaults()
-	asked, err := url.Parse(new(feed.Cursor).Request(&w, noon()).URL)
+	asked, err := url.Parse(new(feed.Cursor).Task(&w, noon()).URL)
 	require.NoError(t, err)
 	assert.Equal(t, "2025-10-07T12:00:00Z", asked.Query().Get("since"))
 }
@@ -161,7 +161,7 @@ func TestOktaIsAskedOnlyForWhatItKeeps(t *testing.T) {
 func TestSlackHasMoreWithoutACursorIsADeadEnd(t *testing.T) {
 	w := watchOf(t, "slack-history")
 	raw := exchange{body: `{"ok":true,"has_more":true,"messages":[{"ts":"1767614000.000200"}]}`}.response(w.URL)
-	_, page := feed.Read(w, new(feed.Cursor).Request(w, noon()), raw, unlisted, noon())
+	_, page := feed.Read(w, new(feed.Cursor).Task(w, noon()), raw, noon())
 	require.NotNil(t, page)
 	assert.True(t, page.DeadEnd)
 }
@@ -170,7 +170,7 @@ func TestAnErrorBodyIsNoEmptyPage(t *testing.T) {
 	for name := range feeds() {
 		w := watchOf(t, name)
 		for _, body := range []string{`{}`, `{"error":{"message":"oops"}}`, `{"ok":false}`, `<html>Sign in</html>`} {
-			_, page := feed.Read(w, new(feed.Cursor).Request(w, noon()), exchange{body: body}.response(w.URL), unlisted, noon())
+			_, page := feed.Read(w, new(feed.Cursor).Task(w, noon()), exchange{body: body}.response(w.URL), noon())
 			assert.Nil(t, page, "%s: %s", name, body)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -113,12 +113,12 @@ func TestGitHubListsAreJudgedAcrossPages(t *testing.T) {
 			var step wait.StepResult
 			for requests := 0; step.Ending == nil; requests++ {
 				require.Less(t, requests, 4, "two walks must be enough")
-				request := machine.Request(w, noon())
-				raw := response.Response{URL: request.URL, Status: 200, Body: []byte(tc.second)}
+				request := machine.Task(w, noon())
+				raw := source.Response{URL: request.URL, Status: 200, Body: []byte(tc.second)}
 				if request.URL == w.URL {
 					raw.Body, raw.Headers = []byte(tc.first), map[string]string{"link": `<?page=2>; rel="next"`}
 				}
-				attempt, reading := wait.Read(w, request, raw, unlisted, noon())
+				attempt, reading := wait.Read(w, request, raw, noon())
 				step = machine.Step(w, &spend, attempt, reading, noon())
 			}
 			assert.Equal(t, tc.outcome, step.Ending.Outcome)

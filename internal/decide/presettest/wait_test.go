@@ -11,16 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const home = "https://api.test/x"
 
 func noon() time.Time { return time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC) }
-
-func unlisted(string) bool { return false }
 
 func deployment(specFields string, observed int, statusFields string) string {
 	return fmt.Sprintf(`{"kind":"Deployment","metadata":{"generation":2},"spec":{%s},"status":{"observedGeneration":%d%s}}`, specFields, observed, statusFields)
@@ -40,7 +38,7 @@ func waitFor(t *testing.T, preset string) *spec.Wait {
 
 func read(t *testing.T, w *spec.Wait, status int, body string) *wait.Reading {
 	t.Helper()
-	_, reading := wait.Read(w, new(wait.Machine).Request(w, noon()), response.Response{URL: w.URL, Status: status, Body: []byte(body)}, unlisted, noon())
+	_, reading := wait.Read(w, new(wait.Machine).Task(w, noon()), source.Response{URL: w.URL, Status: status, Body: []byte(body)}, noon())
 	require.NotNil(t, reading, body)
 	return reading
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -21,8 +21,7 @@ type Request struct {
 
 // Result is a response, or else the Failure that came in its place.
 type Result struct {
-	Response response.Response
-	Listed   func(origin string) bool // by the request's credential
+	Response source.Response
 	Failure  *meter.Attempt
 }
 
@@ -31,10 +30,10 @@ func firstRequest(s spec.Spec, now time.Time) (request Request) {
 	switch s := s.(type) {
 	case spec.Wait:
 		s = s.WithDefaults()
-		request = requestTo(new(wait.Machine).Request(&s, now).URL, s.Endpoint)
+		request = requestTo(new(wait.Machine).Task(&s, now).URL, s.Endpoint)
 	case spec.Watch:
 		s = s.WithDefaults()
-		request = requestTo(new(feed.Cursor).Request(&s, now).URL, s.Endpoint)
+		request = requestTo(new(feed.Cursor).Task(&s, now).URL, s.Endpoint)
 	}
 	return request
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -97,7 +98,7 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 		}
 		return r
 	}
-	pause := result.Response.Pause(now)
+	pause := response.Pause(result.Response, now)
 	r.notePause(pause.For, pause.Source)
 	switch s := s.(type) {
 	case spec.Wait:
@@ -127,7 +128,7 @@ func (r *Report) judge(attempt meter.Attempt) {
 }
 
 func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
-	attempt, reading := wait.Read(&w, new(wait.Machine).Request(&w, now), result.Response, result.Listed, now)
+	attempt, reading := wait.Read(&w, new(wait.Machine).Task(&w, now), result.Response, now)
 	if r.judge(attempt); reading == nil {
 		return
 	}
@@ -154,7 +155,7 @@ func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
 }
 
 func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
-	attempt, page := feed.Read(&w, new(feed.Cursor).Request(&w, now), result.Response, result.Listed, now)
+	attempt, page := feed.Read(&w, new(feed.Cursor).Task(&w, now), result.Response, now)
 	if r.judge(attempt); page == nil {
 		return
 	}
@@ -183,7 +184,7 @@ func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
 }
 
 // samples ignores errors: feed.Read has read the same items, and warned of them.
-func samples(w spec.Watch, raw response.Response) []Sample {
+func samples(w spec.Watch, raw source.Response) []Sample {
 	first := []Sample{}
 	if w.Items == "" {
 		return first

@@ -12,6 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -22,7 +23,7 @@ type Suggestion struct {
 }
 
 // Suggest drafts a spec for a response. It fails if the response says too little to go by.
-func Suggest(request Request, raw response.Response) (Suggestion, error) {
+func Suggest(request Request, raw source.Response) (Suggestion, error) {
 	s := &suggester{request: request, raw: raw}
 	if err := s.choose(); err != nil {
 		return Suggestion{}, err
@@ -42,7 +43,7 @@ func (s *suggester) suggestion() (Suggestion, error) {
 type suggester struct {
 	draft
 	request Request
-	raw     response.Response
+	raw     source.Response
 	fields  []field // of a JSON body, which is the first
 }
 

@@ -8,14 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func answer(status int, body string) Result {
 	return Result{
-		Response: response.Response{URL: "https://api.test/x", Status: status, Body: []byte(body)},
-		Listed:   func(string) bool { return false },
+		Response: source.Response{URL: "https://api.test/x", Status: status, Body: []byte(body)},
 	}
 }
 

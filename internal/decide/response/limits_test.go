@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -33,7 +34,7 @@ func TestFeedLimits(t *testing.T) {
 		"tiny JSON entries":      {`{"version": "1", "items": [` + strings.Repeat("{},", 1<<20) + `{}]}`, "512 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := response.NewReader(response.Response{Status: 200, Body: []byte(c.body)}, spec.FormatFeed)
+			r := response.NewReader(source.Response{Status: 200, Body: []byte(c.body)}, spec.FormatFeed)
 			defer r.Close()
 			if _, err := r.Parsed(); c.fault == "" {
 				require.NoError(t, err)

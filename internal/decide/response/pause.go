@@ -5,22 +5,23 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 // GitHub asks for this much after a secondary rate limit that comes with no headers.
 const unstatedLimitPause = time.Minute
 
 // Pause returns the pause that the server asks for.
-func (r Response) Pause(now time.Time) pacing.Pause {
+func Pause(r source.Response, now time.Time) pacing.Pause {
 	pause := pacing.Read(r.Status, r.Headers, now)
-	if !saysToWait(pause) && r.bodyNamesLimit() {
+	if !saysToWait(pause) && bodyNamesLimit(r) {
 		return pacing.Pause{For: max(pause.For, unstatedLimitPause), Source: "a rate limit named in the body", Quota: true}
 	}
 	return pause
 }
 
 // bodyNamesLimit asks more of a 429, because nearly every one speaks of a rate limit, and most pass in seconds.
-func (r Response) bodyNamesLimit() bool {
+func bodyNamesLimit(r source.Response) bool {
 	return r.Status == 403 && pacing.NamesRateLimit(r.Body) || r.Status == 429 && pacing.NamesSecondaryLimit(r.Body)
 }
 

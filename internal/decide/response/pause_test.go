@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestALimitNamedInTheBody(t *testing.T) {
@@ -25,7 +26,7 @@ func TestALimitNamedInTheBody(t *testing.T) {
 		"an ordinary rate limit":  {429, nil, `{"error": "rate limit exceeded"}`, 0},
 		"an item that quotes one": {200, nil, secondary, 0},
 	} {
-		r := response.Response{Status: tc.status, Headers: tc.headers, Body: []byte(tc.body)}
-		assert.Equal(t, tc.want, r.Pause(now).For, name)
+		r := source.Response{Status: tc.status, Headers: tc.headers, Body: []byte(tc.body)}
+		assert.Equal(t, tc.want, response.Pause(r, now).For, name)
 	}
 }

@@ -6,24 +6,13 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Response is an HTTP response as plain data.
-type Response struct {
-	URL         string // after redirects
-	Status      int
-	Headers     map[string]string // with lower-case names
-	Body        []byte            // UTF-8
-	Unfinished  bool              // the body did not end, and is left out
-	Validators  weburl.Validators
-	Conditional bool // validators were sent
-	Renewed     bool // a 401, and the credential has changed since
-}
-
 // Reader evaluates expressions on one response. Close it afterwards.
 type Reader struct {
-	Response
+	source.Response
 	*jq.Scope
 	Next string // the Link header's next URL, resolved
 
@@ -35,7 +24,7 @@ type Reader struct {
 }
 
 // NewReader starts reading a response. The body is parsed on first use.
-func NewReader(r Response, format spec.Format) *Reader {
+func NewReader(r source.Response, format spec.Format) *Reader {
 	next := weburl.NextLink(r.Headers["link"])
 	if resolved, err := weburl.Resolve(r.URL, next); next != "" && err == nil {
 		next = resolved
@@ -90,9 +79,3 @@ func (r *Reader) OverLimit() error {
 	}
 	return r.Exceeded()
 }
-
-// NotModified reports whether the server confirmed the validators that were sent.
-func (r Response) NotModified() bool { return r.Status == 304 && r.Conditional }
-
-// OK reports whether the status is a 2xx.
-func (r Response) OK() bool { return r.Status/100 == 2 }

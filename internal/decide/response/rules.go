@@ -54,23 +54,23 @@ func complaintOf(body any) string {
 }
 
 // Answered returns the attempt for a response that has something to read.
-func (r Response) Answered() meter.Attempt {
+func (r *Reader) Answered() meter.Attempt {
 	return meter.Attempt{Result: meter.Answered, Status: r.Status}
 }
 
 // Unreadable returns the attempt for a response that should have had something to read, and had not.
-func (r Response) Unreadable(err error) meter.Attempt {
+func (r *Reader) Unreadable(err error) meter.Attempt {
 	return meter.Attempt{Result: meter.Failed, Status: r.Status, Cause: fmt.Sprintf("HTTP %d, but %s", r.Status, text.Clip(err.Error(), 300))}
 }
 
 // Fatal returns the attempt for a response that ends the run.
-func (r Response) Fatal(reason spec.Reason, err error) meter.Attempt {
+func (r *Reader) Fatal(reason spec.Reason, err error) meter.Attempt {
 	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
 }
 
 // Refusal returns the attempt for a response with nothing to read: one that the rule calls retry or
 // fatal, or else one whose status is an error.
-func (r Response) Refusal(rule Rule, now time.Time) meter.Attempt {
+func (r *Reader) Refusal(rule Rule, now time.Time) meter.Attempt {
 	attempt := meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: spec.ReasonHTTPStatus, Cause: fmt.Sprintf("HTTP %d", r.Status)}
 	if rule.FromBody {
 		attempt.Cause += fmt.Sprintf(", which classify calls %s%s", rule.Action, rule.Complaint)
@@ -94,7 +94,7 @@ func (r Response) Refusal(rule Rule, now time.Time) meter.Attempt {
 // RetriedStatuses are the statuses that are retried by default, besides 5xx and a throttling 403.
 func RetriedStatuses() []int { return []int{408, 425, 429} }
 
-func (r Response) retryable(now time.Time) bool {
+func (r *Reader) retryable(now time.Time) bool {
 	unaskedFor304 := r.Status == 304
-	return r.Status >= 500 || slices.Contains(RetriedStatuses(), r.Status) || unaskedFor304 || r.Status == 403 && saysToWait(r.Pause(now))
+	return r.Status >= 500 || slices.Contains(RetriedStatuses(), r.Status) || unaskedFor304 || r.Status == 403 && saysToWait(Pause(r.Response, now))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/packed"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -29,7 +30,7 @@ type LastPage struct {
 }
 
 // ForHistory returns the request without the pages of a long walk.
-func (r Request) ForHistory() Request {
+func (r Task) ForHistory() Task {
 	if size := r.Walk.compressed(); size > maxCarriedBytes && !r.Walk.Carry {
 		// A worker of release 1 cannot join this stand-in, so it does not judge the last page as if it were the whole list.
 		r.Walk.Pages, r.Walk.LeftOut = [][]byte{{0}}, size
@@ -58,7 +59,7 @@ func lastTurn(w *spec.Wait, r *response.Reader, items []any) *Turn {
 // Judge applies a wait's rules to the pages of a walk and the turn that ended it. It makes no request, and
 // changes the attempt that read the last page only if the list is past a limit.
 func Judge(w *spec.Wait, walk Walk, attempt meter.Attempt, turn *Turn) (meter.Attempt, *Reading) {
-	r := response.NewReader(response.Response{URL: turn.Last.URL, Status: turn.Last.Status, Headers: turn.Last.Headers}, w.Format)
+	r := response.NewReader(source.Response{URL: turn.Last.URL, Status: turn.Last.Status, Headers: turn.Last.Headers}, w.Format)
 	defer r.Close()
 	walk.Pages = append(slices.Clip(walk.Pages), turn.Page)
 	r.Replace(walk.join(nil))

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -35,8 +37,8 @@ type Machine struct {
 	Fetching bool `json:"fetching,omitempty"` // the job has succeeded, and its result is next
 }
 
-// Request is the next GET of a wait.
-type Request struct {
+// Task is the next GET of a wait.
+type Task struct {
 	paging.Position
 	Validators weburl.Validators `json:"validators,omitzero"`
 	Walk       Walk              `json:"walk,omitzero"`
@@ -49,12 +51,12 @@ type StepResult struct {
 	Transition *spec.Transition
 }
 
-// Request returns the GET to make now.
-func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
+// Task returns the GET to make now.
+func (m *Machine) Task(w *spec.Wait, now time.Time) Task {
 	if m.Fetching {
-		return Request{Position: paging.Position{URL: m.Last.Result}, Result: true}
+		return Task{Position: paging.Position{URL: m.Last.Result}, Result: true}
 	}
-	request := Request{Position: m.position(w), Walk: m.Walk}
+	request := Task{Position: m.position(w), Walk: m.Walk}
 	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
 		request.Validators = m.Cached.Validators
 	}
@@ -63,7 +65,7 @@ func (m *Machine) Request(w *spec.Wait, now time.Time) Request {
 
 // Within returns the request as a run with that meter makes it. The last look before the deadline sends
 // no validators, so that a server that wrongly answers 304 does not have the last word.
-func (r Request) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Request {
+func (r Task) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Task {
 	if spend.MayBeLastLook(&w.Endpoint, now) {
 		r.Validators = weburl.Validators{}
 	}
@@ -157,24 +159,24 @@ func streak(count int, holds bool) int {
 
 func since(start time.Time, holds bool, now time.Time) time.Time {
 	if holds {
-		return meter.Earliest(start, now)
+		return times.Earliest(start, now)
 	}
 	return time.Time{}
 }
 
 // ending judges only at an observation: no limit on time ends a wait for what it has not seen.
-func (m *Machine) ending(w *spec.Wait, now time.Time) *meter.Ending {
+func (m *Machine) ending(w *spec.Wait, now time.Time) *outcome.Ending {
 	switch last := m.Last; {
 	case last.Class == spec.ClassFailure:
-		return &meter.Ending{Outcome: spec.TargetFailed, Reason: spec.ReasonState}
+		return &outcome.Ending{Outcome: spec.TargetFailed, Reason: spec.ReasonState}
 	case m.Seen && m.NotFounds >= notFoundsToDisappear && now.Sub(m.NotFoundSince) >= w.Retry.DeniedFor.Std():
-		return meter.End(spec.ObservationError, spec.ReasonDisappeared, "the job disappeared (%d 404s in a row)", m.NotFounds)
+		return outcome.End(spec.ObservationError, spec.ReasonDisappeared, "the job disappeared (%d 404s in a row)", m.NotFounds)
 	case !m.Seen && last.NotFound && now.Sub(m.NotFoundSince) >= w.NotFoundFor.Std():
-		return meter.End(spec.ObservationError, spec.ReasonNotFound, "the job was not found for %s", *w.NotFoundFor)
+		return outcome.End(spec.ObservationError, spec.ReasonNotFound, "the job was not found for %s", *w.NotFoundFor)
 	case last.Class == spec.ClassUnknown && now.Sub(m.UnknownSince) >= w.UnknownFor.Std():
-		return meter.End(spec.ObservationError, spec.ReasonUnknownState, "the state was unknown for %s", *w.UnknownFor)
+		return outcome.End(spec.ObservationError, spec.ReasonUnknownState, "the state was unknown for %s", *w.UnknownFor)
 	case last.Class == spec.ClassPending && !last.NotFound && w.StallAfter > 0 && now.Sub(m.MovedAt) >= w.StallAfter.Std():
-		return meter.End(spec.HandedOff, spec.ReasonStalled, "nothing changed for %s", w.StallAfter)
+		return outcome.End(spec.HandedOff, spec.ReasonStalled, "nothing changed for %s", w.StallAfter)
 	}
 	return nil
 }

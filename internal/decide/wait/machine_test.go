@@ -11,29 +11,30 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-type script = []response.Response
+type script = []source.Response
 
-var notModified = response.Response{Status: 304, Conditional: true}
+var notModified = source.Response{Status: 304, Conditional: true}
 
-func tagged(r response.Response, etag string) response.Response {
+func tagged(r source.Response, etag string) source.Response {
 	r.Validators = weburl.NewValidators(runURL, etag, "")
 	return r
 }
 
 // play gives a machine one reply every 10 seconds, storing and loading it each time. Only the last may end the wait.
-func play(t *testing.T, w *spec.Wait, replies script) (machine wait.Machine, ending *meter.Ending) {
+func play(t *testing.T, w *spec.Wait, replies script) (machine wait.Machine, ending *outcome.Ending) {
 	t.Helper()
 	spend := meter.Meter{StartedAt: start}
 	for i, r := range replies {
 		require.Nil(t, ending, "ended after %d replies", i)
 		now := start.Add(time.Duration(i) * 10 * time.Second)
-		attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
+		attempt, reading := wait.Read(w, wait.Task{}, r, now)
 		ending = machine.Step(w, &spend, attempt, reading, now).Ending
 
 		stored, err := json.Marshal(machine)
@@ -47,7 +48,7 @@ func play(t *testing.T, w *spec.Wait, replies script) (machine wait.Machine, end
 func TestEndings(t *testing.T) {
 	done, running, review, odd := job("done"), job("running"), job("review"), job("odd")
 	gone, down := reply(404, ""), reply(503, "")
-	at := func(progress string) response.Response { return reply(200, `{"s": "running", "p": `+progress+`}`) }
+	at := func(progress string) source.Response { return reply(200, `{"s": "running", "p": `+progress+`}`) }
 	for _, tc := range []struct {
 		rule, fields string
 		replies      script
@@ -81,7 +82,7 @@ func TestEndings(t *testing.T) {
 func TestValidatorsComeFromTheLastReadable200(t *testing.T) {
 	w, first := parse(t, jobRules), tagged(job("running"), `W/"a"`)
 	for name, tc := range map[string]struct {
-		next  response.Response
+		next  source.Response
 		after time.Duration
 		want  string
 	}{
@@ -93,12 +94,12 @@ func TestValidatorsComeFromTheLastReadable200(t *testing.T) {
 		"a 304, then refresh": {notModified, time.Hour, ""},
 	} {
 		machine, _ := play(t, w, script{first, tc.next})
-		assert.Equal(t, tc.want, machine.Request(w, start.Add(tc.after)).Validators.ETag, name)
+		assert.Equal(t, tc.want, machine.Task(w, start.Add(tc.after)).Validators.ETag, name)
 	}
 }
 
 func TestMessage(t *testing.T) {
-	deadline := meter.End(spec.BudgetExhausted, spec.ReasonDeadline, "time ran out")
+	deadline := outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "time ran out")
 	const rules, awaiting = "state: .s\nsuccess: [done]\nfailure: [failed]\n", `time ran out while waiting for ci.test/run to be "done"; `
 	for _, tc := range []struct {
 		fields  string
@@ -123,10 +124,10 @@ func TestA304ThatComesTooLateForALastLookIsNotTheLastWord(t *testing.T) {
 	late := start.Add(6500 * time.Millisecond)
 	for i, r := range (script{tagged(job("running"), "a"), notModified}) {
 		now := []time.Time{start, late}[i]
-		attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
+		attempt, reading := wait.Read(w, wait.Task{}, r, now)
 		machine.Step(w, &spend, attempt, reading, now)
 	}
 	due, _ := spend.Next(spec.KindWait, &w.Endpoint, late)
 	assert.False(t, due.After(late))
-	assert.Zero(t, machine.Request(w, late).Within(w, &spend, late).Validators)
+	assert.Zero(t, machine.Task(w, late).Within(w, &spend, late).Validators)
 }

@@ -5,14 +5,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // Message says, for the receipt, what was awaited and what was last seen.
-func (m *Machine) Message(w *spec.Wait, ending *meter.Ending) string {
+func (m *Machine) Message(w *spec.Wait, ending *outcome.Ending) string {
 	subject := text.Clip(weburl.Display(w.URL), 200)
 	var message string
 	switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
@@ -21,12 +22,12 @@ const maxJoinedBytes = 32 << 20
 
 // Walk is a poll that has read some of a list's pages.
 type Walk struct {
-	Next      paging.Position `json:"next,omitzero"`
-	Pages     [][]byte        `json:"pages,omitempty"` // each a compressed JSON array
-	Bytes     int             `json:"bytes,omitempty"` // of them all, uncompressed
-	Trail     paging.Trail    `json:"trail,omitzero"`
-	Restarted bool            `json:"restarted,omitempty"`
-	Braked    bool            `json:"braked,omitempty"` // a poll ended in the middle of it
+	Next      paging.Position     `json:"next,omitzero"`
+	Pages     [][]byte            `json:"pages,omitempty"` // each a compressed JSON array
+	Bytes     int                 `json:"bytes,omitempty"` // of them all, uncompressed
+	Loops     paging.LoopDetector `json:"trail,omitzero"`
+	Restarted bool                `json:"restarted,omitempty"`
+	Braked    bool                `json:"braked,omitempty"` // a poll ended in the middle of it
 
 	// Confirms is set when the walk before this one read a success, to the list that it read.
 	Confirms *Joined `json:"confirms,omitempty"`
@@ -51,7 +52,7 @@ type Turn struct {
 
 // readPage returns a turn for a page that has a successor. On the last page it returns neither result,
 // and leaves the joined list, or the reason that there is none, as the reader's body.
-func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.Rule, listed func(string) bool) (*Turn, error) {
+func readPage(w *spec.Wait, request Task, r *response.Reader, rule response.Rule) (*Turn, error) {
 	walk := request.Walk
 	if rule.Action == "" && len(walk.Pages) > 0 && paging.Refuses(r.Status) && !walk.Restarted {
 		return &Turn{Restart: true}, nil
@@ -60,9 +61,9 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 		return nil, nil
 	}
 	items, err := paging.Items(w.Items, r)
-	var way paging.Way
+	var way paging.Links
 	if err == nil {
-		way, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, items)
+		way, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
 	}
 	switch {
 	case errors.Is(err, paging.ErrOffOrigin), errors.Is(err, jq.ErrLimit):
@@ -82,12 +83,12 @@ func readPage(w *spec.Wait, request Request, r *response.Reader, rule response.R
 }
 
 // isOneOfSeveral reports whether a page comes after another, or may have one after it.
-func isOneOfSeveral(w *spec.Wait, request Request, r *response.Reader, listed func(string) bool) bool {
+func isOneOfSeveral(w *spec.Wait, request Task, r *response.Reader) bool {
 	if later := len(request.Walk.Pages) > 0; later || !r.OK() {
 		return later
 	}
 	items, _ := paging.Items(w.Items, r) // a body with no list can still give a next page
-	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL, Listed: listed}.Follow(r, items)
+	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
 	return err != nil || way.Next != nil || way.DeadEnd
 }
 
@@ -105,7 +106,7 @@ func (walk Walk) turn(items []any, next paging.Position) (*Turn, error) {
 }
 
 // turn moves the walk on. The poll stays open, so its next request is due at once, unless the walk is braked.
-func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Time) *meter.Ending {
+func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Time) *outcome.Ending {
 	walk := &m.Walk
 	switch {
 	case turn.Restart:
@@ -115,12 +116,12 @@ func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Ti
 		walk.Carry = true
 		return nil
 	}
-	stuck := walk.Trail.Pass(w.Page.Style, m.position(w), turn.Content, &turn.Next)
+	stuck := walk.Loops.Visit(w.Page.Style, m.position(w), turn.Content, &turn.Next)
 	walk.Next, walk.Carry = turn.Next, false
 	if turn.Content != 0 || len(walk.Pages) == 0 {
 		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), turn.Page), walk.Bytes+turn.Bytes
 	}
-	if walk.Trail.Brake() {
+	if walk.Loops.Brake() {
 		walk.Braked = true
 		spend.CutPoll(&w.Endpoint, now)
 	}

@@ -15,9 +15,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -60,7 +60,7 @@ var pagedLists = rapid.Custom(func(t *rapid.T) pagedList {
 	return list
 })
 
-func (l pagedList) serve(t require.TestingT, rows []check, address string) response.Response {
+func (l pagedList) serve(t require.TestingT, rows []check, address string) source.Response {
 	parsed, err := url.Parse(address)
 	require.NoError(t, err)
 	position, _ := strconv.Atoi(parsed.Query().Get("p"))
@@ -83,7 +83,7 @@ func (l pagedList) serve(t require.TestingT, rows []check, address string) respo
 	}
 	body, err := json.Marshal(fields)
 	require.NoError(t, err)
-	return response.Response{URL: address, Status: 200, Headers: headers, Body: body}
+	return source.Response{URL: address, Status: 200, Headers: headers, Body: body}
 }
 
 func (l pagedList) rows() (rows []check) {
@@ -125,7 +125,7 @@ func (l pagedList) run(t *testing.T, asRelease1 bool) string {
 			rows[move.Row].Passed = true
 		}
 
-		request := machine.Request(w, now).ForHistory()
+		request := machine.Task(w, now).ForHistory()
 		raw := l.serve(t, rows, request.URL)
 		switch {
 		case move.Do == "fail":
@@ -135,7 +135,7 @@ func (l pagedList) run(t *testing.T, asRelease1 bool) string {
 		case move.Do == "expire" && len(machine.Walk.Pages) > 0 && !machine.Walk.Restarted:
 			raw.Status = 410
 		}
-		attempt, reading := wait.Read(w, request, raw, func(string) bool { return false }, now)
+		attempt, reading := wait.Read(w, request, raw, now)
 		if reading != nil && reading.Turn != nil && reading.Turn.Last != nil {
 			attempt, reading = wait.Judge(w, machine.Walk, attempt, reading.Turn)
 		}

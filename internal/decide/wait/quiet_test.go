@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestWhichPollsAreQuiet(t *testing.T) {
@@ -39,8 +39,8 @@ func TestWhichPollsAreQuiet(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, spend := parse(t, jobRules+"poll: {every: 10s}\n"+tc.fields), meter.Meter{StartedAt: start}
 			var machine wait.Machine
-			step := func(r response.Response, now time.Time) wait.StepResult {
-				attempt, reading := wait.Read(w, wait.Request{}, r, nil, now)
+			step := func(r source.Response, now time.Time) wait.StepResult {
+				attempt, reading := wait.Read(w, wait.Task{}, r, now)
 				attempt.Pause = tc.pause
 				return machine.Step(w, &spend, attempt, reading, now)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -22,8 +23,7 @@ func NeedsBody(w *spec.Wait) bool {
 }
 
 // Read applies a wait's rules to a response. The reading is nil unless the attempt was answered.
-// Listed reports whether the wait's credential lists an origin.
-func Read(w *spec.Wait, request Request, raw response.Response, listed func(string) bool, now time.Time) (meter.Attempt, *Reading) {
+func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter.Attempt, *Reading) {
 	r := response.NewReader(raw, w.Format)
 	defer r.Close()
 	if request.Result {
@@ -33,7 +33,7 @@ func Read(w *spec.Wait, request Request, raw response.Response, listed func(stri
 	rule := r.Rule(spec.KindWait, &w.Endpoint)
 	if w.Items != "" {
 		r.Validators = weburl.Validators{} // a 304 of one page says nothing of the others
-		switch turn, err := readPage(w, request, r, rule, listed); {
+		switch turn, err := readPage(w, request, r, rule); {
 		case errors.Is(err, paging.ErrOffOrigin):
 			return r.Fatal(spec.ReasonRefused, err), nil
 		case err != nil:
@@ -49,7 +49,7 @@ func Read(w *spec.Wait, request Request, raw response.Response, listed func(stri
 	if len(request.Walk.Pages) > 0 {
 		reading.Joined = joinedOf(r)
 	}
-	if w.Items != "" && rule.Action == spec.ActionSuccess && isOneOfSeveral(w, request, r, listed) {
+	if w.Items != "" && rule.Action == spec.ActionSuccess && isOneOfSeveral(w, request, r) {
 		reading.unknown(errors.New("a rule calls one page of several a success; only state reads the whole list"))
 	}
 	if err := r.OverLimit(); err != nil && NeedsBody(w) {

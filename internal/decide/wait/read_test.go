@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -28,18 +28,18 @@ func parse(t *testing.T, fields string) *spec.Wait {
 	return new(parsed.(spec.Wait).WithDefaults())
 }
 
-func reply(status int, body string) response.Response {
-	return response.Response{URL: runURL, Status: status, Body: []byte(body)}
+func reply(status int, body string) source.Response {
+	return source.Response{URL: runURL, Status: status, Body: []byte(body)}
 }
 
-func job(state string) response.Response { return reply(200, `{"s": "`+state+`"}`) }
+func job(state string) source.Response { return reply(200, `{"s": "`+state+`"}`) }
 
 func TestRead(t *testing.T) {
 	paged := job("done")
 	paged.Headers = map[string]string{"link": `<?page=2>; rel="next"`}
 	for name, tc := range map[string]struct {
 		fields string
-		reply  response.Response
+		reply  source.Response
 		want   string // the class, or the result of an attempt that has no reading
 		why    string
 	}{
@@ -80,7 +80,7 @@ func TestRead(t *testing.T) {
 		"health: a broken classify":      {"classify: .s", job("up"), "unknown", `classify gave "up"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			attempt, reading := wait.Read(parse(t, tc.fields), wait.Request{}, tc.reply, nil, start)
+			attempt, reading := wait.Read(parse(t, tc.fields), wait.Task{}, tc.reply, start)
 			reading = cmp.Or(reading, &wait.Reading{})
 			assert.Equal(t, tc.want, cmp.Or(string(reading.Class), string(attempt.Result)))
 			assert.Contains(t, reading.Why, tc.why)
@@ -89,7 +89,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestAHealthCheckWarnsOfTheStateItIgnores(t *testing.T) {
-	_, reading := wait.Read(parse(t, ""), wait.Request{}, reply(200, `{"status": "DOWN"}`), nil, start)
+	_, reading := wait.Read(parse(t, ""), wait.Task{}, reply(200, `{"status": "DOWN"}`), start)
 	require.Len(t, reading.Warnings, 1)
 	assert.Regexp(t, `"DOWN".*state: \.status`, reading.Warnings[0])
 }
@@ -102,7 +102,7 @@ func TestFaultsInDescribingLeaveTheClass(t *testing.T) {
 		"progress: .s.x": "progress failed",
 		"detail: .[]":    "detail failed",
 	} {
-		_, reading := wait.Read(parse(t, jobRules+fields), wait.Request{}, reply(200, large), nil, start)
+		_, reading := wait.Read(parse(t, jobRules+fields), wait.Task{}, reply(200, large), start)
 		assert.Equal(t, spec.ClassSuccess, reading.Class, fields)
 		assert.Nil(t, reading.Output, fields)
 		assert.Contains(t, reading.OutputFault+strings.Join(reading.Warnings, ""), want)
@@ -111,7 +111,7 @@ func TestFaultsInDescribingLeaveTheClass(t *testing.T) {
 
 func TestLongProgressIsCutButStillChanges(t *testing.T) {
 	progress := func(end string) string {
-		_, reading := wait.Read(parse(t, jobRules+"progress: .s"), wait.Request{}, job(strings.Repeat("x", 5000)+end), nil, start)
+		_, reading := wait.Read(parse(t, jobRules+"progress: .s"), wait.Task{}, job(strings.Repeat("x", 5000)+end), start)
 		return string(reading.Progress)
 	}
 	assert.Less(t, len(progress("1")), 1000)

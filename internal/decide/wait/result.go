@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
@@ -61,28 +62,28 @@ func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt,
 }
 
 // succeed ends a wait whose job has succeeded, unless there is a result to fetch first.
-func (m *Machine) succeed() *meter.Ending {
+func (m *Machine) succeed() *outcome.Ending {
 	if m.Fetching = m.Last.Result != "" || m.Last.ResultFault != ""; !m.Fetching {
 		return m.satisfied()
 	}
 	if m.Last.ResultFault != "" {
-		return meter.End(spec.ObservationError, spec.ReasonUnknownState, "%s", m.Last.ResultFault)
+		return outcome.End(spec.ObservationError, spec.ReasonUnknownState, "%s", m.Last.ResultFault)
 	}
 	return nil
 }
 
-func (m *Machine) satisfied() *meter.Ending {
+func (m *Machine) satisfied() *outcome.Ending {
 	if m.Last.Healthy {
-		return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
+		return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
 	}
-	return &meter.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
+	return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
 }
 
 // stepFetch follows an attempt to fetch the result, which belongs to the poll that saw the success.
 func (m *Machine) stepFetch(w *spec.Wait, step StepResult, result *Reading) StepResult {
 	switch {
 	case step.PollFailed:
-		step.Ending = meter.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
+		step.Ending = outcome.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
 	case result != nil:
 		if w.ResultSink == "" {
 			last := *m.Last

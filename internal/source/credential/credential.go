@@ -12,7 +12,7 @@ import (
 
 // Credential is a secret, the way it is sent, and the origins that may see it.
 type Credential struct {
-	origins []string
+	Origins []string
 	secret  Secret
 	scheme  Scheme
 	signs   bool
@@ -21,11 +21,11 @@ type Credential struct {
 
 // New returns a credential for origins, each as weburl.Origin spells it.
 func New(origins []string, secret Secret, scheme Scheme) *Credential {
-	return &Credential{origins: origins, secret: secret, scheme: scheme}
+	return &Credential{Origins: origins, secret: secret, scheme: scheme}
 }
 
 // Lists reports whether the credential may go to origin.
-func (c *Credential) Lists(origin string) bool { return slices.Contains(c.origins, origin) }
+func (c *Credential) Lists(origin string) bool { return slices.Contains(c.Origins, origin) }
 
 // Token returns what to send now. Errors are of type *Error.
 func (c *Credential) Token(ctx context.Context) (*Token, error) { return c.read(ctx, "") }

@@ -12,7 +12,7 @@ import (
 // NewSigning returns a credential whose secret is never sent, and signs webhooks instead.
 func NewSigning(origins []string, secret Secret) *Credential {
 	scheme := func(secret string) *Token { return &Token{echoes: echoesOf(strings.TrimSpace(secret))} }
-	return &Credential{origins: origins, secret: secret, scheme: scheme, signs: true}
+	return &Credential{Origins: origins, secret: secret, scheme: scheme, signs: true}
 }
 
 // Signs reports whether the credential came from NewSigning.

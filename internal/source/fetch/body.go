@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 const (
@@ -27,28 +29,6 @@ const (
 	streamPatience = 2 * time.Second
 )
 
-// Need says how much a body matters.
-type Need int
-
-const (
-	// Required is read whole, or the request fails.
-	Required Need = iota
-	// Optional is read whole too, but one that does not end is left out.
-	Optional
-	// Wanted is waited for, but one that is oversized or broken is cut short.
-	Wanted
-	// Unneeded is cut short at 1 MiB too, or if it does not end soon after its headers.
-	Unneeded
-)
-
-// DefaultNeed requires the body of a 2xx and needs no other.
-func DefaultNeed(status int) Need {
-	if status/100 == 2 {
-		return Required
-	}
-	return Unneeded
-}
-
 var errTooLarge = errors.New("the response is over the limit of 32 MiB after decompression; ask the API for less, such as a smaller page")
 
 // bodyReader turns bodies into text, reusing its buffers and decoders.
@@ -58,13 +38,13 @@ type bodyReader struct {
 }
 
 // read consumes and closes a reply's body.
-func (b *bodyReader) read(reply *http.Response, need Need) ([]byte, error) {
+func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error) {
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode == http.StatusNoContent || reply.StatusCode == http.StatusNotModified {
 		return nil, nil
 	}
-	limit, strict := maxBodyBytes, need == Required
-	if need == Unneeded {
+	limit, strict := maxBodyBytes, need == source.Required
+	if need == source.Unneeded {
 		limit = maxPeekBytes
 		defer abandonAfter(reply, patience(reply.StatusCode))()
 	}
@@ -101,7 +81,7 @@ func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (bo
 		wait = min(wait, streamPatience)
 	}
 	stop := abandonAfter(reply, wait)
-	body, err = b.read(reply, Required)
+	body, err = b.read(reply, source.Required)
 	if abandoned := !stop(); abandoned && err != nil || errors.Is(err, errTooLarge) && reply.ContentLength < 0 {
 		return nil, true, nil
 	}
@@ -130,8 +110,8 @@ func patience(status int) time.Duration {
 }
 
 // fill reads source to its end, or to the limit.
-func fill(buffer *bytes.Buffer, source io.Reader, limit int) error {
-	_, err := buffer.ReadFrom(io.LimitReader(source, int64(limit)+1))
+func fill(buffer *bytes.Buffer, from io.Reader, limit int) error {
+	_, err := buffer.ReadFrom(io.LimitReader(from, int64(limit)+1))
 	if buffer.Len() > limit {
 		buffer.Truncate(limit)
 		return errTooLarge

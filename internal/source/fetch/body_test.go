@@ -14,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func compress(t *testing.T, codings string, data []byte) []byte {
@@ -50,19 +52,19 @@ func TestDecompression(t *testing.T) {
 	for _, coding := range []string{"gzip", "deflate", "Deflate", "br", "zstd", "gzip, br"} {
 		packed := compress(t, coding, text)
 		for range 3 { // later rounds use pooled decoders
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), Required)
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), source.Required)
 			require.NoError(t, err, coding)
 			assert.Equal(t, text, got, coding)
 		}
 		for length := 1; length < len(packed); length++ {
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), Required)
+			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), source.Required)
 			assert.True(t, err != nil || bytes.Equal(got, text), "%s cut at %d of %d", coding, length, len(packed))
 		}
-		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), Wanted)
+		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), source.Wanted)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), Unneeded)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), source.Unneeded)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), Required)
+		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), source.Required)
 		assert.NoError(t, err, coding)
 	}
 }
@@ -75,7 +77,7 @@ func TestCharsets(t *testing.T) {
 		{"text/plain; charset=latin1", "\ufeffé"},
 		{"", "\xff\xfe\xe9\x00"},
 	} {
-		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), Required)
+		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), source.Required)
 		require.NoError(t, err)
 		assert.Equal(t, "é", string(got), c)
 	}
@@ -84,19 +86,19 @@ func TestCharsets(t *testing.T) {
 func TestSizeLimit(t *testing.T) {
 	var bodies bodyReader
 	over := make([]byte, maxBodyBytes+1)
-	got, err := bodies.read(reply(200, "", "", over[1:]), Required)
+	got, err := bodies.read(reply(200, "", "", over[1:]), source.Required)
 	require.NoError(t, err)
 	assert.Equal(t, maxBodyBytes, len(got))
 
 	packed := compress(t, "zstd", over)
-	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), Required)
+	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Required)
 	assert.ErrorIs(t, err, errTooLarge)
-	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), Unneeded)
+	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Unneeded)
 	require.NoError(t, err)
 	assert.Equal(t, maxPeekBytes, len(got))
 
 	announced := reply(200, "", "", nil)
 	announced.ContentLength = maxBodyBytes + 1
-	_, err = bodies.read(announced, Required)
+	_, err = bodies.read(announced, source.Required)
 	assert.ErrorIs(t, err, errTooLarge)
 }

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
 // chain is the state of one Get or Post.
 type chain struct {
 	client      *Client
-	request     Request
+	request     source.Request
 	credential  *credential.Credential // nil if the request names none
 	token       *credential.Token      // nil until a hop needs it
 	firstOrigin string
@@ -33,9 +34,9 @@ type hop struct {
 	authorized bool
 }
 
-func (c *chain) follow(ctx context.Context) (Response, *Error) {
+func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
 	if c.credential != nil && c.credential.Signs() {
-		return Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
+		return source.Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
 	}
 	for target := c.request.URL; ; {
 		response, next, failure := c.visit(ctx, target)
@@ -43,27 +44,27 @@ func (c *chain) follow(ctx context.Context) (Response, *Error) {
 			return response, failure
 		}
 		if failure := c.pause(ctx, next.pause); failure != nil {
-			return Response{}, failure
+			return source.Response{}, failure
 		}
 		target = next.target
 	}
 }
 
 // visit makes one request of the chain. Exactly one result is set.
-func (c *chain) visit(ctx context.Context, target string) (Response, *redirect, *Error) {
+func (c *chain) visit(ctx context.Context, target string) (source.Response, *redirect, *source.Error) {
 	ctx, cancel := c.limit(ctx)
 	defer cancel()
 	h, failure := c.plan(ctx, target)
 	if failure != nil {
-		return Response{}, nil, failure
+		return source.Response{}, nil, failure
 	}
 	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
 	if err != nil {
-		return Response{}, nil, &Error{Kind: Refused, Message: err.Error()}
+		return source.Response{}, nil, &source.Error{Kind: source.Refused, Message: err.Error()}
 	}
 	reply, err := c.client.roundTrip(request)
 	if err != nil {
-		return Response{}, nil, describe(ctx, err, c.token)
+		return source.Response{}, nil, describe(ctx, err, c.token)
 	}
 	c.replies++
 	if !c.follows(reply) {
@@ -73,7 +74,7 @@ func (c *chain) visit(ctx context.Context, target string) (Response, *redirect, 
 	c.cookies.keep(h, request, reply)
 	discard(reply)
 	next, failure := c.redirectOf(h, reply)
-	return Response{}, next, failure
+	return source.Response{}, next, failure
 }
 
 // limit gives one request what is left of the chain's Timeout.
@@ -90,17 +91,17 @@ func (c *chain) limit(ctx context.Context) (_ context.Context, cancel func()) {
 }
 
 // plan decides whether the credential goes to target, and reads it if so.
-func (c *chain) plan(ctx context.Context, target string) (hop, *Error) {
+func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
 	origin, err := weburl.Origin(target)
 	if err != nil {
-		return hop{}, &Error{Kind: Refused, Message: err.Error()}
+		return hop{}, &source.Error{Kind: source.Refused, Message: err.Error()}
 	}
 	target, _, _ = strings.Cut(target, "#")
 	h := hop{url: target, origin: origin, authorized: c.credential != nil && c.credential.Lists(origin)}
 	if c.replies == 0 {
 		c.firstOrigin = origin
 		if c.credential != nil && !h.authorized && !c.request.Foreign {
-			return hop{}, &Error{Kind: Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
+			return hop{}, &source.Error{Kind: source.Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
 		}
 	}
 	if h.authorized && c.token == nil {
@@ -127,30 +128,30 @@ func (c *chain) withoutCredential(h hop) string {
 	return c.token.RedactString(h.url)
 }
 
-func (c *chain) credentialError(err error) *Error {
-	failure := &Error{Kind: Credential, Message: fmt.Sprintf("credential %q: %v", c.request.Credential, err)}
+func (c *chain) credentialError(err error) *source.Error {
+	failure := &source.Error{Kind: source.Credential, Message: fmt.Sprintf("credential %q: %v", c.request.Credential, err)}
 	if cause, ok := errors.AsType[*credential.Error](err); ok && cause.Outage {
-		failure.Kind = CredentialOutage
+		failure.Kind = source.CredentialOutage
 	}
 	return failure
 }
 
-func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Response, *Error) {
+func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source.Response, *source.Error) {
 	var body []byte
 	var unfinished bool
 	var err error
 	switch need := c.request.Need(reply.StatusCode); {
 	case c.request.Stream != nil && reply.StatusCode/100 == 2:
 		err = c.stream(reply)
-	case need == Optional:
+	case need == source.Optional:
 		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply)
 	default:
 		body, err = c.client.bodies.read(reply, need)
 	}
 	if err != nil {
-		return Response{}, describeBody(ctx, err, c.token)
+		return source.Response{}, describeBody(ctx, err, c.token)
 	}
-	response := Response{
+	response := source.Response{
 		URL:         c.token.RedactString(withoutUser(h.url)),
 		Status:      reply.StatusCode,
 		Headers:     c.headersOf(reply),
@@ -158,6 +159,9 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (Respon
 		Unfinished:  unfinished,
 		Validators:  c.validatorsOf(h, reply),
 		Conditional: c.request.Validators.AppliesTo(h.url),
+	}
+	if c.credential != nil {
+		response.CredentialOrigins = c.credential.Origins
 	}
 	if reply.StatusCode == http.StatusNotModified && response.Conditional {
 		response.Validators = c.request.Validators
@@ -173,12 +177,12 @@ func (c *chain) headersOf(reply *http.Response) map[string]string {
 	return headers
 }
 
-func (c *chain) renewOn401(ctx context.Context, h hop, response Response) (Response, *Error) {
+func (c *chain) renewOn401(ctx context.Context, h hop, response source.Response) (source.Response, *source.Error) {
 	if response.Status == http.StatusUnauthorized && h.authorized {
 		var err error
 		if response.Renewed, err = c.credential.Renew(ctx, c.token); err != nil {
 			// Without a fresh read, the 401 does not show that the credential is bad.
-			return Response{}, c.credentialError(err)
+			return source.Response{}, c.credentialError(err)
 		}
 	}
 	return response, nil

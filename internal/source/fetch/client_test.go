@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/source/netguard"
 )
@@ -28,24 +29,24 @@ func serve(t testing.TB, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-func get(t testing.TB, c *Client, r Request) Response {
+func get(t testing.TB, c *Client, r source.Request) source.Response {
 	t.Helper()
-	response, failure := c.Get(t.Context(), r)
+	response, failure := c.Do(t.Context(), r)
 	require.Nil(t, failure)
 	return response
 }
 
-func fail(t *testing.T, c *Client, r Request) Error {
+func fail(t *testing.T, c *Client, r source.Request) source.Error {
 	t.Helper()
-	_, failure := c.Get(t.Context(), r)
+	_, failure := c.Do(t.Context(), r)
 	require.NotNil(t, failure)
 	return *failure
 }
 
 // withCredential returns a client whose credential "ci" reads *value.
 func withCredential(origin string, scheme credential.Scheme, value func() string) *Client {
-	source := credential.Func(func(context.Context) (string, error) { return value(), nil })
-	return New(Options{Credentials: map[string]*credential.Credential{"ci": credential.New([]string{origin}, source, scheme)}})
+	from := credential.Func(func(context.Context) (string, error) { return value(), nil })
+	return New(Options{Credentials: map[string]*credential.Credential{"ci": credential.New([]string{origin}, from, scheme)}})
 }
 
 func fixed() string { return secret }
@@ -65,10 +66,10 @@ func TestCredentialStaysOnItsOrigin(t *testing.T) {
 			http.Redirect(w, r, other+"/?"+r.URL.RawQuery+"&back="+url.QueryEscape(r.RequestURI), http.StatusFound)
 		})
 		c := withCredential(home, scheme, fixed)
-		assert.Equal(t, 418, get(t, c, Request{URL: home, Credential: "ci", Headers: map[string]string{"host": "front.test"}}).Status)
-		assert.Equal(t, 418, get(t, c, Request{URL: other, Credential: "ci", Foreign: true}).Status)
-		assert.Equal(t, Error{Kind: Refused, Message: `credential "ci" does not list ` + other + " in its origins"}, fail(t, c, Request{URL: other, Credential: "ci"}))
-		assert.Equal(t, Error{Kind: Credential, Message: `the worker's config has no credential "cd"; did you mean "ci"?`}, fail(t, c, Request{URL: home, Credential: "cd"}))
+		assert.Equal(t, 418, get(t, c, source.Request{URL: home, Credential: "ci", Headers: map[string]string{"host": "front.test"}}).Status)
+		assert.Equal(t, 418, get(t, c, source.Request{URL: other, Credential: "ci", Foreign: true}).Status)
+		assert.Equal(t, source.Error{Kind: source.Refused, Message: `credential "ci" does not list ` + other + " in its origins"}, fail(t, c, source.Request{URL: other, Credential: "ci"}))
+		assert.Equal(t, source.Error{Kind: source.Credential, Message: `the worker's config has no credential "cd"; did you mean "ci"?`}, fail(t, c, source.Request{URL: home, Credential: "cd"}))
 		assert.True(t, c.Lists("ci", home))
 		assert.False(t, c.Lists("ci", other))
 	}
@@ -80,7 +81,7 @@ func TestEchoesAreRedacted(t *testing.T) {
 		w.Header().Set("ETag", secret)
 		_, _ = io.WriteString(w, r.URL.Query().Get("key"))
 	})
-	got := get(t, withCredential(api, credential.Query("key"), fixed), Request{URL: api + "/?key=REDACTED&q=a b", Credential: "ci"})
+	got := get(t, withCredential(api, credential.Query("key"), fixed), source.Request{URL: api + "/?key=REDACTED&q=a b", Credential: "ci"})
 	assert.Equal(t, "REDACTED", string(got.Body))
 	assert.Equal(t, "/?q=a%20b&key=REDACTED, b", got.Headers["link"])
 	assert.Equal(t, api+"/?q=a b", got.URL)
@@ -91,8 +92,8 @@ func TestRenewedOnlyIfTheSecretChanged(t *testing.T) {
 	api := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
 	reads := 0
 	c := withCredential(api, credential.Bearer(), func() string { reads++; return fmt.Sprint(min(reads, 2)) })
-	assert.True(t, get(t, c, Request{URL: api, Credential: "ci"}).Renewed)
-	assert.False(t, get(t, c, Request{URL: api, Credential: "ci"}).Renewed)
+	assert.True(t, get(t, c, source.Request{URL: api, Credential: "ci"}).Renewed)
+	assert.False(t, get(t, c, source.Request{URL: api, Credential: "ci"}).Renewed)
 }
 
 func TestRedirectsAndValidators(t *testing.T) {
@@ -110,14 +111,14 @@ func TestRedirectsAndValidators(t *testing.T) {
 		}
 	})
 	c := New(Options{})
-	first := get(t, c, Request{URL: api + "/xxxxx"})
-	second := get(t, c, Request{URL: api + "/x", Validators: first.Validators})
+	first := get(t, c, source.Request{URL: api + "/xxxxx"})
+	second := get(t, c, source.Request{URL: api + "/x", Validators: first.Validators})
 	assert.False(t, first.Conditional)
 	assert.True(t, second.Conditional)
 	assert.Equal(t, 304, second.Status)
 	assert.Equal(t, first.Validators, second.Validators)
-	assert.Equal(t, Error{Kind: Redirects, Sent: true, Message: "more than 5 redirects"}, fail(t, c, Request{URL: api + "/xxxxxx"}))
-	assert.Equal(t, Redirects, fail(t, c, Request{URL: api + "/bad"}).Kind)
+	assert.Equal(t, source.Error{Kind: source.Redirects, Sent: true, Message: "more than 5 redirects"}, fail(t, c, source.Request{URL: api + "/xxxxxx"}))
+	assert.Equal(t, source.Redirects, fail(t, c, source.Request{URL: api + "/bad"}).Kind)
 }
 
 func TestFailuresAreShortAndSorted(t *testing.T) {
@@ -140,13 +141,13 @@ func TestFailuresAreShortAndSorted(t *testing.T) {
 	secure.StartTLS()
 	defer secure.Close()
 	c := New(Options{})
-	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "no answer within 20ms"}, fail(t, c, Request{URL: api + "/slow", Timeout: 20 * time.Millisecond}))
-	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "the body was cut short"}, fail(t, c, Request{URL: api + "/short"}))
-	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "malformed HTTP response"}, fail(t, c, Request{URL: api + "/garbage?key=1"}))
-	assert.Equal(t, TooLarge, fail(t, c, Request{URL: api + "/headers"}).Kind)
-	assert.Equal(t, Certificate, fail(t, c, Request{URL: secure.URL}).Kind)
+	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Message: "no answer within 20ms"}, fail(t, c, source.Request{URL: api + "/slow", Timeout: 20 * time.Millisecond}))
+	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Message: "the body was cut short"}, fail(t, c, source.Request{URL: api + "/short"}))
+	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Message: "malformed HTTP response"}, fail(t, c, source.Request{URL: api + "/garbage?key=1"}))
+	assert.Equal(t, source.HeadersTooLarge, fail(t, c, source.Request{URL: api + "/headers"}).Kind)
+	assert.Equal(t, source.Certificate, fail(t, c, source.Request{URL: secure.URL}).Kind)
 	secure.Close()
-	assert.Equal(t, Error{Kind: Network, Sent: true, Message: "connection refused"}, fail(t, c, Request{URL: secure.URL + "?key=1"}))
+	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Message: "connection refused"}, fail(t, c, source.Request{URL: secure.URL + "?key=1"}))
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)
@@ -165,8 +166,8 @@ func TestGuardChecksNamesUnderAHostsTransport(t *testing.T) {
 		calls++
 		return &http.Response{StatusCode: http.StatusFound, Header: http.Header{"Location": {"http://b.invalid"}}}, nil
 	})})
-	assert.Equal(t, Error{Kind: Refused, Message: "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://b.invalid"}))
-	assert.Equal(t, Error{Kind: Refused, Sent: true, Message: "b.invalid is denied by network.deny"}, fail(t, c, Request{URL: "http://a.invalid"}))
+	assert.Equal(t, source.Error{Kind: source.Refused, Message: "b.invalid is denied by network.deny"}, fail(t, c, source.Request{URL: "http://b.invalid"}))
+	assert.Equal(t, source.Error{Kind: source.Refused, Sent: true, Message: "b.invalid is denied by network.deny"}, fail(t, c, source.Request{URL: "http://a.invalid"}))
 	assert.Equal(t, 1, calls)
 }
 
@@ -182,7 +183,7 @@ func TestProxyIsUsedAndNotGuarded(t *testing.T) {
 	only, err := netguard.ParseRule("a.invalid")
 	require.NoError(t, err)
 	c := New(Options{Guard: netguard.Guard{Allow: []netguard.Rule{only}}})
-	assert.Equal(t, "http://a.invalid/x", string(get(t, c, Request{URL: "http://a.invalid/x"}).Body))
-	assert.Equal(t, Refused, fail(t, c, Request{URL: "http://b.invalid"}).Kind)
+	assert.Equal(t, "http://a.invalid/x", string(get(t, c, source.Request{URL: "http://a.invalid/x"}).Body))
+	assert.Equal(t, source.Refused, fail(t, c, source.Request{URL: "http://b.invalid"}).Kind)
 	assert.EqualValues(t, 1, calls.Load())
 }

@@ -37,20 +37,20 @@ func codingsOf(header http.Header) []string {
 }
 
 // decompress leaves at most limit bytes in out.
-func (b *bodyReader) decompress(out *bytes.Buffer, source io.Reader, codings []string, limit int) error {
-	return b.undo(source, codings, func(plain io.Reader) error { return fill(out, plain, limit) })
+func (b *bodyReader) decompress(out *bytes.Buffer, from io.Reader, codings []string, limit int) error {
+	return b.undo(from, codings, func(plain io.Reader) error { return fill(out, plain, limit) })
 }
 
 // undo undoes codings, the last first, and has consume read what is left.
-func (b *bodyReader) undo(source io.Reader, codings []string, consume func(io.Reader) error) error {
+func (b *bodyReader) undo(from io.Reader, codings []string, consume func(io.Reader) error) error {
 	if len(codings) == 0 {
-		return consume(source)
+		return consume(from)
 	}
 	if len(codings) > maxCodings {
 		return errors.New("too many layers of compression")
 	}
 	in := take[bufio.Reader](&b.inputs)
-	in.Reset(source)
+	in.Reset(from)
 	defer func() {
 		in.Reset(nil)
 		b.inputs.Put(in)

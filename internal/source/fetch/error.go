@@ -10,49 +10,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/source/netguard"
 )
-
-// Kind says why a request gave no response.
-type Kind int
-
-// Network and CredentialOutage are worth a retry, and Postponed after its pause; the others are not.
-const (
-	// Network is a failed dial, a reset, a timeout, or a truncated or corrupt body.
-	Network Kind = iota
-	// Certificate is a server certificate that does not verify.
-	Certificate
-	// Refused is a request that the guard or the credential's origins forbid, or that cannot be written.
-	Refused
-	// Credential is an unknown credential or an unreadable secret.
-	Credential
-	// CredentialOutage is a secret whose source is down for now.
-	CredentialOutage
-	// TooLarge is a body or headers past their limit.
-	TooLarge
-	// Redirects is a chain of over 5 hops, or a bad Location.
-	Redirects
-	// Postponed is a redirect whose Retry-After is too long to wait out, or reaches past the context's deadline.
-	Postponed
-)
-
-// Error is a request that gave no response.
-type Error struct {
-	Kind Kind
-	// Sent is false only if it failed before any attempt to connect, so that no budget is spent.
-	Sent bool
-	// Message is short, and holds no query and no secret.
-	Message string
-	// Pause is what a Postponed redirect asked for, and Redirect is its place in the chain, from 1.
-	Pause    time.Duration
-	Redirect int
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// BodyTooLarge reports whether the body passed the limit that a Stream does not have.
-func (e *Error) BodyTooLarge() bool { return e.Kind == TooLarge && e.Message == errTooLarge.Error() }
 
 type timeoutError time.Duration
 
@@ -61,30 +22,30 @@ func (e timeoutError) Error() string {
 }
 
 // describe sorts a transport's error.
-func describe(ctx context.Context, err error, token *credential.Token) *Error {
+func describe(ctx context.Context, err error, token *credential.Token) *source.Error {
 	if refusal, ok := errors.AsType[*netguard.Refusal](err); ok {
-		return &Error{Kind: Refused, Message: refusal.Error()}
+		return &source.Error{Kind: source.Refused, Message: refusal.Error()}
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &Error{Kind: Certificate, Sent: true, Message: "the certificate does not verify: " + safeText(bad.Err, token)}
+		return &source.Error{Kind: source.Certificate, Sent: true, Message: "the certificate does not verify: " + safeText(bad.Err, token)}
 	}
 	// net/http has no error value for this.
 	if text := err.Error(); strings.Contains(text, "response headers exceeded") || strings.Contains(text, "header list larger") {
-		return &Error{Kind: TooLarge, Sent: true, Message: "the response's headers are over the limit of 256 KiB"}
+		return &source.Error{Kind: source.HeadersTooLarge, Sent: true, Message: "the response's headers are over the limit of 256 KiB"}
 	}
 	message := cause(ctx, err, token)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
 		message = "proxy: " + message
 	}
-	return &Error{Kind: Network, Sent: true, Message: message}
+	return &source.Error{Kind: source.Network, Sent: true, Message: message}
 }
 
 // describeBody sorts an error from reading a body.
-func describeBody(ctx context.Context, err error, token *credential.Token) *Error {
-	failure := &Error{Kind: Network, Sent: true}
+func describeBody(ctx context.Context, err error, token *credential.Token) *source.Error {
+	failure := &source.Error{Kind: source.Network, Sent: true}
 	switch {
 	case errors.Is(err, errTooLarge):
-		failure.Kind, failure.Message = TooLarge, errTooLarge.Error()
+		failure.Kind, failure.Message = source.BodyTooLarge, errTooLarge.Error()
 	case ctx.Err() != nil:
 		failure.Message = cause(ctx, err, token) + " (the body was unfinished)"
 	case errors.Is(err, io.ErrUnexpectedEOF):

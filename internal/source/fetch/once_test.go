@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 func TestARequestTheServerReadIsNotReplayed(t *testing.T) {
@@ -32,11 +34,11 @@ func TestARequestTheServerReadIsNotReplayed(t *testing.T) {
 			if mode == "host's transport" {
 				c = New(Options{Transport: server.Client().Transport})
 			}
-			get(t, c, Request{URL: server.URL})
-			failure := fail(t, c, Request{URL: server.URL})
-			assert.Equal(t, Network, failure.Kind)
+			get(t, c, source.Request{URL: server.URL})
+			failure := fail(t, c, source.Request{URL: server.URL})
+			assert.Equal(t, source.Network, failure.Kind)
 			assert.True(t, failure.Sent)
-			get(t, c, Request{URL: server.URL})
+			get(t, c, source.Request{URL: server.URL})
 			assert.EqualValues(t, 3, seen.Load())
 		})
 	}
@@ -72,7 +74,7 @@ func TestConnectionsAreReusedAndADeadOneIsReplaced(t *testing.T) {
 	}, c.proxyFor)
 	for i := range 6 {
 		dead.Store(i == 3)
-		assert.Equal(t, "ok", string(get(t, c, Request{URL: api}).Body))
+		assert.Equal(t, "ok", string(get(t, c, source.Request{URL: api}).Body))
 	}
 	assert.EqualValues(t, 6, seen.Load())
 	assert.EqualValues(t, 2, dials.Load())
@@ -83,6 +85,6 @@ func BenchmarkGet(b *testing.B) {
 	c := New(Options{})
 	b.ReportAllocs()
 	for b.Loop() {
-		get(b, c, Request{URL: api})
+		get(b, c, source.Request{URL: api})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 // Message describes one POST of JSON.
@@ -20,32 +22,32 @@ type Message struct {
 
 // Post sends a message once and follows no redirect. Any HTTP status is a response, of which only
 // Status, Headers and Renewed are set.
-func (c *Client) Post(ctx context.Context, m Message) (Response, *Error) {
-	request := Request{URL: m.URL, Credential: m.Credential, Timeout: m.Timeout, Headers: map[string]string{"Content-Type": "application/json"}}
-	return c.run(ctx, request, func(ctx context.Context, ch *chain) (Response, *Error) { return ch.post(ctx, m) })
+func (c *Client) Post(ctx context.Context, m Message) (source.Response, *source.Error) {
+	request := source.Request{URL: m.URL, Credential: m.Credential, Timeout: m.Timeout, Headers: map[string]string{"Content-Type": "application/json"}}
+	return c.run(ctx, request, func(ctx context.Context, ch *chain) (source.Response, *source.Error) { return ch.post(ctx, m) })
 }
 
-func (c *chain) post(ctx context.Context, m Message) (Response, *Error) {
+func (c *chain) post(ctx context.Context, m Message) (source.Response, *source.Error) {
 	ctx, cancel := c.limit(ctx)
 	defer cancel()
 	h, failure := c.plan(ctx, m.URL)
 	if failure != nil {
-		return Response{}, failure
+		return source.Response{}, failure
 	}
 	request, err := c.newRequest(ctx, h, http.MethodPost, m.Body)
 	if err != nil {
-		return Response{}, &Error{Kind: Refused, Message: err.Error()}
+		return source.Response{}, &source.Error{Kind: source.Refused, Message: err.Error()}
 	}
 	if h.authorized && c.credential.Signs() {
 		if err := c.token.Sign(request.Header, m.ID, time.Now(), m.Body); err != nil {
-			return Response{}, c.credentialError(err)
+			return source.Response{}, c.credentialError(err)
 		}
 	}
 	reply, err := c.client.roundTrip(request)
 	if err != nil {
-		return Response{}, describe(ctx, err, c.token)
+		return source.Response{}, describe(ctx, err, c.token)
 	}
 	c.replies++
 	discard(reply)
-	return c.renewOn401(ctx, h, Response{Status: reply.StatusCode, Headers: c.headersOf(reply)})
+	return c.renewOn401(ctx, h, source.Response{Status: reply.StatusCode, Headers: c.headersOf(reply)})
 }

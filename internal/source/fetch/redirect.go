@@ -9,6 +9,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
 const (
@@ -34,28 +35,28 @@ func (c *chain) follows(reply *http.Response) bool {
 	return false
 }
 
-func (c *chain) redirectOf(from hop, reply *http.Response) (*redirect, *Error) {
+func (c *chain) redirectOf(from hop, reply *http.Response) (*redirect, *source.Error) {
 	if c.replies > MaxRedirects {
-		return nil, &Error{Kind: Redirects, Message: fmt.Sprintf("more than %d redirects", MaxRedirects)}
+		return nil, &source.Error{Kind: source.Redirects, Message: fmt.Sprintf("more than %d redirects", MaxRedirects)}
 	}
 	target, err := weburl.Resolve(from.url, reply.Header.Get("Location"))
 	if err == nil {
 		_, err = weburl.Origin(target)
 	}
 	if err != nil {
-		return nil, &Error{Kind: Redirects, Message: "a redirect has a bad Location: " + err.Error()}
+		return nil, &source.Error{Kind: source.Redirects, Message: "a redirect has a bad Location: " + err.Error()}
 	}
 	return &redirect{target, pacing.RetryAfter(c.headersOf(reply), time.Now()).For}, nil
 }
 
 // pause waits for as long as the latest redirect asked, or else leaves that to the caller.
-func (c *chain) pause(ctx context.Context, d time.Duration) *Error {
+func (c *chain) pause(ctx context.Context, d time.Duration) *source.Error {
 	if d == 0 || c.replies <= c.request.Waited {
 		return nil
 	}
 	if deadline, ok := ctx.Deadline(); c.paused+d > maxPaused || ok && d >= time.Until(deadline) {
 		message := fmt.Sprintf("a redirect asks for a pause of %s before it is followed", d.Round(time.Millisecond))
-		return &Error{Kind: Postponed, Message: message, Pause: d, Redirect: c.replies}
+		return &source.Error{Kind: source.Postponed, Message: message, Pause: d, Redirect: c.replies}
 	}
 	left := time.Until(c.deadline)
 	select {

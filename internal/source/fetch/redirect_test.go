@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
@@ -38,20 +39,20 @@ func TestARedirectsPause(t *testing.T) {
 	const s = time.Second
 	for name, tc := range map[string]struct {
 		path     string
-		request  Request
+		request  source.Request
 		deadline time.Duration
 		took     time.Duration
-		want     *Error // less its message
+		want     *source.Error // less its message
 	}{
 		"is waited out":              {path: "/5/7/", took: 15 * s},
 		"is unreadable":              {path: "/soon/", took: 2 * s},
-		"is no timeout":              {path: "/20/", request: Request{Timeout: 3 * s}, took: 22 * s},
-		"is no stall":                {path: "/20/", request: Request{Timeout: 3 * s, Stream: io.Discard}, took: 22 * s},
-		"does not renew the timeout": {path: "/5/5/", request: Request{Timeout: 2500 * time.Millisecond}, took: 13 * s, want: &Error{Kind: Network}},
-		"is too long":                {path: "/31/", took: s, want: &Error{Kind: Postponed, Pause: 31 * s, Redirect: 1}},
-		"is too long with another":   {path: "/20/20/", took: 22 * s, want: &Error{Kind: Postponed, Pause: 20 * s, Redirect: 2}},
-		"passes the deadline":        {path: "/5/", deadline: 4 * s, took: s, want: &Error{Kind: Postponed, Pause: 5 * s, Redirect: 1}},
-		"is over":                    {path: "/20/600/5/", request: Request{Waited: 2}, took: 9 * s},
+		"is no timeout":              {path: "/20/", request: source.Request{Timeout: 3 * s}, took: 22 * s},
+		"is no stall":                {path: "/20/", request: source.Request{Timeout: 3 * s, Stream: io.Discard}, took: 22 * s},
+		"does not renew the timeout": {path: "/5/5/", request: source.Request{Timeout: 2500 * time.Millisecond}, took: 13 * s, want: &source.Error{Kind: source.Network}},
+		"is too long":                {path: "/31/", took: s, want: &source.Error{Kind: source.Postponed, Pause: 31 * s, Redirect: 1}},
+		"is too long with another":   {path: "/20/20/", took: 22 * s, want: &source.Error{Kind: source.Postponed, Pause: 20 * s, Redirect: 2}},
+		"passes the deadline":        {path: "/5/", deadline: 4 * s, took: s, want: &source.Error{Kind: source.Postponed, Pause: 5 * s, Redirect: 1}},
+		"is over":                    {path: "/20/600/5/", request: source.Request{Waited: 2}, took: 9 * s},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -62,7 +63,7 @@ func TestARedirectsPause(t *testing.T) {
 					defer cancel()
 				}
 				tc.request.URL = "http://api.test" + tc.path
-				got, failure := New(Options{Transport: inMemory(pausing)}).Get(ctx, tc.request)
+				got, failure := New(Options{Transport: inMemory(pausing)}).Do(ctx, tc.request)
 				if failure == nil {
 					assert.Equal(t, "http://api.test/", got.URL)
 				} else {
@@ -81,8 +82,8 @@ func TestACancelEndsARedirectsPause(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		start := time.Now()
 		time.AfterFunc(3*time.Second, cancel)
-		_, failure := New(Options{Transport: inMemory(pausing)}).Get(ctx, Request{URL: "http://api.test/20/"})
-		assert.Equal(t, &Error{Kind: Network, Sent: true, Message: "cancelled"}, failure)
+		_, failure := New(Options{Transport: inMemory(pausing)}).Do(ctx, source.Request{URL: "http://api.test/20/"})
+		assert.Equal(t, &source.Error{Kind: source.Network, Sent: true, Message: "cancelled"}, failure)
 		assert.Equal(t, 3*time.Second, time.Since(start))
 	})
 }
@@ -110,7 +111,7 @@ func TestWhereARedirectsCookieGoes(t *testing.T) {
 			}
 		})
 		for range 2 {
-			get(t, c, Request{URL: home + "/gate", Credential: "ci"})
+			get(t, c, source.Request{URL: home + "/gate", Credential: "ci"})
 		}
 		assert.Equal(t, []string{"", tc.want, "", tc.want}, sent, name)
 	}
@@ -125,7 +126,7 @@ func TestCookiesJoinACredentialsOwn(t *testing.T) {
 		_, _ = io.WriteString(w, r.Header.Get("Cookie"))
 	})
 	c := withCredential(api, credential.Header("Cookie", "session="), fixed)
-	got := get(t, c, Request{URL: api + "/gate", Credential: "ci", Headers: map[string]string{"Host": "www.front.test"}})
+	got := get(t, c, source.Request{URL: api + "/gate", Credential: "ci", Headers: map[string]string{"Host": "www.front.test"}})
 	assert.Equal(t, "session=REDACTED; seen=1", string(got.Body))
 }
 
@@ -141,7 +142,7 @@ func TestACookieThatAnswersNoCredentialReachesItsDomain(t *testing.T) {
 			http.Redirect(w, r, target, http.StatusFound)
 		}
 	})
-	get(t, c, Request{URL: home + "/", Credential: "ci"})
+	get(t, c, source.Request{URL: home + "/", Credential: "ci"})
 	assert.Equal(t, []string{"", "", "log=1", "api=1; log=1; cdn=1"}, sent)
 }
 
@@ -154,5 +155,5 @@ func TestACookieReplacesACredentialsOfTheSameName(t *testing.T) {
 		_, _ = io.WriteString(w, r.Header.Get("Cookie"))
 	})
 	c := withCredential(api, credential.Header("Cookie", `sessions={"a":1}; session=`), fixed)
-	assert.Equal(t, `sessions={"a":1}; session=new`, string(get(t, c, Request{URL: api + "/gate", Credential: "ci"}).Body))
+	assert.Equal(t, `sessions={"a":1}; session=new`, string(get(t, c, source.Request{URL: api + "/gate", Credential: "ci"}).Body))
 }

@@ -10,16 +10,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
-func unneeded(int) Need { return Unneeded }
+func unneeded(int) source.Need { return source.Unneeded }
 
 func TestAnUnneededBodyIsNotWaitedFor(t *testing.T) {
 	for name, tc := range map[string]struct {
 		status, want int
 		header       http.Header
 		http2, post  bool
-		need         func(int) Need
+		need         func(int) source.Need
 	}{
 		"a stream":             {status: 200, want: 200, need: unneeded},
 		"a stream over HTTP/2": {status: 200, want: 200, need: unneeded, http2: true},
@@ -50,12 +52,12 @@ func TestAnUnneededBodyIsNotWaitedFor(t *testing.T) {
 			defer cancel()
 
 			c := New(Options{Transport: server.Client().Transport})
-			var got Response
-			var failure *Error
+			var got source.Response
+			var failure *source.Error
 			if tc.post {
 				got, failure = c.Post(ctx, Message{URL: server.URL})
 			} else {
-				got, failure = c.Get(ctx, Request{URL: server.URL, Need: tc.need})
+				got, failure = c.Do(ctx, source.Request{URL: server.URL, Need: tc.need})
 			}
 			require.Nil(t, failure)
 			assert.Equal(t, tc.want, got.Status)
@@ -74,7 +76,7 @@ func TestAnOrdinaryUnneededBodyIsReadAndKeepsItsConnection(t *testing.T) {
 		_, _ = io.WriteString(w, r.RemoteAddr)
 	})
 	c := New(Options{})
-	first := get(t, c, Request{URL: api, Need: unneeded}).Body
+	first := get(t, c, source.Request{URL: api, Need: unneeded}).Body
 	assert.NotEmpty(t, first)
-	assert.Equal(t, first, get(t, c, Request{URL: api + "/old", Need: unneeded}).Body)
+	assert.Equal(t, first, get(t, c, source.Request{URL: api + "/old", Need: unneeded}).Body)
 }

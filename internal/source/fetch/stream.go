@@ -20,11 +20,11 @@ func limitStall(ctx context.Context, deadline time.Time, cause error) (context.C
 // stream copies a reply's body to the request's Stream, and closes it.
 func (c *chain) stream(reply *http.Response) error {
 	defer func() { _ = reply.Body.Close() }()
-	var source io.Reader = reply.Body
+	var from io.Reader = reply.Body
 	if c.stall != nil {
-		source = stallReader{source, c.stall, c.request.Timeout}
+		from = stallReader{from, c.stall, c.request.Timeout}
 	}
-	return c.client.bodies.undo(source, codingsOf(reply.Header), func(plain io.Reader) error {
+	return c.client.bodies.undo(from, codingsOf(reply.Header), func(plain io.Reader) error {
 		_, err := io.Copy(c.request.Stream, plain)
 		return err
 	})
@@ -32,13 +32,13 @@ func (c *chain) stream(reply *http.Response) error {
 
 // stallReader runs the timer only while it waits for the server, so a slow disk is no stall.
 type stallReader struct {
-	source io.Reader
-	timer  *time.Timer
-	limit  time.Duration
+	from  io.Reader
+	timer *time.Timer
+	limit time.Duration
 }
 
 func (r stallReader) Read(p []byte) (int, error) {
 	r.timer.Reset(r.limit)
 	defer r.timer.Stop()
-	return r.source.Read(p)
+	return r.from.Read(p)
 }

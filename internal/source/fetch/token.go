@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
@@ -21,7 +22,7 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, tokenFailure(describe(ctx, err, nil))
 	}
-	body, err := t.client.bodies.read(reply, DefaultNeed(reply.StatusCode))
+	body, err := t.client.bodies.read(reply, source.DefaultNeed(reply.StatusCode))
 	if err != nil {
 		return nil, tokenFailure(describeBody(ctx, err, nil))
 	}
@@ -29,6 +30,6 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	return reply, nil
 }
 
-func tokenFailure(failure *Error) error {
-	return &credential.Error{Message: "the token endpoint: " + failure.Message, Outage: failure.Kind == Network}
+func tokenFailure(failure *source.Error) error {
+	return &credential.Error{Message: "the token endpoint: " + failure.Message, Outage: failure.Kind == source.Network}
 }

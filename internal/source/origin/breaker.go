@@ -63,7 +63,7 @@ func (b *breaker) hold(now time.Time) *meter.Attempt {
 		wait = min(wait, max(now.Sub(b.probing), minProbeWait))
 	}
 	return &meter.Attempt{
-		Result: meter.Held, Unsent: true, Hold: wait, Outage: true,
+		Result: meter.Deferred, Unsent: true, Hold: wait, Outage: true,
 		Cause: fmt.Sprintf("the circuit breaker for %s is open after %s", b.origin, b.cause),
 	}
 }

@@ -39,11 +39,11 @@ type Caller struct {
 	Credential string
 }
 
-// Request asks to pass a Gate.
-type Request struct {
+// Claim asks to pass a Gate.
+type Claim struct {
 	Caller
-	// Ticket says that it has waited for the turn that an earlier answer gave it.
-	Ticket bool
+	// Reserved says that it has waited for the turn that an earlier answer gave it.
+	Reserved bool
 	// Deadline, by the gate's clock, is when a turn is of no more use. Zero means never.
 	Deadline time.Time
 	// RunTime tells the time by which the run sleeps. Pauses are kept in it, so that a run which
@@ -83,12 +83,12 @@ func New(limits map[string]Limits, clock Clock) *Gate {
 
 // Enter waits a few seconds at most. It returns either a pass, whose Done must be told how the
 // request went, or the unsent attempt to record in its place.
-func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
+func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
 	if g.sitOutShortPause(ctx, r); ctx.Err() != nil {
 		return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
 	}
 	if q := g.queues[r.Origin]; q != nil {
-		for _, stage := range []func(Request, time.Time) (time.Duration, bool){q.turn, q.slot} {
+		for _, stage := range []func(Claim, time.Time) (time.Duration, bool){q.turn, q.slot} {
 			wait, held := g.reserve(r, q, stage)
 			if held != nil {
 				return nil, *held
@@ -107,7 +107,7 @@ func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
 	if held := g.barred(r, now); held != nil {
 		return nil, *held
 	}
-	pass := &Pass{gate: g, breaker: g.breakers[r.Origin]}
+	pass := &Permit{gate: g, breaker: g.breakers[r.Origin]}
 	if pass.breaker != nil {
 		pass.probe = pass.breaker.admit(now)
 	}
@@ -115,7 +115,7 @@ func (g *Gate) Enter(ctx context.Context, r Request) (*Pass, meter.Attempt) {
 }
 
 // sitOutShortPause saves a trip through the workflow for a run that woke a moment early.
-func (g *Gate) sitOutShortPause(ctx context.Context, r Request) {
+func (g *Gate) sitOutShortPause(ctx context.Context, r Claim) {
 	g.mu.Lock()
 	held := g.barred(r, g.clock.Now())
 	g.mu.Unlock()
@@ -125,7 +125,7 @@ func (g *Gate) sitOutShortPause(ctx context.Context, r Request) {
 }
 
 // reserve returns how long to wait in place for one stage of the rate, or else a hold.
-func (g *Gate) reserve(r Request, q *queue, stage func(Request, time.Time) (time.Duration, bool)) (time.Duration, *meter.Attempt) {
+func (g *Gate) reserve(r Claim, q *queue, stage func(Claim, time.Time) (time.Duration, bool)) (time.Duration, *meter.Attempt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.clock.Now()
@@ -135,17 +135,17 @@ func (g *Gate) reserve(r Request, q *queue, stage func(Request, time.Time) (time
 	if wait, soon := stage(r, now); soon {
 		return wait, nil
 	}
-	held := &meter.Attempt{Result: meter.Held, Unsent: true, Cause: fmt.Sprintf("the rate limit of %s for %s", q.rate, r.Origin)}
-	held.Hold, held.Ticket = q.ticket(r, now)
+	held := &meter.Attempt{Result: meter.Deferred, Unsent: true, Cause: fmt.Sprintf("the rate limit of %s for %s", q.rate, r.Origin)}
+	held.Hold, held.Reserved = q.ticket(r, now)
 	return 0, held
 }
 
 // barred returns the hold for a shared pause or an open breaker, or nil.
-func (g *Gate) barred(r Request, now time.Time) *meter.Attempt {
+func (g *Gate) barred(r Claim, now time.Time) *meter.Attempt {
 	c := r.Caller
 	if p, ok := g.pauses.Get(c); ok {
 		if left := p.until.Sub(r.RunTime()); left > 0 {
-			return &meter.Attempt{Result: meter.Held, Unsent: true, Pause: left, PauseBy: p.by + ", shared across " + c.Origin}
+			return &meter.Attempt{Result: meter.Deferred, Unsent: true, Pause: left, PauseBy: p.by + ", shared across " + c.Origin}
 		}
 		g.pauses.Remove(c)
 	}
@@ -175,15 +175,15 @@ func (g *Gate) Breakers() map[string]State {
 	return states
 }
 
-// Pass lets one request go.
-type Pass struct {
+// Permit lets one request go.
+type Permit struct {
 	gate    *Gate
 	breaker *breaker  // nil if the origin has none
 	probe   time.Time // when it was let through an open breaker, or zero
 }
 
 // Done reports what the request showed of its origin. Cause says why it was Sick.
-func (p *Pass) Done(verdict Verdict, cause string) {
+func (p *Permit) Done(verdict Verdict, cause string) {
 	if p.breaker == nil {
 		return
 	}

@@ -15,8 +15,8 @@ import (
 const api = "https://api.test"
 
 var (
-	plain    = Request{Caller: Caller{Origin: api}}
-	ticketed = Request{Caller: Caller{Origin: api}, Ticket: true}
+	plain    = Claim{Caller: Caller{Origin: api}}
+	ticketed = Claim{Caller: Caller{Origin: api}, Reserved: true}
 )
 
 // stillClock does not move for a sleeper, as if all requests came at once.
@@ -47,18 +47,18 @@ func newGate(t *testing.T, rate string, limits Limits) (*Gate, *stillClock) {
 	return New(map[string]Limits{api: limits}, clock), clock
 }
 
-func passes(t *testing.T, g *Gate, r Request) *Pass {
+func passes(t *testing.T, g *Gate, r Claim) *Permit {
 	t.Helper()
 	pass, held := g.Enter(t.Context(), r)
 	require.NotNil(t, pass, "%+v", held)
 	return pass
 }
 
-func holds(t *testing.T, g *Gate, r Request) meter.Attempt {
+func holds(t *testing.T, g *Gate, r Claim) meter.Attempt {
 	t.Helper()
 	pass, held := g.Enter(t.Context(), r)
 	require.Nil(t, pass)
-	require.Equal(t, meter.Held, held.Result)
+	require.Equal(t, meter.Deferred, held.Result)
 	require.True(t, held.Unsent)
 	return held
 }
@@ -83,17 +83,17 @@ func TestTurnsAreGivenInOrder(t *testing.T) {
 	}
 	hurried := plain
 	hurried.Deadline = clock.now.Add(time.Second)
-	assert.False(t, holds(t, g, hurried).Ticket, "a turn past the deadline is left for others")
+	assert.False(t, holds(t, g, hurried).Reserved, "a turn past the deadline is left for others")
 	for i := 3; i < 10; i++ {
 		held := holds(t, g, plain)
 		assert.Equal(t, time.Duration(i)*500*time.Millisecond, held.Hold)
-		assert.True(t, held.Ticket)
+		assert.True(t, held.Reserved)
 		assert.Contains(t, held.Cause, "2/s")
 	}
 	clock.advance(1500 * time.Millisecond)
 	holds(t, g, plain)
 	passes(t, g, ticketed)
-	passes(t, g, Request{Caller: Caller{Origin: "https://other.test"}})
+	passes(t, g, Claim{Caller: Caller{Origin: "https://other.test"}})
 }
 
 func TestBunchedTicketsKeepTheRate(t *testing.T) {
@@ -147,7 +147,7 @@ func TestARequestThatWaitedLooksAgain(t *testing.T) {
 
 func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	g, clock := newGate(t, "", Limits{})
-	ci := Request{Caller: Caller{api, "ci"}}
+	ci := Claim{Caller: Caller{api, "ci"}}
 	ci.RunTime = clock.Now
 	g.Pause(ci.Caller, clock.now.Add(time.Minute), "Retry-After")
 	g.Pause(ci.Caller, clock.now.Add(time.Second), "Retry-After")

@@ -51,20 +51,20 @@ func newQueue(r Rate, burst int) *queue {
 }
 
 // turn takes the request's place in the queue, if that comes soon.
-func (q *queue) turn(r Request, now time.Time) (wait time.Duration, soon bool) {
-	if r.Ticket {
+func (q *queue) turn(r Claim, now time.Time) (wait time.Duration, soon bool) {
+	if r.Reserved {
 		return 0, true
 	}
 	return takeWithin(q.turns, maxQueueWait, now)
 }
 
 // slot takes the request's place on the wire, if that comes soon.
-func (q *queue) slot(_ Request, now time.Time) (wait time.Duration, soon bool) {
+func (q *queue) slot(_ Claim, now time.Time) (wait time.Duration, soon bool) {
 	return takeWithin(q.wire, maxWireWait, now)
 }
 
 // ticket takes the turn at the back of the queue, unless it would come too late to be used.
-func (q *queue) ticket(r Request, now time.Time) (wait time.Duration, taken bool) {
+func (q *queue) ticket(r Claim, now time.Time) (wait time.Duration, taken bool) {
 	wait = max(nextIn(q.turns, now), nextIn(q.wire, now))
 	if !r.Deadline.IsZero() && now.Add(wait).After(r.Deadline) {
 		return wait, false

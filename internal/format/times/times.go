@@ -1,4 +1,5 @@
-package meter
+// Package times picks among times, of which the zero time stands for none.
+package times
 
 import "time"
 

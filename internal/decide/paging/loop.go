@@ -4,9 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -15,12 +13,12 @@ const (
 	maxFruitless    = 100
 )
 
-// BrakeWarning explains a poll that Trail.Brake has ended.
+// BrakeWarning explains a poll that LoopDetector.Brake has ended.
 const BrakeWarning = "100 pages in a row were empty or the same, so the poll ended before the list did, and the next goes on from there; " +
 	"if the list has no end, set page.more"
 
-// Trail notices a walk that goes round, in constant space however long the walk is.
-type Trail struct {
+// LoopDetector notices a walk that goes round, in constant space however long the walk is.
+type LoopDetector struct {
 	Pages   int      `json:"pages,omitempty"`
 	Recent  []uint64 `json:"recent,omitempty"`
 	Anchor  uint64   `json:"anchor,omitempty"`  // moves at each power of two, which catches a longer loop (Brent's method)
@@ -31,14 +29,14 @@ type Trail struct {
 	Release1 bool `json:"-"`
 }
 
-// Pass records a page with a hash of its content, which is 0 if it is empty, and returns an ending if the walk is stuck.
-func (t *Trail) Pass(style spec.PageStyle, at Position, content uint64, next *Position) *meter.Ending {
+// Visit records a page with a hash of its content, which is 0 if it is empty, and returns an ending if the walk is stuck.
+func (t *LoopDetector) Visit(style spec.PageStyle, at Position, content uint64, next *Position) *outcome.Ending {
 	same := t.Pages > 0 && content == t.Content
 	repeated := style.ByPosition() && same && (content != 0 || t.Release1)
 	if t.Fruitless++; content != 0 && !same {
 		t.Fruitless = 0
 	}
-	here := xxhash.Sum64String(at.URL)
+	here := at.ID()
 	t.Pages, t.Content = t.Pages+1, content
 	t.Recent = append(slices.Clone(t.Recent[max(len(t.Recent)-recentPositions+1, 0):]), here)
 	if bits.OnesCount(uint(t.Pages)) == 1 {
@@ -48,17 +46,17 @@ func (t *Trail) Pass(style spec.PageStyle, at Position, content uint64, next *Po
 		return nil
 	}
 	if repeated {
-		return meter.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d repeats the one before, so the server may be ignoring page.param", t.Pages)
+		return outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d repeats the one before, so the server may be ignoring page.param", t.Pages)
 	}
-	if there := xxhash.Sum64String(next.URL); there == t.Anchor || slices.Contains(t.Recent, there) {
-		return meter.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d leads back to a page that was already read", t.Pages)
+	if there := next.ID(); there == t.Anchor || slices.Contains(t.Recent, there) {
+		return outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d leads back to a page that was already read", t.Pages)
 	}
 	return nil
 }
 
 // Brake reports whether the poll should end here though the walk is not complete, and if so starts the count again.
 // Without it, a server that gives a fresh cursor with each empty page would be asked for ever, with no pause.
-func (t *Trail) Brake() bool {
+func (t *LoopDetector) Brake() bool {
 	if t.Fruitless < maxFruitless || t.Release1 {
 		return false
 	}

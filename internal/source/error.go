@@ -1,0 +1,42 @@
+package source
+
+import "time"
+
+// Kind says why a request gave no response.
+type Kind int
+
+// Network and CredentialOutage are worth a retry, and Postponed after its pause; the others are not.
+const (
+	// Network is a failed dial, a reset, a timeout, or a truncated or corrupt body.
+	Network Kind = iota
+	// Certificate is a server certificate that does not verify.
+	Certificate
+	// Refused is a request that the guard or the credential's origins forbid, or that cannot be written.
+	Refused
+	// Credential is an unknown credential or an unreadable secret.
+	Credential
+	// CredentialOutage is a secret whose source is down for now.
+	CredentialOutage
+	// BodyTooLarge is a body past its limit, which a Stream does not have.
+	BodyTooLarge
+	// HeadersTooLarge is headers past theirs.
+	HeadersTooLarge
+	// Redirects is a chain of over 5 hops, or a bad Location.
+	Redirects
+	// Postponed is a redirect whose Retry-After is too long to wait out, or reaches past the context's deadline.
+	Postponed
+)
+
+// Error is a request that gave no response.
+type Error struct {
+	Kind Kind
+	// Sent is false only if it failed before any attempt to connect, so that no budget is spent.
+	Sent bool
+	// Message is short, and holds no query and no secret.
+	Message string
+	// Pause is what a Postponed redirect asked for, and Redirect is its place in the chain, from 1.
+	Pause    time.Duration
+	Redirect int
+}
+
+func (e *Error) Error() string { return e.Message }

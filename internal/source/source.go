@@ -1,0 +1,95 @@
+// Package source defines what a poll asks and what it gets back, whatever the protocol. It does no I/O
+// itself, so decisions may import it. Each protocol implements Source in a package beneath this one.
+package source
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+)
+
+// Source makes requests. It is safe for concurrent use.
+type Source interface {
+	// Do makes a request once and never repeats it, because a budget counts every request that a server saw.
+	// Whatever the server answers is a Response, also if its status is an error.
+	Do(context.Context, Request) (Response, *Error)
+}
+
+// Request is one question to a source.
+type Request struct {
+	URL     string
+	Headers map[string]string
+	// Credential is the name of a credential, or empty.
+	Credential string
+	// Validators make the request conditional. Along a chain of redirects they go only to the URL that gave them.
+	Validators weburl.Validators
+	// Timeout covers the whole request, with its redirects and its body, but not the pauses that
+	// redirects ask for. Zero leaves it to the context.
+	Timeout time.Duration
+	// Foreign says that a server gave this URL. If the credential does not list
+	// its origin, the request goes without it instead of being refused.
+	Foreign bool
+	// Unfollowed are the statuses that are the response even if they redirect.
+	Unfollowed []int
+	// Waited is the Redirect of an earlier Postponed error whose pause is over.
+	// That redirect, and those before it, are followed at once.
+	Waited int
+	// Need says how much the body that comes with a status matters. Nil means DefaultNeed.
+	Need func(status int) Need
+	// Stream, if set, takes a 2xx's body in place of Response.Body: decompressed, but
+	// otherwise unchanged and of any size. Timeout then bounds each wait for more of it.
+	Stream io.Writer
+}
+
+// Response is a source's answer, with any echo of a secret redacted.
+type Response struct {
+	// URL is the one that answered, after any redirects and without a credential.
+	URL    string
+	Status int
+	// Headers have lower-case names, and repeats joined by ", ".
+	Headers map[string]string
+	// Body is decompressed UTF-8 without a BOM. One that is Wanted or Unneeded
+	// is cut short if it is oversized or broken.
+	Body []byte
+	// Unfinished is true if an Optional body did not end. Body is then empty.
+	Unfinished bool
+	// Validators are the response's own or, on a 304, the ones that were sent.
+	Validators weburl.Validators
+	// Conditional is true if validators were sent to the URL that answered.
+	Conditional bool
+	// Renewed is true for a 401 after which a fresh read gave a different
+	// credential, so that one more try is worthwhile.
+	Renewed bool
+	// CredentialOrigins are the origins that the request's credential may go to, as weburl.Origin spells them.
+	CredentialOrigins []string
+}
+
+// NotModified reports whether the server confirmed the validators that were sent.
+func (r Response) NotModified() bool { return r.Status == 304 && r.Conditional }
+
+// OK reports whether the status is a 2xx.
+func (r Response) OK() bool { return r.Status/100 == 2 }
+
+// Need says how much a body matters.
+type Need int
+
+const (
+	// Required is read whole, or the request fails.
+	Required Need = iota
+	// Optional is read whole too, but one that does not end is left out.
+	Optional
+	// Wanted is waited for, but one that is oversized or broken is cut short.
+	Wanted
+	// Unneeded is cut short at 1 MiB too, or if it does not end soon after its headers.
+	Unneeded
+)
+
+// DefaultNeed requires the body of a 2xx and needs no other.
+func DefaultNeed(status int) Need {
+	if status/100 == 2 {
+		return Required
+	}
+	return Unneeded
+}
