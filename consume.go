@@ -47,7 +47,7 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 		return false, unlessTransient(err)
 	}
 	if found.memo.Running {
-		r.attending = r.attending || r.attend(ctx, wire.Attendance{}) == nil
+		r.attending = r.attending || r.attend(ctx, wire.ReaderStatus{}) == nil
 		if err := r.acknowledge(ctx); err != nil || found.sameAs(r.read) {
 			return false, unlessTransient(err)
 		}
@@ -74,13 +74,13 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 func (r *consumer) take(ctx context.Context, events []spec.Event) error {
 	busy, done := context.WithCancel(ctx)
 	go func() {
-		for sleep(busy, wire.AttendEvery); busy.Err() == nil; sleep(busy, wire.AttendEvery) {
-			_ = r.attend(busy, wire.Attendance{}) // at worst the watch ends first, and offers these events again
+		for sleep(busy, wire.ReaderPingEvery); busy.Err() == nil; sleep(busy, wire.ReaderPingEvery) {
+			_ = r.attend(busy, wire.ReaderStatus{}) // at worst the watch ends first, and offers these events again
 		}
 	}()
 	err := r.handle(ctx, events)
 	if done(); err != nil {
-		_ = r.attend(context.WithoutCancel(ctx), wire.Attendance{Left: true}) // if this fails, the watch only ends a little later
+		_ = r.attend(context.WithoutCancel(ctx), wire.ReaderStatus{Left: true}) // if this fails, the watch only ends a little later
 		return err
 	}
 	r.unacknowledged = events[len(events)-1].ID
@@ -99,7 +99,7 @@ func (r *consumer) acknowledge(ctx context.Context) error {
 	return err
 }
 
-func (r *consumer) attend(ctx context.Context, attendance wire.Attendance) error {
+func (r *consumer) attend(ctx context.Context, attendance wire.ReaderStatus) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate, attendance)

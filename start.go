@@ -64,7 +64,7 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 			}
 		}
 		if args[0] = watch; options.Consumed {
-			args = append(args, wire.WatchOptions{Attended: true})
+			args = append(args, wire.WatchOptions{HasReader: true})
 		}
 	}
 

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -23,7 +24,8 @@ type Registry interface {
 
 // activities holds what one worker's activities share.
 type activities struct {
-	client *fetch.Client
+	source source.Source // what polls go to
+	client *fetch.Client // what webhooks go to
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
 	shifts chan struct{} // holds a token for each that is running
@@ -45,7 +47,7 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	a := &activities{client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
+	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
 	a.shifts = make(chan struct{}, max(cmp.Or(config.MaxShifts, defaultMaxShifts), 0))
 	registry.RegisterActivityWithOptions(a.shift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})

@@ -19,8 +19,8 @@ const maxRefusalBytes = 500
 
 // deliver offers events to a target once. Every end is a result: the workflow decides when to try again.
 func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Delivery, error) {
-	ctx, pulse := keepAlive(ctx, wire.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
+	defer heartbeat.stop()
 
 	watch := activity.GetInfo(ctx).WorkflowExecution.ID
 	events, err := in.Events.Events(watch, 0)

@@ -84,7 +84,7 @@ func TestWebhookCredentials(t *testing.T) {
 	}
 	client, err := config.client()
 	require.NoError(t, err)
-	_, failure := client.Get(t.Context(), source.Request{URL: url, Credential: "plain"})
+	_, failure := client.Do(t.Context(), source.Request{URL: url, Credential: "plain"})
 	require.NotNil(t, failure)
 	assert.Equal(t, source.Credential, failure.Kind)
 	assert.Contains(t, failure.Message, "only signs webhooks")

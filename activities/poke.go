@@ -13,8 +13,8 @@ import (
 
 // poke offers a poke to a target once. Every end is a result: the workflow decides when to try again.
 func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.Delivery, error) {
-	ctx, pulse := keepAlive(ctx, wire.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
+	defer heartbeat.stop()
 
 	switch target := in.Target; {
 	case target.Webhook != "":

@@ -19,14 +19,14 @@ const maxRetrySpan = 10 * time.Second
 // poll makes one try of a request. It returns an error only to have Temporal try again; every other
 // end is a result, so that the workflow learns exactly what was spent.
 func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResult, error) {
-	clock, reader := newClock(ctx, in.Now), readerOf(in.Task)
-	e, spend := reader.endpoint(), in.Meter
+	clock, poller := newClock(ctx, in.Now), in.Poller()
+	e, spend := poller.Endpoint(), in.Meter
 	earlier := earlierTries(ctx)
 	spend.Retried(e, earlier.Failures, earlier.Lost)
 
-	tryCtx, pulse := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
-	reply := a.try(tryCtx, reader, &spend, clock)
-	pulse.stop()
+	tryCtx, heartbeat := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
+	reply := a.try(tryCtx, poller, &spend, clock)
+	heartbeat.stop()
 	a.requestMetrics(ctx, e.URL).count(reply.Attempt)
 
 	now := clock.now()

@@ -16,45 +16,25 @@ func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, er
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	return probeWith(ctx, config, readersOf(s), func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
+	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
 }
 
 // Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Headers, Credential and
 // Preset, and its report has a suggested spec. It fails if the response says too little to go by.
 func Suggest(ctx context.Context, config Config, e spec.Endpoint) (json.RawMessage, error) {
-	return probeWith(ctx, config, nil, func(get probe.Get) (probe.Report, error) { return probe.Explore(e, get) })
+	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Explore(e, get) })
 }
 
-// readersOf returns a reader for each request that probe.Try makes, in the same order.
-func readersOf(s spec.Spec) (readers []reader) {
-	switch s := s.(type) {
-	case spec.Wait:
-		return []reader{waitReader{spec: new(s.WithDefaults())}}
-	case spec.Watch:
-		return []reader{watchReader{spec: new(s.WithDefaults())}}
-	case spec.Group:
-		for _, name := range s.Names() {
-			readers = append(readers, readersOf(s.Waits[name])...)
-		}
-	}
-	return readers
-}
-
-// probeWith makes each request by the rules of the next reader, or by the default rules if there is none.
-func probeWith(ctx context.Context, config Config, readers []reader, run func(probe.Get) (probe.Report, error)) (json.RawMessage, error) {
+func probeWith(ctx context.Context, config Config, run func(probe.Get) (probe.Report, error)) (json.RawMessage, error) {
 	client, err := config.client()
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
-	report, err := run(func(request probe.Request) (probe.Result, error) {
-		get := source.Request{URL: request.URL, Headers: request.Headers, Credential: request.Credential, Timeout: request.Timeout}
-		if len(readers) > 0 {
-			get, readers = withRules(get, readers[0]), readers[1:]
-		}
-		got, failure := client.Do(ctx, get)
+	report, err := run(func(request source.Request) (probe.Result, error) {
+		got, failure := sourcesOf(client).Do(ctx, request)
 		if failure != nil {
-			return probe.Result{Failure: new(attemptOf(failure))}, ctx.Err()
+			return probe.Result{Failure: failure}, ctx.Err()
 		}
 		return probe.Result{Response: got}, nil
 	})

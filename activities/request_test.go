@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -25,21 +26,21 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-func waitFor(url string) *wire.WaitTask {
-	task := &wire.WaitTask{}
+func waitFor(url string) *run.WaitTask {
+	task := &run.WaitTask{}
 	task.Spec.URL, task.Request.URL, task.Spec.State, task.Spec.Output = url, url, ".status", "."
 	return task
 }
 
 // workerWith returns a function that makes one try on the same worker each time.
-func workerWith(t *testing.T, config Config) func(*wire.WaitTask) wire.Reply {
+func workerWith(t *testing.T, config Config) func(*run.WaitTask) run.Reply {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestActivityEnvironment()
 	require.NoError(t, Register(env, config))
-	return func(task *wire.WaitTask) wire.Reply {
+	return func(task *run.WaitTask) run.Reply {
 		now := time.Now()
-		value, err := env.ExecuteActivity(wire.PollActivity, wire.PollInput{Task: wire.Task{Wait: task}, Now: now, Meter: meter.Meter{StartedAt: now}, Tries: 1})
+		value, err := env.ExecuteActivity(wire.PollActivity, wire.PollInput{Task: run.Task{Wait: task}, Now: now, Meter: meter.Meter{StartedAt: now}, Tries: 1})
 		require.NoError(t, err)
 		var result wire.PollResult
 		require.NoError(t, value.Get(&result))

@@ -6,67 +6,33 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/sink"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
-	"github.com/pollkeeper/pollkeeper/internal/wire"
-	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const resultTooLarge = "the result is over the limit of 32 MiB after decompression; set result_sink to stream it to a sink"
-
-type namedSink struct {
-	sink.Sink
-	name string
-}
-
-func (s *namedSink) blame(err error) string { return refusal("sink %q: %v", s.name, err).Refusal }
-
-// resultSink returns the sink that this request's body goes to, or nil. A wait that names an unknown
-// sink is refused at its first request, not once its job is done.
-func (a *activities) resultSink(r reader) (target *namedSink, fatal *meter.Attempt) {
-	w, ok := r.(waitReader)
-	if !ok || w.spec.ResultSink == "" {
-		return nil, nil
-	}
-	found, err := a.sink(w.spec.ResultSink)
+// stream makes a request whose body goes to a sink. It counts as answered only once the sink has taken the whole body.
+func (a *activities) stream(ctx context.Context, p run.Poller, request source.Request, permit *origin.Permit, clock clock, sink string) run.Reply {
+	blame := func(err error) string { return refusal("sink %q: %v", sink, err).Refusal }
+	result, err := a.sinks[sink].OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {
-		return nil, &meter.Attempt{Result: meter.Fatal, Unsent: true, Reason: spec.ReasonRefused, Cause: refusal("result_sink: %v", err).Refusal}
-	}
-	if !w.next.Result {
-		return nil, nil
-	}
-	return &namedSink{found, w.spec.ResultSink}, nil
-}
-
-func fetchesResult(r reader) bool {
-	w, ok := r.(waitReader)
-	return ok && w.next.Result
-}
-
-// stream makes the request for a result. It is answered only once the sink has taken the whole body.
-func (a *activities) stream(ctx context.Context, r reader, request source.Request, pass *origin.Permit, clock clock, target *namedSink) wire.Reply {
-	result, err := target.OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
-	if err != nil {
-		pass.Done(origin.Unsent, "")
-		return wire.Reply{Attempt: meter.Attempt{Result: meter.Failed, Unsent: true, Cause: target.blame(err)}}
+		permit.Done(origin.Unsent, "")
+		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Unsent: true, Cause: blame(err)}}
 	}
 	defer result.Close()
+
 	request.Stream = result
-	got, failure := a.client.Do(ctx, request)
-	switch {
-	case result.Err() != nil:
-		pass.Done(origin.Alive, "")
-		return wire.Reply{Attempt: meter.Attempt{Result: meter.Failed, Cause: target.blame(result.Err())}}
-	case failure != nil:
-		return unanswered(ctx, r, failure, pass)
+	got, failure := a.source.Do(ctx, request)
+	if result.Err() != nil {
+		permit.Done(origin.Alive, "")
+		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Cause: blame(result.Err())}}
 	}
-	reply := a.answered(r, got, pass, clock)
+	reply := a.read(ctx, p, got, failure, permit, clock)
 	if reply.Result != meter.Answered {
 		return reply
 	}
 	if err := result.Commit(ctx); err != nil {
-		reply.Result, reply.Cause, reply.Reading = meter.Failed, target.blame(err), nil
+		reply.Result, reply.Cause, reply.Reading = meter.Failed, blame(err), nil
 		if ctx.Err() != nil {
 			reply.Result = meter.Interrupted
 		}

@@ -15,13 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func resultAt(url, sink string) *wire.WaitTask {
+func resultAt(url, sink string) *run.WaitTask {
 	task := waitFor(url)
-	task.Spec.Result, task.Spec.ResultSink, task.Request.Result = ".href", sink, true
+	task.Spec.Result, task.Spec.ResultSink, task.Request.Phase = ".href", sink, wait.PhaseResult
 	return task
 }
 
@@ -97,7 +98,7 @@ func TestSinkFaultsNameTheSink(t *testing.T) {
 	assert.Nil(t, refused.Reading)
 
 	firstPoll := resultAt(api, "imprt")
-	firstPoll.Request.Result = false
+	firstPoll.Request.Phase = wait.PhasePoll
 	unknown := try(firstPoll)
 	assert.Equal(t, meter.Fatal, unknown.Result)
 	assert.True(t, unknown.Unsent)

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
-	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const (
@@ -21,17 +21,6 @@ const (
 	progressInterval = time.Minute
 )
 
-// stepper runs a wait's or watch's own step function on the state that a shift was lent.
-type stepper interface {
-	kind() spec.Kind
-	endpoint() *spec.Endpoint
-	next(now time.Time) reader
-	// absorb steps a copy of the state, and keeps it if the poll was quiet. If not, it fills in what the result needs.
-	absorb(reply wire.Reply, now time.Time) (quiet bool)
-	// describe adds the subject's own part to a heartbeat, and reports whether the job has moved during the shift.
-	describe(*wire.Progress) (moved bool)
-}
-
 // shift polls for as long as nothing happens, and writes no history meanwhile. It never fails and is
 // never retried: however it ends, it returns what it spent.
 func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftResult, error) {
@@ -41,42 +30,44 @@ func (a *activities) shift(ctx context.Context, in wire.ShiftInput) (wire.ShiftR
 	default:
 		return wire.ShiftResult{Declined: true}, nil
 	}
-	clock, result := newClock(ctx, in.Now), &wire.ShiftResult{Lent: in.Lent}
-	subject, spend := stepperOf(in, result), &result.Meter
+	clock, poller, spend := newClock(ctx, in.Now), in.Poller(), new(in.Meter)
+	began, _ := poller.Observe()
 	defer a.metrics.shiftBegan(ctx)()
-	sent := a.requestMetrics(ctx, subject.endpoint().URL)
+	sent := a.requestMetrics(ctx, poller.Endpoint().URL)
 
-	ctx, pulse := keepAlive(ctx, wire.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
+	defer heartbeat.stop()
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, abort) })()
 
 	for until := in.Until; spend.Requests-in.Meter.Requests < in.Polls; {
 		now := clock.now()
-		due, ending := spend.Next(subject.kind(), subject.endpoint(), now)
+		due, ending := spend.Next(poller.Kind(), poller.Endpoint(), now)
 		progress := wire.Progress{Spent: spend.Spent(now), NextPollAt: due, Held: spend.Held(now)}
-		if subject.describe(&progress) {
+		if progress.Last, progress.Feed = poller.Observe(); !bytes.Equal(progress.Last.Progress, began.Progress) {
 			until = times.Earliest(until, clock.base.Add(progressInterval))
 		}
-		pulse.progress.Store(&progress)
-		pulse.crowded.Store(len(a.shifts) > crowdOfShifts)
+		heartbeat.progress.Store(&progress)
+		heartbeat.crowded.Store(len(a.shifts) > crowdOfShifts)
 		if ending != nil || !times.Latest(due, now).Before(until) || spend.Gap > meter.MaxShiftGap || !sleepInShift(ctx, due.Sub(now)) {
 			break
 		}
 
-		reply := a.try(requests, subject.next(clock.now()), spend, clock)
+		poller.Next(spend, clock.now())
+		reply := a.try(requests, poller, spend, clock)
 		sent.count(reply.Attempt)
 		if reply.Result == meter.Deferred && !reply.Outage && reply.Pause == 0 && reply.Hold <= meter.MaxShiftGap {
-			spend.Record(subject.endpoint(), reply.Attempt, clock.now())
-		} else if !subject.absorb(reply, clock.now()) {
-			preview := *spend
-			logFailure(ctx, subject.endpoint(), preview.Record(subject.endpoint(), reply.Attempt, clock.now()).Failure)
-			result.Reply = &reply
-			break
+			spend.Record(poller.Endpoint(), reply.Attempt, clock.now())
+			continue
+		}
+		before := wire.ShiftResult{State: poller.State(), Meter: *spend, Reply: &reply}
+		if step := poller.Step(spend, reply, clock.now()); !step.Quiet {
+			logFailure(ctx, poller.Endpoint(), step.Failure)
+			return before, nil
 		}
 	}
-	return *result, nil
+	return wire.ShiftResult{State: poller.State(), Meter: *spend}, nil
 }
 
 // sleepInShift sleeps, and reports whether the shift may go on.

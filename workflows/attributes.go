@@ -11,18 +11,18 @@ import (
 type attributes [len(wire.SearchAttributes)]string
 
 // index upserts the search attributes that have changed, if the worker that began this run opted in.
-func (b *board) index(ctx workflow.Context) {
-	next := attributes{string(b.memo.Kind), string(b.memo.Class), string(b.memo.Outcome), b.origin}
-	if !b.searchable || next == b.indexed {
+func (d *display) index(ctx workflow.Context) {
+	next := attributes{string(d.memo.Kind), string(d.memo.Class), string(d.memo.Outcome), d.origin}
+	if !d.searchable || next == d.indexed {
 		return
 	}
 	var updates []temporal.SearchAttributeUpdate
 	for i, name := range wire.SearchAttributes {
-		if next[i] != b.indexed[i] {
+		if next[i] != d.indexed[i] {
 			updates = append(updates, temporal.NewSearchAttributeKeyKeyword(name).ValueSet(next[i]))
 		}
 	}
-	b.indexed = next
+	d.indexed = next
 	if err := workflow.UpsertTypedSearchAttributes(ctx, updates...); err != nil {
 		workflow.GetLogger(ctx).Warn("searches will show this run out of date", "error", err)
 	}

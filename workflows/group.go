@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -23,7 +22,7 @@ type grouper struct {
 	spec      spec.Group // with defaults
 	names     []string
 	startedAt time.Time
-	board     board
+	display   display
 
 	receipts map[string]*spec.Receipt // of the members that have ended
 	briefs   map[string]*spec.Receipt // the same, cut down for statuses
@@ -36,13 +35,13 @@ func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Re
 	if err != nil {
 		return nil, invalid(err)
 	}
-	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), board: o.newBoard(ctx, ""),
+	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), display: o.newDisplay(ctx, ""),
 		receipts: map[string]*spec.Receipt{}, briefs: map[string]*spec.Receipt{}}
 	if err := serveStatus(ctx, g.status); err != nil {
 		return nil, err
 	}
 	fingerprint := wire.Fingerprint(written)
-	show := func(ctx workflow.Context) { g.board.show(ctx, g.status(now(ctx)), fingerprint) }
+	show := func(ctx workflow.Context) { g.display.show(ctx, g.status(now(ctx)), fingerprint) }
 	show(ctx)
 
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
@@ -61,12 +60,12 @@ func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Re
 	}
 	awaitUntil(ctx, backstop, "deadline", func() bool { return g.ending != nil })
 	if ctx.Err() != nil {
-		g.ending = cmp.Or(g.ending, cancelled())
+		g.ending = outcome.Choose(spec.KindGroup, g.ending, outcome.Cancelled())
 	}
-	g.ending = cmp.Or(g.ending, outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", g.spec.Budget.Time))
+	g.ending = outcome.Choose(spec.KindGroup, g.ending, outcome.End(spec.BudgetExhausted, spec.ReasonDeadline, "the time budget of %s ran out", g.spec.Budget.Time))
 	cancelMembers()
 	running.Wait(lasting)
-	return g.board.conclude(ctx, g.receipt(ctx), g.spec.FailWorkflow)
+	return g.display.conclude(ctx, g.receipt(ctx), g.spec.FailWorkflow)
 }
 
 func (g *grouper) deadline() time.Time {
@@ -91,7 +90,7 @@ func (g *grouper) runMember(ctx workflow.Context, name string, share share) *spe
 	var receipt spec.Receipt
 	if err := workflow.ExecuteChildWorkflow(ctx, wire.WaitWorkflow, member, state).Get(ctx, &receipt); err != nil {
 		status := spec.Status{Kind: spec.KindWait, Description: g.describe(name), StartedAt: g.startedAt}
-		receipt = *newReceipt(ctx, status, cancelled())
+		receipt = *newReceipt(ctx, status, outcome.Cancelled())
 		receipt.ID, receipt.Message = id, "it ended with no receipt, so its spend is not known: "+causeOf(err)
 	}
 	return &receipt

@@ -17,13 +17,13 @@ type message[In, Out any] struct {
 	handle            func(workflow.Context, In) (Out, error)
 }
 
-func (m message[In, Out]) serve(ctx workflow.Context, p *poller) error {
+func (m message[In, Out]) serve(ctx workflow.Context, l *loop) error {
 	handle := func(ctx workflow.Context, in In) (Out, error) {
-		p.updates++
+		l.updates++
 		return m.handle(ctx, in)
 	}
 	check := func(ctx workflow.Context, in In) error {
-		if p.updates >= updatesToRefuse || workflow.GetInfo(ctx).GetCurrentHistorySize() >= historyToRefuse {
+		if l.updates >= updatesToRefuse || workflow.GetInfo(ctx).GetCurrentHistorySize() >= historyToRefuse {
 			return busy("the workflow is about to continue as new")
 		}
 		if m.check == nil {
@@ -35,8 +35,8 @@ func (m message[In, Out]) serve(ctx workflow.Context, p *poller) error {
 }
 
 // shouldContinue reports whether it is time to continue as new.
-func (p *poller) shouldContinue(ctx workflow.Context) bool {
-	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() || p.updates >= updatesToContinue
+func (l *loop) shouldContinue(ctx workflow.Context) bool {
+	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() || l.updates >= updatesToContinue
 }
 
 func awaitHandlers(ctx workflow.Context) {

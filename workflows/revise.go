@@ -21,7 +21,7 @@ type revisable[S polled[S]] struct {
 	adopt func(workflow.Context)
 }
 
-func (r revisable[S]) serve(ctx workflow.Context, p *poller) error {
+func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 	id := workflow.GetInfo(ctx).WorkflowExecution.ID
 	check := func(input json.RawMessage) error {
 		if _, err := r.revise(id, input); err != nil {
@@ -40,16 +40,16 @@ func (r revisable[S]) serve(ctx workflow.Context, p *poller) error {
 		if revised.Fault != "" {
 			return spec.Status{}, invalid(errors.New(revised.Fault))
 		}
-		*r.written, p.state.Fingerprint = revised.Spec, revised.Fingerprint
-		p.whenIdle(ctx, func(ctx workflow.Context) {
+		*r.written, l.state.Fingerprint = revised.Spec, revised.Fingerprint
+		l.whenIdle(ctx, func(ctx workflow.Context) {
 			r.adopt(ctx)
-			p.state.Meter.Reschedule(p.endpoint)
-			p.quiet = false // some rules, such as once, apply only to a poll that the workflow steps
+			l.state.Meter.Reschedule(l.poller.Endpoint())
+			l.quiet = false // some rules, such as once, apply only to a poll that the workflow steps
 		})
-		return p.settled(ctx), nil
+		return l.settled(ctx), nil
 	}
 	return cmp.Or(
-		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url changes only the fields it names", check, handle}.serve(ctx, p),
+		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url changes only the fields it names", check, handle}.serve(ctx, l),
 		workflow.SetQueryHandlerWithOptions(ctx, wire.SpecQuery, func() (json.RawMessage, error) { return spec.Encode(*r.written) },
 			workflow.QueryHandlerOptions{Description: "The spec as it now stands"}),
 	)

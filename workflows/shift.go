@@ -16,22 +16,21 @@ import (
 const declinedFor = time.Minute
 
 // allowance returns what to lend a shift, if one should take the next polls.
-func (p *poller) allowance(ctx workflow.Context, due time.Time) (meter.Allowance, bool) {
-	if !p.quiet || now(ctx).Before(p.declinedUntil) {
+func (l *loop) allowance(ctx workflow.Context, due time.Time) (meter.Allowance, bool) {
+	if !l.quiet || now(ctx).Before(l.declinedUntil) {
 		return meter.Allowance{}, false
 	}
-	allowance, worthwhile := p.state.Meter.Lend(p.endpoint, now(ctx))
+	allowance, worthwhile := l.state.Meter.Lend(l.poller.Endpoint(), now(ctx))
 	return allowance, worthwhile && due.Before(allowance.Until)
 }
 
 // shift lends the run's state to an activity that polls while nothing happens, and takes it back.
-func (p *poller) shift(ctx workflow.Context, allowance meter.Allowance) {
-	input := wire.ShiftInput{Lent: wire.Lent{Meter: p.state.Meter}, Allowance: allowance, Now: now(ctx)}
-	p.subject.lend(&input)
+func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
+	input := wire.ShiftInput{Loan: l.poller.Lend(), Meter: l.state.Meter, Allowance: allowance, Now: now(ctx)}
 	running, recall := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:                fmt.Sprintf("up to %d quiet polls", allowance.Polls),
-		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + p.endpoint.Poll.Timeout.Std() + attemptOverhead,
-		ScheduleToCloseTimeout: p.backstop(ctx),
+		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead,
+		ScheduleToCloseTimeout: l.backstop(ctx),
 		HeartbeatTimeout:       wire.HeartbeatTimeout,
 		WaitForCancellation:    true,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
@@ -39,8 +38,8 @@ func (p *poller) shift(ctx workflow.Context, allowance meter.Allowance) {
 	defer recall()
 	future := workflow.ExecuteActivity(running, wire.ShiftActivity, input)
 
-	needed := p.needed(ctx)
-	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || needed() || p.hold() != "" })
+	needed := l.needed(ctx)
+	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || needed() || l.hold() != "" })
 	if !future.IsReady() {
 		recall()
 	}
@@ -49,19 +48,19 @@ func (p *poller) shift(ctx workflow.Context, allowance meter.Allowance) {
 	switch err := future.Get(ctx, &result); {
 	case temporal.IsCanceledError(err): // before any worker took it: a shift that has begun returns its tally
 	case err != nil:
-		p.state.Meter.ChargeLostShift(p.endpoint, allowance, now(ctx))
-		p.quiet = false
+		l.state.Meter.ChargeLostShift(l.poller.Endpoint(), allowance, now(ctx))
+		l.quiet = false
 		cause := fmt.Sprintf("the worker did not report back, so all %d polls lent to it are charged: %s", allowance.Polls, causeOf(err))
 		workflow.GetLogger(ctx).Warn("shift lost", "cause", cause)
-		p.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: 1, Cause: cause, Delay: p.endpoint.Poll.Every})
+		l.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: 1, Cause: cause, Delay: l.poller.Endpoint().Poll.Every})
 	case result.Declined:
-		p.declinedUntil = now(ctx).Add(declinedFor)
+		l.declinedUntil = now(ctx).Add(declinedFor)
 	default:
-		p.quiet = result.Meter.Polls > p.state.Meter.Polls // one that did nothing is not followed by another
-		p.state.Meter = result.Meter
-		p.subject.reclaim(ctx, result)
+		l.quiet = result.Meter.Polls > l.state.Meter.Polls // one that did nothing is not followed by another
+		l.state.Meter = result.Meter
+		l.poller.Reclaim(result.State)
 		if result.Reply != nil {
-			p.record(ctx, *result.Reply)
+			l.record(ctx, *result.Reply)
 		}
 	}
 }

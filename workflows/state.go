@@ -16,7 +16,7 @@ type pollState struct {
 	Meter       meter.Meter          `json:"meter"`
 	Failures    []spec.FailedAttempt `json:"failures,omitempty"`
 	Paused      bool                 `json:"paused,omitempty"`
-	Excused     bool                 `json:"excused,omitempty"` // poll-now lets one poll through the pause
+	PollOnce    bool                 `json:"excused,omitempty"` // poll-now lets one poll through the pause
 	// Ending is set once polling is over. A watch may outlast it by several runs, handing on its events.
 	Ending *outcome.Ending `json:"ending,omitempty"`
 }

@@ -27,35 +27,36 @@ func identified(ctx workflow.Context, status spec.Status) spec.Status {
 }
 
 // baseStatus returns the part of a status that waits and watches share.
-func (p *poller) baseStatus(now time.Time) spec.Status {
-	spend := &p.state.Meter
+func (l *loop) baseStatus(now time.Time) spec.Status {
+	spend := &l.state.Meter
 	status := spec.Status{
-		Kind:        p.kind,
-		Description: p.meta.Description,
-		Labels:      p.meta.Labels,
+		Kind:        l.poller.Kind(),
+		Description: l.meta.Description,
+		Labels:      l.meta.Labels,
 		StartedAt:   spend.StartedAt,
-		Deadline:    spend.Deadline(p.endpoint),
-		Budget:      p.endpoint.Budget,
+		Deadline:    spend.Deadline(l.poller.Endpoint()),
+		Budget:      l.poller.Endpoint().Budget,
 		Spent:       spend.Spent(now),
-		Paused:      p.state.Paused,
-		Failures:    p.state.Failures,
+		Paused:      l.state.Paused,
+		Failures:    l.state.Failures,
 	}
-	if due, ending := spend.Next(p.kind, p.endpoint, now); ending == nil && p.state.Ending == nil {
-		status.Held = p.held(now)
-		if spend.Overdue(p.endpoint, due) == nil && p.hold() == "" {
+	status.Last, status.Feed = l.poller.Observe()
+	if due, ending := spend.Next(l.poller.Kind(), l.poller.Endpoint(), now); ending == nil && l.state.Ending == nil {
+		status.Held = l.held(now)
+		if spend.Overdue(l.poller.Endpoint(), due) == nil && l.hold() == "" {
 			status.NextPollAt = times.Latest(due, spend.LastAt, spend.StartedAt)
 		}
 	}
 	return status
 }
 
-func (p *poller) show(ctx workflow.Context) {
-	p.board.show(ctx, p.subject.status(now(ctx)), p.state.Fingerprint)
+func (l *loop) show(ctx workflow.Context) {
+	l.display.show(ctx, l.owner.status(now(ctx)), l.state.Fingerprint)
 }
 
 // withLastFailure adds to a receipt's message why the last attempt failed, if it did.
-func (p *poller) withLastFailure(message string) string {
-	if failing := p.state.Meter.Failing; failing != "" {
+func (l *loop) withLastFailure(message string) string {
+	if failing := l.state.Meter.Failing; failing != "" {
 		return message + "; the last attempt failed: " + failing
 	}
 	return message
@@ -81,8 +82,8 @@ func newReceipt(ctx workflow.Context, status spec.Status, ending *outcome.Ending
 }
 
 // conclude publishes a receipt and returns it as the workflow's result, or under fail_workflow as its error.
-func (b *board) conclude(ctx workflow.Context, receipt *spec.Receipt, failWorkflow bool) (*spec.Receipt, error) {
-	b.showReceipt(ctx, receipt)
+func (d *display) conclude(ctx workflow.Context, receipt *spec.Receipt, failWorkflow bool) (*spec.Receipt, error) {
+	d.showReceipt(ctx, receipt)
 	workflow.GetLogger(ctx).Info("ended", "outcome", string(receipt.Outcome), "reason", string(receipt.Reason), "message", receipt.Message)
 	if failWorkflow && receipt.Outcome != spec.Satisfied {
 		return nil, temporal.NewNonRetryableApplicationError(string(receipt.Outcome)+": "+receipt.Message, wire.OutcomeError, nil, receipt)

@@ -10,7 +10,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -31,9 +32,9 @@ type waitState struct {
 }
 
 type waiter struct {
-	poller
+	loop
 	written spec.Wait
-	spec    spec.Wait // with defaults
+	*run.Wait
 	waitState
 }
 
@@ -43,22 +44,23 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 	if err != nil {
 		return nil, err
 	}
-	w := &waiter{written: written, spec: written.WithDefaults(), waitState: state}
-	w.poller = poller{kind: spec.KindWait, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w, board: o.newBoard(ctx, written.URL)}
+	w := &waiter{written: written, waitState: state}
+	w.Wait = run.NewWait(written, &w.Machine)
+	w.loop = loop{poller: w.Wait, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.URL)}
 	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
-	if err := cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.poller)); err != nil {
+	if err := cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.loop)); err != nil {
 		return nil, err
 	}
 
 	w.drive(ctx)
 	if awaitHandlers(ctx); ctx.Err() != nil {
-		w.end(cancelled())
+		w.end(outcome.Cancelled())
 	}
 	if w.Ending == nil {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WaitWorkflow, w.written, w.waitState)
 	}
 	w.show(ctx)
-	return w.board.conclude(ctx, w.receipt(ctx), w.spec.FailWorkflow)
+	return w.display.conclude(ctx, w.receipt(ctx), w.Spec.FailWorkflow)
 }
 
 func (w *waiter) prepare(next *spec.Wait) error {
@@ -69,35 +71,15 @@ func (w *waiter) prepare(next *spec.Wait) error {
 }
 
 func (w *waiter) adopt(workflow.Context) {
-	w.spec = w.written.WithDefaults()
+	w.Adopt(w.written)
 	w.Machine.Forget()
 }
 
-func (w *waiter) task(now time.Time) wire.Task {
-	request := w.Machine.Task(&w.spec, now).Within(&w.spec, &w.Meter, now).ForHistory()
-	return wire.Task{Wait: &wire.WaitTask{Spec: w.rules(), Request: request}}
-}
-
-// rules is the part of the spec that activities need.
-func (w *waiter) rules() spec.Wait {
-	rules := w.written
-	rules.Meta = spec.Meta{}
-	return rules
-}
-
-func (w *waiter) lend(input *wire.ShiftInput) { input.Wait, input.Machine = new(w.rules()), &w.Machine }
-
-func (w *waiter) reclaim(_ workflow.Context, result wire.ShiftResult) { w.Machine = *result.Machine }
-
-func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
-	if reading := reply.Reading; reading != nil && reading.Turn != nil && reading.Turn.Last != nil {
+func (w *waiter) step(ctx workflow.Context, reply run.Reply) run.Result {
+	if reading := reply.Reading; reading != nil && reading.Page != nil && reading.Page.Last != nil {
 		reply = w.judge(ctx, reply)
 	}
-	take := w.Machine.Step
-	if !w.release.current {
-		take = w.Machine.StepAsRelease1
-	}
-	step := take(&w.spec, &w.Meter, reply.Attempt, reply.Reading, now(ctx))
+	step := w.Step(&w.Meter, reply, now(ctx))
 	if change := step.Transition; change != nil {
 		workflow.GetLogger(ctx).Info("state changed", "class", string(change.Class), "state", change.State)
 		if w.Transitions = append(w.Transitions, *change); len(w.Transitions) > cmp.Or(w.Share.Transitions, maxTransitions) {
@@ -105,14 +87,13 @@ func (w *waiter) step(ctx workflow.Context, reply wire.Reply) meter.Entry {
 			w.Omitted++
 		}
 	}
-	return step.Entry
+	return step
 }
 
 func (*waiter) hold() string { return "" }
 
 func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
-	status.Last = w.Machine.Observation()
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
 	status.Warnings = w.Machine.Warnings()
 	return status
@@ -120,7 +101,7 @@ func (w *waiter) status(now time.Time) spec.Status {
 
 func (w *waiter) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt := newReceipt(ctx, w.status(now(ctx)), w.Ending)
-	receipt.Message = w.withLastFailure(w.Machine.Message(&w.spec, w.Ending))
+	receipt.Message = w.withLastFailure(w.Machine.Message(&w.Spec, w.Ending))
 	receipt.Transitions = append(receipt.Transitions, w.Transitions...)
 	if w.Omitted > 0 {
 		receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("%d transitions after the first are left out", w.Omitted))

@@ -5,21 +5,21 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
-	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // judge turns the reply for the last page of a long walk into one for the whole list.
-func (w *waiter) judge(ctx workflow.Context, last wire.Reply) (judged wire.Reply) {
+func (w *waiter) judge(ctx workflow.Context, last run.Reply) (judged run.Reply) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx) // a reply that has come is read, also after a cancel
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             "read the joined list",
 		StartToCloseTimeout: 6 * jq.TimeLimit,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
-	if err := workflow.ExecuteLocalActivity(ctx, judgePages, w.spec, w.Machine.Walk, last).Get(ctx, &judged); err != nil {
+	if err := workflow.ExecuteLocalActivity(ctx, judgePages, w.Spec, w.Machine.Walk, last).Get(ctx, &judged); err != nil {
 		last.Result, last.Cause, last.Reading = meter.Failed, "the joined list was not read: "+causeOf(err), nil
 		return last
 	}
@@ -27,7 +27,7 @@ func (w *waiter) judge(ctx workflow.Context, last wire.Reply) (judged wire.Reply
 }
 
 // judgePages is a local activity, whose input is not written to history. History stores its name.
-func judgePages(w spec.Wait, walk wait.Walk, last wire.Reply) (judged wire.Reply, _ error) {
-	judged.Attempt, judged.Reading = wait.Judge(&w, walk, last.Attempt, last.Reading.Turn)
+func judgePages(w spec.Wait, walk wait.Walk, last run.Reply) (judged run.Reply, _ error) {
+	judged.Attempt, judged.Reading = wait.Judge(&w, walk, last.Attempt, last.Reading.Page)
 	return judged, nil
 }

@@ -8,6 +8,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -27,26 +29,25 @@ type watchState struct {
 	Pokes  int        `json:"pokes,omitempty"`
 	Poking refusals   `json:"poking,omitzero"`
 
-	LastEventAt time.Time `json:"last_event_at,omitzero"`
-	FullSince   time.Time `json:"full_since,omitzero"`
-	Sick        bool      `json:"sick,omitempty"` // it was last logged as unhealthy
+	LastEventAt     time.Time `json:"last_event_at,omitzero"`
+	FullSince       time.Time `json:"full_since,omitzero"`
+	LoggedUnhealthy bool      `json:"sick,omitempty"` // it was last logged as unhealthy
 }
 
 type watcher struct {
-	poller
+	loop
 	written spec.Watch
-	spec    spec.Watch // with defaults
+	*run.Watch
 	watchState
 
-	feed       *feed.Feed
-	inFlight   feed.Task // that the next reply answers
-	full       bool      // the inbox is full
-	crowded    bool      // a push did not fit, and nothing has left the inbox since
-	closing    bool      // the run is about to end or continue as new, so nothing new may start
-	attendedAt time.Time
-	readerLeft bool
-	pokeAt     time.Time // of the poke that is being waited for
-	pokePlan   wake.Plan // that pokeAt was worked out for
+	feed         *feed.Feed
+	full         bool // the inbox is full
+	pushRefused  bool // a push did not fit, and nothing has left the inbox since
+	closed       bool // the phase is closing
+	readerSeenAt time.Time
+	readerLeft   bool
+	pokeAt       time.Time // of the poke that is being waited for
+	pokePlan     wake.Plan // that pokeAt was worked out for
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.
@@ -68,22 +69,22 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 
 	w.drive(ctx)
 	finished := w.Ending != nil && w.drain(ctx, lasting)
-	if w.closing = true; finished {
+	if w.closed = true; finished {
 		stopSending()
 	}
 	senders.Wait(lasting)
 	awaitHandlers(ctx)
 	if ctx.Err() != nil && !finished { // a request to cancel would not reach the next run
-		w.Ending = cancelled()
+		w.end(outcome.Cancelled())
 	}
 
-	w.warn(ctx, w.feed.Trim(&w.spec, now(ctx))...)
-	w.Checkpoint = w.feed.Checkpoint(&w.spec)
+	w.warn(ctx, w.feed.Trim(&w.Spec, now(ctx))...)
+	w.Checkpoint = w.feed.Checkpoint(&w.Spec)
 	if !finished {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WatchWorkflow, w.written, w.watchState)
 	}
 	w.show(ctx)
-	return w.board.conclude(ctx, w.receipt(ctx), w.spec.FailWorkflow)
+	return w.display.conclude(ctx, w.receipt(ctx), w.Spec.FailWorkflow)
 }
 
 func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (*watcher, error) {
@@ -95,11 +96,14 @@ func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state w
 	checkpoint := cmp.Or(state.Checkpoint, written.Checkpoint)
 	state.Checkpoint, written.Checkpoint = "", ""
 
-	w := &watcher{written: written, spec: written.WithDefaults(), watchState: state}
-	w.poller = poller{kind: spec.KindWatch, meta: &w.spec.Meta, endpoint: &w.spec.Endpoint, state: &w.pollState, subject: w, board: o.newBoard(ctx, written.URL)}
-	if w.feed, err = feed.Restore(checkpoint, &w.spec, wire.Hash(workflow.GetInfo(ctx).OriginalRunID)); err != nil {
+	w := &watcher{written: written, watchState: state, feed: new(feed.Feed)}
+	w.Watch = run.NewWatch(written, w.feed, &w.Stats)
+	w.loop = loop{poller: w.Watch, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.URL)}
+	restored, err := feed.Restore(checkpoint, &w.Spec, wire.Hash(workflow.GetInfo(ctx).OriginalRunID))
+	if err != nil {
 		return nil, invalid(err)
 	}
+	*w.feed = *restored
 	if first {
 		w.feed.Cursor.Restarted, w.Polled = false, w.feed.Inbox.Numbered
 	}
@@ -109,25 +113,25 @@ func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state w
 
 func (w *watcher) serve(ctx workflow.Context) error {
 	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}
-	return cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.poller), w.serveInbox(ctx), w.servePush(ctx))
+	return cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx))
 }
 
 func (w *watcher) prepare(next *spec.Watch) error {
 	next.Checkpoint = ""
-	return feed.CheckChange(&w.spec, new(next.WithDefaults()))
+	return feed.CheckChange(&w.Spec, new(next.WithDefaults()))
 }
 
 func (w *watcher) adopt(ctx workflow.Context) {
-	before := w.spec
-	w.spec = w.written.WithDefaults()
-	w.feed.Adapt(&before, &w.spec)
-	if before.Advice != w.spec.Advice {
+	before := w.Spec
+	w.Adopt(w.written)
+	w.feed.Adapt(&before, &w.Spec)
+	if before.Advice != w.Spec.Advice {
 		w.Stats.Advice = nil
 	}
-	if before.Deliver != w.spec.Deliver {
+	if before.Deliver != w.Spec.Deliver {
 		w.Delivery = refusals{}
 	}
-	if before.Wake.Target != w.spec.Wake.Target {
+	if before.Wake.Target != w.Spec.Wake.Target {
 		w.Round, w.Poking = wake.Round{}, refusals{}
 	}
 	w.settle(ctx)

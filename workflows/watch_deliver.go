@@ -16,8 +16,8 @@ import (
 const (
 	// sendTimeout bounds one activity that delivers or pokes, beyond poll.timeout.
 	sendTimeout = 10 * time.Minute
-	// partingGrace is how long delivery goes on once a watch has been told to stop.
-	partingGrace = 10 * time.Second
+	// stopGrace is how long delivery goes on once a watch has been told to stop.
+	stopGrace = 10 * time.Second
 	// maxRetryAfter caps the delay that a target may ask for.
 	maxRetryAfter = time.Hour
 )
@@ -30,20 +30,20 @@ type refusals struct {
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
-func (w *watcher) delivers() bool { return w.spec.Deliver.Target != spec.Target{} }
+func (w *watcher) delivers() bool { return w.Spec.Deliver.Target != spec.Target{} }
 
 // deliver hands events to the spec's target, one batch at a time and in order, until the run closes.
 func (w *watcher) deliver(ctx workflow.Context) {
 	var idempotent spec.Target // the target that last said it ignores repeats
-	for !w.closing {
-		due := func() bool { return w.delivers() && w.feed.Inbox.Pending() > 0 && !w.gaveUp() }
+	for w.phase() != closing {
+		due := func() bool { return w.delivers() && w.feed.Inbox.Pending() > 0 && w.phase() != givenUp }
 		switch retryAt := w.Delivery.RetryAt; {
 		case !due():
-			awaitUntil(ctx, time.Time{}, "", func() bool { return w.closing || due() })
+			awaitUntil(ctx, time.Time{}, "", func() bool { return w.phase() == closing || due() })
 		case retryAt.After(now(ctx)):
-			awaitUntil(ctx, retryAt, "retry delivery", func() bool { return w.closing || w.Delivery.RetryAt != retryAt })
+			awaitUntil(ctx, retryAt, "retry delivery", func() bool { return w.phase() == closing || w.Delivery.RetryAt != retryAt })
 		default:
-			target := w.spec.Deliver.Target
+			target := w.Spec.Deliver.Target
 			if w.deliverNext(ctx, target == idempotent).Idempotent {
 				idempotent = target
 			}
@@ -52,25 +52,25 @@ func (w *watcher) deliver(ctx workflow.Context) {
 }
 
 func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
-	deliver, limit := w.spec.Deliver, w.spec.Deliver.Batch
+	deliver, limit := w.Spec.Deliver, w.Spec.Deliver.Batch
 	if bulk {
 		limit = w.feed.Inbox.Pending()
 	}
 	events, err := w.feed.Inbox.Next(limit)
 	must(err)
-	input := wire.DeliverInput{Target: deliver.Target, Events: events, Batch: deliver.Batch, Timeout: w.spec.Poll.Timeout.Std()}
+	input := wire.DeliverInput{Target: deliver.Target, Events: events, Batch: deliver.Batch, Timeout: w.Spec.Poll.Timeout.Std()}
 	result := w.send(ctx, wire.DeliverActivity, fmt.Sprintf("deliver events %d to %d", events.First, events.Last()), input)
 
 	if result.Delivered > 0 {
 		w.Delivery = refusals{}
 		w.handedOn(ctx, events.First+int64(result.Delivered)-1)
 	}
-	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.spec.Deliver.Target {
+	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target {
 		w.refused(ctx, &w.Delivery, "delivery", result)
 		giveUpAt := w.Delivery.Since.Add(deliver.GiveUpAfter.Std())
 		w.Delivery.RetryAt = times.Earliest(w.Delivery.RetryAt, giveUpAt)
-		if !now(ctx).Before(giveUpAt) && ctx.Err() == nil && !w.parting() {
-			w.Ending = outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal)
+		if !now(ctx).Before(giveUpAt) {
+			w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal))
 		}
 		w.giveUpIfFinal(ctx, "delivery", result)
 	}
@@ -79,8 +79,8 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 
 // giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.
 func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.Delivery) {
-	if result.Final && w.feed.Inbox.Pending() > 0 && !w.parting() && w.release.reached(ctx) {
-		w.Ending = outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal)
+	if result.Final && w.feed.Inbox.Pending() > 0 && w.release.reached(ctx) {
+		w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal))
 	}
 }
 
@@ -88,7 +88,7 @@ func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.D
 func (w *watcher) send(ctx workflow.Context, activity, summary string, input any) (result wire.Delivery) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             summary,
-		StartToCloseTimeout: w.spec.Poll.Timeout.Std() + sendTimeout,
+		StartToCloseTimeout: w.Spec.Poll.Timeout.Std() + sendTimeout,
 		HeartbeatTimeout:    wire.HeartbeatTimeout,
 		WaitForCancellation: true,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
@@ -101,12 +101,8 @@ func (w *watcher) send(ctx workflow.Context, activity, summary string, input any
 
 func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result wire.Delivery) {
 	r.Count, r.Since, r.Cause = r.Count+1, times.Earliest(r.Since, now(ctx)), result.Refusal
-	delay := max(w.Meter.Backoff(w.spec.Retry, r.Count), min(result.RetryAfter, maxRetryAfter)).Round(time.Millisecond)
+	delay := max(w.Meter.Backoff(w.Spec.Retry, r.Count), min(result.RetryAfter, maxRetryAfter)).Round(time.Millisecond)
 	r.RetryAt = now(ctx).Add(delay)
 	workflow.GetLogger(ctx).Warn(what+" refused", "try", r.Count, "cause", r.Cause, "next_in", spec.Duration(delay).String())
 	w.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: r.Count, Cause: what + ": " + r.Cause, Delay: spec.Duration(delay)})
-}
-
-func (w *watcher) gaveUp() bool {
-	return w.Ending != nil && w.Ending.Reason == spec.ReasonUndeliverable
 }

@@ -9,27 +9,27 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// ailment is something that makes a watch unhealthy if it lasts.
-type ailment struct {
+// problem is something that makes a watch unhealthy if it lasts.
+type problem struct {
 	what, cause string
 	since       time.Time // zero while it does not hold
 	after       spec.Duration
 }
 
-func (a ailment) from() time.Time {
+func (a problem) from() time.Time {
 	if a.since.IsZero() || a.after == 0 {
 		return time.Time{}
 	}
 	return a.since.Add(a.after.Std())
 }
 
-// worstAilment returns the ailment that makes the watch unhealthy first, now or later.
-func (w *watcher) worstAilment() (worst ailment) {
-	limits, pollsFailing := w.spec.Unhealthy, w.Meter.FailingSince
+// firstProblem returns the problem that makes the watch unhealthy first, now or later.
+func (w *watcher) firstProblem() (worst problem) {
+	limits, pollsFailing := w.Spec.Unhealthy, w.Meter.FailingSince
 	if w.Paused {
 		pollsFailing = time.Time{}
 	}
-	for _, a := range [...]ailment{
+	for _, a := range [...]problem{
 		{"polls have failed", w.Meter.Failing, pollsFailing, limits.FailingFor},
 		{"deliveries have failed", w.Delivery.Cause, w.Delivery.Since, limits.FailingFor},
 		{"pokes have failed", w.Poking.Cause, w.Poking.Since, limits.FailingFor},
@@ -45,7 +45,7 @@ func (w *watcher) worstAilment() (worst ailment) {
 
 // unhealthy returns the cause, or "".
 func (w *watcher) unhealthy(now time.Time) string {
-	worst := w.worstAilment()
+	worst := w.firstProblem()
 	if worst.from().IsZero() || now.Before(worst.from()) {
 		return ""
 	}
@@ -59,20 +59,20 @@ func (w *watcher) unhealthy(now time.Time) string {
 // monitor publishes each change of health when it happens, until the run closes. Its timer is left to
 // fire in vain rather than moved, as each move would be written to history.
 func (w *watcher) monitor(ctx workflow.Context) {
-	for !w.closing {
-		from, cause := w.worstAilment().from(), w.unhealthy(now(ctx))
-		if sick := cause != ""; sick != w.Sick {
-			if w.Sick = sick; sick {
+	for w.phase() != closing {
+		from, cause := w.firstProblem().from(), w.unhealthy(now(ctx))
+		if unhealthy := cause != ""; unhealthy != w.LoggedUnhealthy {
+			if w.LoggedUnhealthy = unhealthy; unhealthy {
 				workflow.GetLogger(ctx).Warn("unhealthy", "cause", cause)
 			} else {
 				workflow.GetLogger(ctx).Info("healthy again")
 			}
 			w.show(ctx)
 		}
-		if w.Sick {
-			awaitUntil(ctx, time.Time{}, "", func() bool { return w.closing || w.unhealthy(now(ctx)) == "" })
+		if w.LoggedUnhealthy {
+			awaitUntil(ctx, time.Time{}, "", func() bool { return w.phase() == closing || w.unhealthy(now(ctx)) == "" })
 		} else {
-			awaitUntil(ctx, from, "health check", func() bool { return w.closing || !times.Earliest(from, w.worstAilment().from()).Equal(from) })
+			awaitUntil(ctx, from, "health check", func() bool { return w.phase() == closing || !times.Earliest(from, w.firstProblem().from()).Equal(from) })
 		}
 	}
 }

@@ -27,10 +27,10 @@ func (w *watcher) serveInbox(ctx workflow.Context) error {
 			workflow.QueryHandlerOptions{Description: "The oldest pending events"}),
 		workflow.SetQueryHandlerWithOptions(ctx, wire.PackedInboxQuery, func() (inbox.Inbox, error) { return w.readableInbox(), nil },
 			workflow.QueryHandlerOptions{Description: "All pending events, compressed, for Pollkeeper's own client"}),
-		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.feed.Checkpoint(&w.spec), nil },
+		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.feed.Checkpoint(&w.Spec), nil },
 			workflow.QueryHandlerOptions{Description: "Where a new run would go on from, as after a termination"}),
-		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.poller),
-		message[wire.Attendance, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox, or has left it", nil, w.attend}.serve(ctx, &w.poller),
+		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.loop),
+		message[wire.ReaderStatus, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox, or has left it", nil, w.noteReader}.serve(ctx, &w.loop),
 	)
 }
 
@@ -77,29 +77,29 @@ func (w *watcher) ack(ctx workflow.Context, event string) (int, error) {
 	if err != nil {
 		return 0, invalid(err)
 	}
-	w.attendedAt = now(ctx)
+	w.readerSeenAt = now(ctx)
 	w.handedOn(ctx, number)
 	return w.feed.Inbox.Pending(), nil
 }
 
-func (w *watcher) attend(ctx workflow.Context, reader wire.Attendance) (struct{}, error) {
-	w.Attended, w.attendedAt, w.readerLeft = true, now(ctx), reader.Left
+func (w *watcher) noteReader(ctx workflow.Context, reader wire.ReaderStatus) (struct{}, error) {
+	w.HasReader, w.readerSeenAt, w.readerLeft = true, now(ctx), reader.Left
 	return struct{}{}, nil
 }
 
 func (w *watcher) handedOn(ctx workflow.Context, number int64) {
 	w.measureDelivery(ctx, number)
 	taken := w.feed.Inbox.Ack(number)
-	w.Stats.Delivered, w.crowded = w.Stats.Delivered+taken, w.crowded && taken == 0
+	w.Stats.Delivered, w.pushRefused = w.Stats.Delivered+taken, w.pushRefused && taken == 0
 	w.settle(ctx)
 }
 
 // settle draws the consequences of a change to the inbox.
 func (w *watcher) settle(ctx workflow.Context) {
 	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
-	if w.full || w.crowded {
+	if w.full || w.pushRefused {
 		w.FullSince = times.Earliest(w.FullSince, now(ctx))
-		w.releaseHeld()
+		w.flushBuffered()
 	} else {
 		w.FullSince = time.Time{}
 	}
@@ -108,8 +108,8 @@ func (w *watcher) settle(ctx workflow.Context) {
 	}
 }
 
-// releaseHeld lets out the events that were held for their order's sake.
-func (w *watcher) releaseHeld() {
+// flushBuffered lets out the events that were held for their order's sake.
+func (w *watcher) flushBuffered() {
 	if len(w.feed.Inbox.Buffered) > 0 {
 		w.feed.Inbox.Release(w.feed.Epoch)
 		w.Polled = w.feed.Inbox.Numbered

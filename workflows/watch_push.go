@@ -24,7 +24,7 @@ func (w *watcher) servePush(ctx workflow.Context) error {
 		defer inOrder.Unlock()
 		return w.push(ctx, input)
 	}
-	return message[json.RawMessage, spec.Pushed]{wire.PushUpdate, "Add an item, or an array of items, through the same dedup as polled ones", w.checkPush, handle}.serve(ctx, &w.poller)
+	return message[json.RawMessage, spec.Pushed]{wire.PushUpdate, "Add an item, or an array of items, through the same dedup as polled ones", w.checkPush, handle}.serve(ctx, &w.loop)
 }
 
 func (w *watcher) checkPush(input json.RawMessage) error {
@@ -33,7 +33,7 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 		return invalidf("a push takes an item, or an array of items, as JSON")
 	case w.Ending != nil:
 		return temporal.NewNonRetryableApplicationError("the watch is ending, and takes no more items", wire.EndedError, nil)
-	case w.full || w.crowded:
+	case w.full || w.pushRefused:
 		return busy("the inbox is full")
 	}
 	return nil
@@ -47,17 +47,17 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: meter.MaxOverruns},
 	})
 	var items feed.Items
-	if err := workflow.ExecuteLocalActivity(local, readPushed, w.spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
+	if err := workflow.ExecuteLocalActivity(local, readPushed, w.Spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
 		return spec.Pushed{}, busy("the worker took too long to read the items")
 	} else if err != nil {
 		return spec.Pushed{}, invalidf("%s", causeOf(err))
 	}
 	if !recordDecision(ctx, "push fits", w.feed.Fits(items)) {
-		w.crowded = true
+		w.pushRefused = true
 		w.settle(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
 	}
-	pushed, err := w.feed.Push(&w.spec, &w.Stats, items, now(ctx))
+	pushed, err := w.feed.Push(&w.Spec, &w.Stats, items, now(ctx))
 	must(err)
 	if pushed.Events > 0 {
 		w.LastEventAt = now(ctx)

@@ -26,7 +26,6 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Stats.Advice, w.unhealthy(now)
-	status.Last, status.Feed = w.Stats.Observation(), new(w.Stats.Totals(&w.feed.Cursor))
 	status.Feed.Pending = w.feed.Inbox.Pending()
 	return status
 }
@@ -36,6 +35,6 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt := newReceipt(ctx, status, w.Ending)
 	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
 	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
-		text.Clip(weburl.Display(w.spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
+		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
 	return receipt
 }

@@ -14,9 +14,9 @@ import (
 
 // wake pokes the inbox's consumer until the run closes.
 func (w *watcher) wake(ctx workflow.Context) {
-	for !w.closing {
-		plan, target := w.nextPoke(), w.spec.Wake.Target
-		changed := func() bool { return w.closing || w.nextPoke() != plan || w.spec.Wake.Target != target }
+	for w.phase() != closing {
+		plan, target := w.nextPoke(), w.Spec.Wake.Target
+		changed := func() bool { return w.phase() == closing || w.nextPoke() != plan || w.Spec.Wake.Target != target }
 		if plan.Attempt == 0 {
 			w.Poking = refusals{}
 			awaitUntil(ctx, time.Time{}, "", changed)
@@ -39,10 +39,10 @@ func (w *watcher) wake(ctx workflow.Context) {
 }
 
 func (w *watcher) nextPoke() wake.Plan {
-	if w.gaveUp() {
+	if w.phase() == givenUp {
 		return wake.Plan{}
 	}
-	return w.Round.Next(w.spec.Wake, w.feed.Inbox.Acked, w.feed.Inbox.Numbered)
+	return w.Round.Next(w.Spec.Wake, w.feed.Inbox.Acked, w.feed.Inbox.Numbered)
 }
 
 // midWalk reports whether more pages are coming at once, which the same poke should cover.
@@ -52,15 +52,15 @@ func (w *watcher) midWalk(ctx workflow.Context) bool {
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {
 	box := &w.feed.Inbox
-	covered, target := box.Numbered, w.spec.Wake.Target
+	covered, target := box.Numbered, w.Spec.Wake.Target
 	result := w.send(ctx, wire.PokeActivity, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
 		Target:  target,
 		ID:      fmt.Sprintf("%s-poke-%d", w.feed.Epoch, w.Pokes+1),
 		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: box.Pending(), Attempt: attempt},
-		Timeout: w.spec.Poll.Timeout.Std(),
+		Timeout: w.Spec.Poll.Timeout.Std(),
 	})
 	switch {
-	case target != w.spec.Wake.Target: // the new target has heard nothing yet, and needs an ID of its own
+	case target != w.Spec.Wake.Target: // the new target has heard nothing yet, and needs an ID of its own
 		w.Pokes++
 	case result.Refusal == "":
 		w.Round, w.Poking = wake.Round{Attempt: attempt, At: now(ctx), Covered: covered}, refusals{}

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -54,7 +55,7 @@ func (s *session) declineActivities() error {
 func declinePoll(ctx context.Context) (wire.PollResult, error) {
 	return wire.PollResult{
 		Earlier: wire.Earlier{Lost: int(activity.GetInfo(ctx).Attempt) - 1},
-		Reply:   wire.Reply{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Hold: declineHold, Cause: noProcess}},
+		Reply:   run.Reply{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Hold: declineHold, Cause: noProcess}},
 	}, nil
 }
 

@@ -37,14 +37,14 @@ type Delivery struct {
 
 // WatchOptions is the second argument of a watch's first run, where later runs have their state.
 type WatchOptions struct {
-	// Attended says that a reader is following the inbox, so an ending watch waits briefly for it to finish.
-	Attended bool `json:"attended,omitempty"`
+	// HasReader says that a reader is following the inbox, so an ending watch waits briefly for it to finish.
+	HasReader bool `json:"attended,omitempty"`
 }
 
-// AttendEvery is how often a busy reader of the inbox says that it is still there.
-const AttendEvery = 3 * time.Second
+// ReaderPingEvery is how often a busy reader of the inbox says that it is still there.
+const ReaderPingEvery = 3 * time.Second
 
-// Attendance is the input of the attend update.
-type Attendance struct {
+// ReaderStatus is the input of the attend update.
+type ReaderStatus struct {
 	Left bool `json:"left,omitempty"`
 }

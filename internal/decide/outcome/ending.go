@@ -2,6 +2,7 @@
 package outcome
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -17,4 +18,32 @@ type Ending struct {
 // End returns an Ending with a formatted cause.
 func End(outcome spec.Outcome, reason spec.Reason, format string, args ...any) *Ending {
 	return &Ending{Outcome: outcome, Reason: reason, Cause: fmt.Sprintf(format, args...)}
+}
+
+// Cancelled returns the ending of a run that was cancelled.
+func Cancelled() *Ending { return End(spec.Cancelled, spec.ReasonRequested, "cancelled") }
+
+// Choose returns the ending that wins when a run that has the current one, or none, meets the next.
+//
+// The first ending stands, because a wait or a group is over as soon as it has one. But a watch goes on to hand its
+// events over, and what cuts that short takes the first one's place:
+//   - a cancel or a hand-off always does;
+//   - a consumer that will not take the events does, unless the watch was already told to stop;
+//   - the deadline does if the watch would be satisfied, which it must not be with events undelivered.
+func Choose(kind spec.Kind, current, next *Ending) *Ending {
+	if current == nil || next == nil || kind != spec.KindWatch {
+		return cmp.Or(current, next)
+	}
+	switch {
+	case next.Reason == spec.ReasonRequested,
+		next.Reason == spec.ReasonUndeliverable && !current.IsUrgent(),
+		next.Reason == spec.ReasonDeadline && current.Outcome == spec.Satisfied:
+		return next
+	}
+	return current
+}
+
+// IsUrgent reports whether the run was told to stop, by a person or its deadline, and so must not wait long for its consumer.
+func (e *Ending) IsUrgent() bool {
+	return e.Reason == spec.ReasonRequested || e.Reason == spec.ReasonDeadline
 }

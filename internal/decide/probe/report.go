@@ -90,21 +90,23 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 		Version: 1, Kind: s.Kind(), HTTPStatus: result.Response.Status,
 		ETag: validators.ETag, LastModified: validators.LastModified, Warnings: []string{},
 	}
+	poller := begin(s, now)
 	if result.Failure != nil {
-		r.judge(*result.Failure)
-		r.notePause(result.Failure.Pause, result.Failure.PauseBy)
-		if w, ok := s.(spec.Wait); ok && result.Failure.Result == meter.Failed && wait.Unreachable(&w, r.Why) != nil {
+		failure := response.Failure(result.Failure)
+		r.judge(failure)
+		r.notePause(failure.Pause, failure.PauseBy)
+		if poller.ReadError(result.Failure).Result == meter.Answered {
 			r.Warnings = append(r.Warnings, "a health check counts a network error as pending")
 		}
 		return r
 	}
-	pause := response.Pause(result.Response, now)
+	pause, reply := response.Pause(result.Response, now), poller.Read(result.Response, now)
 	r.notePause(pause.For, pause.Source)
-	switch s := s.(type) {
-	case spec.Wait:
-		r.readWait(s.WithDefaults(), result, now)
-	case spec.Watch:
-		r.readWatch(s.WithDefaults(), result, now)
+	switch r.judge(reply.Attempt); {
+	case reply.Reading != nil:
+		r.readWait(s.(spec.Wait).WithDefaults(), reply.Reading)
+	case reply.Page != nil:
+		r.readWatch(s.(spec.Watch).WithDefaults(), reply.Page, result.Response)
 	}
 	return r
 }
@@ -127,13 +129,9 @@ func (r *Report) judge(attempt meter.Attempt) {
 	}
 }
 
-func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
-	attempt, reading := wait.Read(&w, new(wait.Machine).Task(&w, now), result.Response, now)
-	if r.judge(attempt); reading == nil {
-		return
-	}
-	if reading.Turn != nil {
-		r.Wait, r.Readable = &Job{NextPage: reading.Turn.Next.URL}, true
+func (r *Report) readWait(w spec.Wait, reading *wait.Reading) {
+	if reading.Page != nil {
+		r.Wait, r.Readable = &Job{NextPage: reading.Page.Next.URL}, true
 		r.Warnings = append(r.Warnings, "only the first page was read, so the state was not tried: a run reads every page and judges the joined list")
 		return
 	}
@@ -154,16 +152,12 @@ func (r *Report) readWait(w spec.Wait, result Result, now time.Time) {
 	}
 }
 
-func (r *Report) readWatch(w spec.Watch, result Result, now time.Time) {
-	attempt, page := feed.Read(&w, new(feed.Cursor).Task(&w, now), result.Response, now)
-	if r.judge(attempt); page == nil {
-		return
-	}
+func (r *Report) readWatch(w spec.Watch, page *feed.Page, raw source.Response) {
 	if page.Restart != "" {
 		r.Verdict, r.Why = spec.ActionRestart, "a rule asks for the walk to start again"
 		return
 	}
-	r.Watch = &Page{Count: page.Count, First: samples(w, result.Response), Resume: page.Resume}
+	r.Watch = &Page{Count: page.Count, First: samples(w, raw), Resume: page.Resume}
 	if page.Newest != 0 {
 		r.Watch.Oldest, r.Watch.Newest = time.UnixMilli(page.Oldest).UTC(), time.UnixMilli(page.Newest).UTC()
 	}

@@ -23,7 +23,7 @@ type Suggestion struct {
 }
 
 // Suggest drafts a spec for a response. It fails if the response says too little to go by.
-func Suggest(request Request, raw source.Response) (Suggestion, error) {
+func Suggest(request source.Request, raw source.Response) (Suggestion, error) {
 	s := &suggester{request: request, raw: raw}
 	if err := s.choose(); err != nil {
 		return Suggestion{}, err
@@ -42,7 +42,7 @@ func (s *suggester) suggestion() (Suggestion, error) {
 
 type suggester struct {
 	draft
-	request Request
+	request source.Request
 	raw     source.Response
 	fields  []field // of a JSON body, which is the first
 }

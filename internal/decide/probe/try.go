@@ -1,22 +1,22 @@
 package probe
 
 import (
-	"errors"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // Get makes one request. An error stops the probe; a request that failed is a Result.
-type Get func(Request) (Result, error)
+type Get func(source.Request) (Result, error)
 
 // Try reports on a valid spec's first request, or on that of each member of a group in turn.
 func Try(s spec.Spec, get Get) (Report, error) {
 	if group, ok := s.(spec.Group); ok {
 		return tryGroup(group, get)
 	}
-	request := firstRequest(s, time.Now())
+	request := begin(s, time.Now()).Request()
 	result, err := get(request)
 	if err != nil {
 		return Report{}, err
@@ -40,7 +40,7 @@ func tryGroup(group spec.Group, get Get) (Report, error) {
 
 // Explore suggests a spec for an endpoint, and reports what that spec makes of the response.
 func Explore(e spec.Endpoint, get Get) (Report, error) {
-	request := Request{URL: e.URL, Headers: e.Headers, Credential: e.Credential}
+	request := source.Request{URL: e.URL, Headers: e.Headers, Credential: e.Credential}
 	if e.Preset != "" {
 		return explorePreset(request, e.Preset, get)
 	}
@@ -48,23 +48,23 @@ func Explore(e spec.Endpoint, get Get) (Report, error) {
 	if err := bare.Validate(); err != nil {
 		return Report{}, err
 	}
-	result, err := get(firstRequest(bare, time.Now()))
+	result, err := get(begin(bare, time.Now()).Request())
 	if err != nil {
 		return Report{}, err
 	}
 	if result.Failure != nil {
-		return Report{}, errors.New(result.Failure.Cause)
+		return Report{}, result.Failure
 	}
 	suggestion, err := Suggest(request, result.Response)
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := suggestion.try(func(Request) (Result, error) { return result, nil })
+	report, err := suggestion.try(func(source.Request) (Result, error) { return result, nil })
 	report.Presets = PresetsFor(e.URL)
 	return report, err
 }
 
-func explorePreset(request Request, name string, get Get) (Report, error) {
+func explorePreset(request source.Request, name string, get Get) (Report, error) {
 	preset, err := Preset(name)
 	if err != nil {
 		return Report{}, err

@@ -38,8 +38,8 @@ func (r Task) ForHistory() Task {
 	return r
 }
 
-// lastTurn hands the last page back to the workflow, or asks for the other pages if it is too large for that.
-func lastTurn(w *spec.Wait, r *response.Reader, items []any) *Turn {
+// lastPage hands the last page back to the workflow, or asks for the other pages if it is too large for that.
+func lastPage(w *spec.Wait, r *response.Reader, items []any) *Page {
 	last := &LastPage{URL: r.URL, Status: r.Status}
 	if strings.Contains(w.State+w.Progress+w.Detail+w.Output+w.Result, "$headers") {
 		last.Headers = maps.Clone(r.Headers)
@@ -51,17 +51,17 @@ func lastTurn(w *spec.Wait, r *response.Reader, items []any) *Turn {
 		size += 6 * (len(name) + len(value)) // JSON's longest escape
 	}
 	if size > maxLastPageBytes {
-		return &Turn{Carry: true}
+		return &Page{Carry: true}
 	}
-	return &Turn{Page: page, Last: last}
+	return &Page{Items: page, Last: last}
 }
 
-// Judge applies a wait's rules to the pages of a walk and the turn that ended it. It makes no request, and
+// Judge applies a wait's rules to the pages of a walk and the page that ended it. It makes no request, and
 // changes the attempt that read the last page only if the list is past a limit.
-func Judge(w *spec.Wait, walk Walk, attempt meter.Attempt, turn *Turn) (meter.Attempt, *Reading) {
-	r := response.NewReader(source.Response{URL: turn.Last.URL, Status: turn.Last.Status, Headers: turn.Last.Headers}, w.Format)
+func Judge(w *spec.Wait, walk Walk, attempt meter.Attempt, page *Page) (meter.Attempt, *Reading) {
+	r := response.NewReader(source.Response{URL: page.Last.URL, Status: page.Last.Status, Headers: page.Last.Headers}, w.Format)
 	defer r.Close()
-	walk.Pages = append(slices.Clip(walk.Pages), turn.Page)
+	walk.Pages = append(slices.Clip(walk.Pages), page.Items)
 	r.Replace(walk.join(nil))
 	reading := observe(w, r, response.Rule{Action: spec.ActionRead})
 	if err := r.OverLimit(); err != nil {

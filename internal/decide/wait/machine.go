@@ -33,8 +33,8 @@ type Machine struct {
 	MovedAt       time.Time `json:"moved_at,omitzero"` // the last change of state or progress
 	Successes     int       `json:"successes,omitempty"`
 
-	Walk     Walk `json:"walk,omitzero"`
-	Fetching bool `json:"fetching,omitempty"` // the job has succeeded, and its result is next
+	Walk  Walk  `json:"walk,omitzero"`
+	Phase Phase `json:"fetching,omitempty"`
 }
 
 // Task is the next GET of a wait.
@@ -42,7 +42,7 @@ type Task struct {
 	paging.Position
 	Validators weburl.Validators `json:"validators,omitzero"`
 	Walk       Walk              `json:"walk,omitzero"`
-	Result     bool              `json:"result,omitempty"`
+	Phase      Phase             `json:"result,omitempty"`
 }
 
 // StepResult is what one attempt changed.
@@ -53,8 +53,8 @@ type StepResult struct {
 
 // Task returns the GET to make now.
 func (m *Machine) Task(w *spec.Wait, now time.Time) Task {
-	if m.Fetching {
-		return Task{Position: paging.Position{URL: m.Last.Result}, Result: true}
+	if m.Phase == PhaseResult {
+		return Task{Position: paging.Position{URL: m.Last.Result}, Phase: PhaseResult}
 	}
 	request := Task{Position: m.position(w), Walk: m.Walk}
 	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
@@ -84,15 +84,15 @@ func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
 	step := StepResult{Entry: spend.Record(&w.Endpoint, attempt, now)}
 	switch {
-	case m.Fetching:
-		return m.stepFetch(w, step, reading)
+	case m.Phase == PhaseResult:
+		return m.stepResult(w, step, reading)
 	case step.PollFailed: // pages from before an outage must not be joined with later ones
 		m.Successes, m.Walk = 0, Walk{}
 		return step
 	case attempt.Result != meter.Answered:
 		return step
-	case reading.Turn != nil:
-		step.Ending = m.turn(w, spend, reading.Turn, now)
+	case reading.Page != nil:
+		step.Ending = m.takePage(w, spend, reading.Page, now)
 		return step
 	case m.Walk.mustConfirm(reading):
 		m.Walk = Walk{Confirms: reading.Joined, Walks: m.Walk.Walks + 1}
@@ -111,7 +111,7 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	} else {
 		step.Ending = m.ending(w, now)
 	}
-	if !m.Fetching {
+	if m.Phase == PhasePoll {
 		spend.EndPoll(&w.Endpoint, moved, now)
 	}
 	step.Quiet = single && step.Transition == nil && step.Ending == nil && m.Successes == 0 && attempt.Unpaced(&w.Endpoint)
@@ -121,7 +121,7 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 // Forget drops what was judged under rules that have changed.
 func (m *Machine) Forget() {
 	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
-	m.Walk, m.Fetching = Walk{}, false
+	m.Walk, m.Phase = Walk{}, PhasePoll
 }
 
 func (m *Machine) throughCache(reading *Reading, now time.Time) *Reading {

@@ -16,7 +16,7 @@ func (m *Machine) Message(w *spec.Wait, ending *outcome.Ending) string {
 	subject := text.Clip(weburl.Display(w.URL), 200)
 	var message string
 	switch {
-	case m.Fetching:
+	case m.Phase == PhaseResult:
 		message = fmt.Sprintf("the job at %s succeeded as %q, but its result was not fetched: %s", subject, m.Last.State, ending.Cause)
 	case ending.Reason == spec.ReasonHealthy:
 		message = fmt.Sprintf("%s is healthy (%s)", subject, m.Last.State)

@@ -37,11 +37,11 @@ type Walk struct {
 	Carry   bool `json:"carry,omitempty"`    // the next request must carry them
 }
 
-// Turn is a response that moves a walk on, and so is no observation yet.
-type Turn struct {
+// Page is a response that moves a walk on, and so is no observation yet.
+type Page struct {
 	Restart bool            `json:"restart,omitempty"` // the server refused the position
 	Next    paging.Position `json:"next,omitzero"`
-	Page    []byte          `json:"page,omitempty"`
+	Items   []byte          `json:"page,omitempty"`
 	Bytes   int             `json:"bytes,omitempty"`
 	Content uint64          `json:"content,omitempty"` // a hash of the page; 0 if it is empty
 
@@ -50,34 +50,34 @@ type Turn struct {
 	Carry bool      `json:"carry,omitempty"` // the page must be asked for again, with the others
 }
 
-// readPage returns a turn for a page that has a successor. On the last page it returns neither result,
+// readPage returns a page for a page that has a successor. On the last page it returns neither result,
 // and leaves the joined list, or the reason that there is none, as the reader's body.
-func readPage(w *spec.Wait, request Task, r *response.Reader, rule response.Rule) (*Turn, error) {
+func readPage(w *spec.Wait, request Task, r *response.Reader, rule response.Rule) (*Page, error) {
 	walk := request.Walk
 	if rule.Action == "" && len(walk.Pages) > 0 && paging.Refuses(r.Status) && !walk.Restarted {
-		return &Turn{Restart: true}, nil
+		return &Page{Restart: true}, nil
 	}
 	if rule.Fault != nil || rule.Action != spec.ActionRead && (rule.Action != "" || !r.OK()) {
 		return nil, nil
 	}
 	items, err := paging.Items(w.Items, r)
-	var way paging.Links
+	var links paging.Links
 	if err == nil {
-		way, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
+		links, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
 	}
 	switch {
 	case errors.Is(err, paging.ErrOffOrigin), errors.Is(err, jq.ErrLimit):
 		return nil, err
 	case err != nil:
 		r.Replace(nil, err)
-	case way.DeadEnd: // a part of the list must not be judged as the whole
+	case links.DeadEnd: // a part of the list must not be judged as the whole
 		r.Replace(nil, errors.New(paging.DeadEndWarning))
-	case way.Next == nil && walk.LeftOut > 0:
-		return lastTurn(w, r, items), nil
-	case way.Next == nil:
+	case links.Next == nil && walk.LeftOut > 0:
+		return lastPage(w, r, items), nil
+	case links.Next == nil:
 		r.Replace(walk.join(items))
 	default:
-		return walk.turn(items, *way.Next)
+		return walk.pack(items, *links.Next)
 	}
 	return nil, nil
 }
@@ -88,38 +88,38 @@ func isOneOfSeveral(w *spec.Wait, request Task, r *response.Reader) bool {
 		return later
 	}
 	items, _ := paging.Items(w.Items, r) // a body with no list can still give a next page
-	way, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
-	return err != nil || way.Next != nil || way.DeadEnd
+	links, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
+	return err != nil || links.Next != nil || links.DeadEnd
 }
 
-func (walk Walk) turn(items []any, next paging.Position) (*Turn, error) {
+func (walk Walk) pack(items []any, next paging.Position) (*Page, error) {
 	encoded := jq.Encode(items)
-	turn := &Turn{Next: next, Page: packed.Compress(encoded), Bytes: len(encoded)}
+	page := &Page{Next: next, Items: packed.Compress(encoded), Bytes: len(encoded)}
 	if len(items) > 0 {
-		turn.Content = xxhash.Sum64(encoded)
+		page.Content = xxhash.Sum64(encoded)
 	}
-	if walk.compressed()+len(turn.Page) > paging.MaxItemBytes || walk.Bytes+turn.Bytes > maxJoinedBytes {
+	if walk.compressed()+len(page.Items) > paging.MaxItemBytes || walk.Bytes+page.Bytes > maxJoinedBytes {
 		return nil, fmt.Errorf("the pages' items are %w of %d KiB compressed or %d MiB in all; keep less of each in items, as in .list | map({status})",
 			jq.ErrLimit, paging.MaxItemBytes>>10, maxJoinedBytes>>20)
 	}
-	return turn, nil
+	return page, nil
 }
 
-// turn moves the walk on. The poll stays open, so its next request is due at once, unless the walk is braked.
-func (m *Machine) turn(w *spec.Wait, spend *meter.Meter, turn *Turn, now time.Time) *outcome.Ending {
+// takePage moves the walk on. The poll stays open, so its next request is due at once, unless the walk is braked.
+func (m *Machine) takePage(w *spec.Wait, spend *meter.Meter, page *Page, now time.Time) *outcome.Ending {
 	walk := &m.Walk
 	switch {
-	case turn.Restart:
+	case page.Restart:
 		*walk = Walk{Restarted: true, Confirms: walk.Confirms, Walks: walk.Walks}
 		return nil
-	case turn.Carry:
+	case page.Carry:
 		walk.Carry = true
 		return nil
 	}
-	stuck := walk.Loops.Visit(w.Page.Style, m.position(w), turn.Content, &turn.Next)
-	walk.Next, walk.Carry = turn.Next, false
-	if turn.Content != 0 || len(walk.Pages) == 0 {
-		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), turn.Page), walk.Bytes+turn.Bytes
+	stuck := walk.Loops.Visit(w.Page.Style, m.position(w), page.Content, &page.Next)
+	walk.Next, walk.Carry = page.Next, false
+	if page.Content != 0 || len(walk.Pages) == 0 {
+		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), page.Items), walk.Bytes+page.Bytes
 	}
 	if walk.Loops.Brake() {
 		walk.Braked = true

@@ -12,7 +12,7 @@ import (
 
 func TestOnlyAWholeResultIsAnAnswer(t *testing.T) {
 	for status, want := range map[int]meter.Result{200: meter.Answered, 202: meter.Failed, 206: meter.Fatal} {
-		attempt, _ := wait.Read(parse(t, jobRules+"result: .href"), wait.Task{Result: true}, reply(status, "{}"), start)
+		attempt, _ := wait.Read(parse(t, jobRules+"result: .href"), wait.Task{Phase: wait.PhaseResult}, reply(status, "{}"), start)
 		assert.Equal(t, want, attempt.Result, status)
 	}
 }

@@ -136,8 +136,8 @@ func (l pagedList) run(t *testing.T, asRelease1 bool) string {
 			raw.Status = 410
 		}
 		attempt, reading := wait.Read(w, request, raw, now)
-		if reading != nil && reading.Turn != nil && reading.Turn.Last != nil {
-			attempt, reading = wait.Judge(w, machine.Walk, attempt, reading.Turn)
+		if reading != nil && reading.Page != nil && reading.Page.Last != nil {
+			attempt, reading = wait.Judge(w, machine.Walk, attempt, reading.Page)
 		}
 		switch ending := step(w, &spend, attempt, reading, now).Ending; {
 		case ending == nil:

@@ -26,20 +26,20 @@ func NeedsBody(w *spec.Wait) bool {
 func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter.Attempt, *Reading) {
 	r := response.NewReader(raw, w.Format)
 	defer r.Close()
-	if request.Result {
+	if request.Phase == PhaseResult {
 		return readResult(w, r, now)
 	}
 
 	rule := r.Rule(spec.KindWait, &w.Endpoint)
 	if w.Items != "" {
 		r.Validators = weburl.Validators{} // a 304 of one page says nothing of the others
-		switch turn, err := readPage(w, request, r, rule); {
+		switch page, err := readPage(w, request, r, rule); {
 		case errors.Is(err, paging.ErrOffOrigin):
 			return r.Fatal(spec.ReasonRefused, err), nil
 		case err != nil:
 			return r.Fatal(spec.ReasonTooLarge, err), nil
-		case turn != nil:
-			return r.Answered(), &Reading{Turn: turn}
+		case page != nil:
+			return r.Answered(), &Reading{Page: page}
 		}
 	}
 	reading := observe(w, r, rule)

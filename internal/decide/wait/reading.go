@@ -24,7 +24,7 @@ type Reading struct {
 	Result      string `json:"result,omitempty"` // the URL of a successful job's result
 	ResultFault string `json:"result_fault,omitempty"`
 
-	Turn   *Turn   `json:"turn,omitempty"`   // then nothing else is set
+	Page   *Page   `json:"turn,omitempty"`   // then nothing else is set
 	Joined *Joined `json:"joined,omitempty"` // if the list came from several pages
 
 	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
@@ -37,12 +37,4 @@ type Reading struct {
 
 func (reading *Reading) unknown(why error) {
 	reading.Class, reading.Healthy, reading.Why = spec.ClassUnknown, false, text.Clip(why.Error(), 300)
-}
-
-// Unreachable returns the reading of a network error, which only a health check has.
-func Unreachable(w *spec.Wait, cause string) *Reading {
-	if w.State != "" {
-		return nil
-	}
-	return &Reading{Class: spec.ClassPending, State: "unreachable", Why: cause}
 }

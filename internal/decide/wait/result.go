@@ -63,10 +63,10 @@ func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt,
 
 // succeed ends a wait whose job has succeeded, unless there is a result to fetch first.
 func (m *Machine) succeed() *outcome.Ending {
-	if m.Fetching = m.Last.Result != "" || m.Last.ResultFault != ""; !m.Fetching {
+	if m.Last.Result == "" && m.Last.ResultFault == "" {
 		return m.satisfied()
 	}
-	if m.Last.ResultFault != "" {
+	if m.Phase = PhaseResult; m.Last.ResultFault != "" {
 		return outcome.End(spec.ObservationError, spec.ReasonUnknownState, "%s", m.Last.ResultFault)
 	}
 	return nil
@@ -79,8 +79,8 @@ func (m *Machine) satisfied() *outcome.Ending {
 	return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
 }
 
-// stepFetch follows an attempt to fetch the result, which belongs to the poll that saw the success.
-func (m *Machine) stepFetch(w *spec.Wait, step StepResult, result *Reading) StepResult {
+// stepResult follows an attempt to fetch the result, which belongs to the poll that saw the success.
+func (m *Machine) stepResult(w *spec.Wait, step StepResult, result *Reading) StepResult {
 	switch {
 	case step.PollFailed:
 		step.Ending = outcome.End(spec.ObservationError, spec.ReasonUnreachable, "%d tries failed", w.Retry.Attempts)
@@ -90,7 +90,7 @@ func (m *Machine) stepFetch(w *spec.Wait, step StepResult, result *Reading) Step
 			last.Output, last.OutputFault = result.Output, result.OutputFault
 			m.Last = &last
 		}
-		m.Fetching, step.Ending = false, m.satisfied()
+		m.Phase, step.Ending = PhasePoll, m.satisfied()
 	}
 	return step
 }

@@ -20,52 +20,52 @@ const (
 	stopGrace = 2 * time.Second
 )
 
-// pulse heartbeats for an activity until it is stopped.
-type pulse struct {
+// heartbeat heartbeats for an activity until it is stopped.
+type heartbeat struct {
 	progress atomic.Pointer[wire.Progress]
 	crowded  atomic.Bool
 	cancel   context.CancelFunc
 	done     chan struct{}
 }
 
-// keepAlive starts a pulse. Its context ends soon after the worker begins to stop, while a result can still be sent.
-func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *pulse) {
+// keepAlive starts a heartbeat. Its context ends soon after the worker begins to stop, while a result can still be sent.
+func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *heartbeat) {
 	ctx, cancel := context.WithCancel(ctx)
-	p := &pulse{cancel: cancel, done: make(chan struct{})}
-	p.progress.Store(&progress)
-	go p.beat(ctx)
-	return ctx, p
+	h := &heartbeat{cancel: cancel, done: make(chan struct{})}
+	h.progress.Store(&progress)
+	go h.beat(ctx)
+	return ctx, h
 }
 
-func (p *pulse) beat(ctx context.Context) {
-	defer close(p.done)
+func (h *heartbeat) beat(ctx context.Context) {
+	defer close(h.done)
 	timer := time.NewTimer(heartbeatEvery)
 	defer timer.Stop()
 	for stopping := activity.GetWorkerStopChannel(ctx); ; {
 		select {
 		case <-timer.C:
-			timer.Reset(p.interval())
-			activity.RecordHeartbeat(context.WithoutCancel(ctx), p.progress.Load())
+			timer.Reset(h.interval())
+			activity.RecordHeartbeat(context.WithoutCancel(ctx), h.progress.Load())
 		case <-stopping:
 			stopping = nil
-			time.AfterFunc(stopGrace, p.cancel)
+			time.AfterFunc(stopGrace, h.cancel)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (p *pulse) interval() time.Duration {
-	if p.crowded.Load() {
+func (h *heartbeat) interval() time.Duration {
+	if h.crowded.Load() {
 		return crowdedHeartbeatEvery
 	}
 	return heartbeatEvery
 }
 
 // stop returns once no further heartbeat can overwrite the caller's own.
-func (p *pulse) stop() {
-	p.cancel()
-	<-p.done
+func (h *heartbeat) stop() {
+	h.cancel()
+	<-h.done
 }
 
 // clock tells the time as the Temporal server does, so a worker's skew moves no deadline.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -40,7 +41,7 @@ func TestWhichBodiesAreNeeded(t *testing.T) {
 	} {
 		parsed, err := spec.Parse([]byte(tc.fields + "\nurl: https://api.test"))
 		require.NoError(t, err)
-		assert.Equal(t, tc.want, requestOf(readersOf(parsed)[0]).Need(tc.status), tc)
+		assert.Equal(t, tc.want, run.New(parsed).Request().Need(tc.status), tc)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -46,7 +48,7 @@ func TestARedirectThatStatusesNamesIsJudged(t *testing.T) {
 	task.Spec.Classify = ""
 	assert.Equal(t, spec.ClassPending, try(task).Reading.Class)
 
-	task.Request.Result = true
+	task.Request.Phase = wait.PhaseResult
 	assert.Equal(t, 200, try(task).Status, "a result is fetched by the default rules")
 }
 
@@ -79,7 +81,7 @@ func TestLongPausesOfRedirectsGoThroughTheMeter(t *testing.T) {
 	for poll := 1; poll <= 2; poll++ { // each poll pauses anew
 		start := now
 		for _, want := range []meter.Result{meter.Deferred, meter.Deferred, meter.Answered} {
-			value, err := env.ExecuteActivity(wire.PollActivity, wire.PollInput{Task: wire.Task{Wait: task}, Now: now, Meter: spend, Tries: 1})
+			value, err := env.ExecuteActivity(wire.PollActivity, wire.PollInput{Task: run.Task{Wait: task}, Now: now, Meter: spend, Tries: 1})
 			require.NoError(t, err)
 			var result wire.PollResult
 			require.NoError(t, value.Get(&result))

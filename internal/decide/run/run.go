@@ -1,0 +1,68 @@
+// Package run gives waits and watches one interface. Workflows, activities and probe go through it, so
+// that none of them asks which kind of run it has.
+package run
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/source"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Poller makes the decisions of one wait or watch, and does no I/O. One request goes through Next,
+// Request, Read or ReadError, and Step. Task and Lend let an activity take some of those steps.
+type Poller interface {
+	Kind() spec.Kind
+	// Endpoint has its defaults filled.
+	Endpoint() *spec.Endpoint
+
+	// Next decides what to ask now. The methods below speak of that request.
+	Next(spend *meter.Meter, now time.Time)
+	Request() source.Request
+	// Sink names the sink that the run needs, if any, and says whether this request's body goes there.
+	Sink() (name string, takesBody bool)
+	// Read applies the spec's rules to a response.
+	Read(raw source.Response, now time.Time) Reply
+	// ReadError applies them to a request that got none.
+	ReadError(*source.Error) Reply
+	// Step charges a reply to the meter, and moves the run on.
+	Step(spend *meter.Meter, reply Reply, now time.Time) Result
+
+	// Task returns the request in the form that the Poll activity takes.
+	Task() Task
+	// Lend returns what a shift needs to take the next polls, and Reclaim takes back the State that it ends with.
+	Lend() Loan
+	Reclaim(State)
+	// State returns a copy of what polls change, which later steps leave alone.
+	State() State
+	// Observe returns what a status shows: the last observation, and a watch's totals.
+	Observe() (*spec.Observation, *spec.Feed)
+}
+
+// Reply is how one try of a request ended, and what it read if it was answered. It is stored in history.
+type Reply struct {
+	meter.Attempt
+	Reading *wait.Reading `json:"reading,omitempty"`
+	Page    *feed.Page    `json:"page,omitempty"`
+	// Release1 says that a worker of release 1 has already stepped this reply, so a replay must decide as that did.
+	Release1 bool `json:"-"`
+}
+
+// Result is what one step changed.
+type Result struct {
+	meter.Entry
+	Transition *spec.Transition // of a wait
+	Warnings   []string         // of a watch
+	Advised    bool             // the watch has new advice
+}
+
+// New returns the poller for a new run of a valid wait or watch.
+func New(s spec.Spec) Poller {
+	if watch, ok := s.(spec.Watch); ok {
+		return NewWatch(watch, new(feed.Feed), new(feed.Stats))
+	}
+	return NewWait(s.(spec.Wait), new(wait.Machine))
+}

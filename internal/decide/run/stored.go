@@ -1,0 +1,59 @@
+package run
+
+import (
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// The types here cross from a workflow to an activity through history, so their JSON names are fixed.
+// Each has the fields of a wait or those of a watch. Specs are as written, which is shorter than with their defaults.
+
+// Task is one request, and the rules to read its response by.
+type Task struct {
+	Wait  *WaitTask  `json:"wait,omitempty"`
+	Watch *WatchTask `json:"watch,omitempty"`
+}
+
+// WaitTask is a wait's Task.
+type WaitTask struct {
+	Spec    spec.Wait `json:"spec"`
+	Request wait.Task `json:"request"`
+}
+
+// WatchTask is a watch's Task.
+type WatchTask struct {
+	Spec    spec.Watch `json:"spec"`
+	Request feed.Task  `json:"request"`
+}
+
+// Poller returns a poller that can make the request and read its response.
+func (t Task) Poller() Poller {
+	if t.Watch != nil {
+		return &Watch{Spec: t.Watch.Spec.WithDefaults(), next: t.Watch.Request}
+	}
+	return &Wait{Spec: t.Wait.Spec.WithDefaults(), next: t.Wait.Request}
+}
+
+// State is the part of a run that quiet polls change. It has neither the ledger nor the inbox.
+type State struct {
+	Machine *wait.Machine `json:"machine,omitempty"`
+	Cursor  *feed.Cursor  `json:"cursor,omitempty"`
+	Stats   *feed.Stats   `json:"tally,omitempty"`
+	Request *feed.Task    `json:"request,omitempty"` // the watch's last, which a shift's final reply answers
+}
+
+// Loan is a run's spec and state, as a shift gets them.
+type Loan struct {
+	State
+	Wait  *spec.Wait  `json:"wait,omitempty"`
+	Watch *spec.Watch `json:"watch,omitempty"`
+}
+
+// Poller returns a poller that goes on from the state. Only its quiet steps count, as it has an empty ledger.
+func (l Loan) Poller() Poller {
+	if l.Watch != nil {
+		return NewWatch(*l.Watch, &feed.Feed{Cursor: *l.Cursor}, l.Stats)
+	}
+	return NewWait(*l.Wait, l.Machine)
+}

@@ -1,0 +1,107 @@
+package run
+
+import (
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/source"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Watch is the Poller of a watch.
+type Watch struct {
+	Spec  spec.Watch // with defaults
+	feed  *feed.Feed
+	stats *feed.Stats
+	rules spec.Watch // the part of the written spec that polling activities need
+	next  feed.Task
+}
+
+// NewWatch returns a poller that steps the given feed, and counts in the given stats.
+func NewWatch(written spec.Watch, f *feed.Feed, stats *feed.Stats) *Watch {
+	w := &Watch{feed: f, stats: stats}
+	w.Adopt(written)
+	return w
+}
+
+// Adopt puts a spec into effect.
+func (w *Watch) Adopt(written spec.Watch) {
+	w.Spec, w.rules = written.WithDefaults(), written
+	w.rules.Meta, w.rules.Deliver, w.rules.Wake = spec.Meta{}, spec.Deliver{}, spec.Wake{}
+}
+
+// Kind implements Poller.
+func (*Watch) Kind() spec.Kind { return spec.KindWatch }
+
+// Endpoint implements Poller.
+func (w *Watch) Endpoint() *spec.Endpoint { return &w.Spec.Endpoint }
+
+// Next implements Poller.
+func (w *Watch) Next(_ *meter.Meter, now time.Time) { w.next = w.feed.Cursor.Task(&w.Spec, now) }
+
+// Request implements Poller.
+func (w *Watch) Request() source.Request {
+	request := w.next.Request(w.Endpoint())
+	request.Validators, request.Unfollowed = w.next.Validators, namedStatuses(w.Endpoint())
+	request.Need = func(status int) source.Need { return needOf(w.Endpoint(), status) }
+	return request
+}
+
+// Sink implements Poller.
+func (*Watch) Sink() (string, bool) { return "", false }
+
+// Read implements Poller.
+func (w *Watch) Read(raw source.Response, now time.Time) (reply Reply) {
+	reply.Attempt, reply.Page = feed.Read(&w.Spec, w.next, raw, now)
+	return reply
+}
+
+// ReadError implements Poller.
+func (*Watch) ReadError(err *source.Error) Reply { return Reply{Attempt: response.Failure(err)} }
+
+// Step implements Poller.
+func (w *Watch) Step(spend *meter.Meter, reply Reply, now time.Time) Result {
+	take := w.feed.Step
+	if reply.Release1 {
+		take = w.feed.StepAsRelease1
+	}
+	step, err := take(&w.Spec, spend, w.stats, feed.Exchange{Request: w.next, Attempt: reply.Attempt, Page: reply.Page}, now)
+	if err != nil {
+		panic(err) // only Pollkeeper packs a page, and a panic fails the task without ending the run
+	}
+	if step.Quiet {
+		w.feed.Cursor.Commit() // a quiet poll has no events to wait for
+	}
+	return Result{Entry: step.Entry, Warnings: step.Warnings, Advised: step.Advised}
+}
+
+// Task implements Poller.
+func (w *Watch) Task() Task { return Task{Watch: &WatchTask{Spec: w.rules, Request: w.next}} }
+
+// Lend implements Poller. The shift's totals start from 0, because pushes and acknowledgements add to the run's meanwhile.
+func (w *Watch) Lend() Loan {
+	state := w.State()
+	state.Stats.Feed, state.Request = spec.Feed{}, nil
+	return Loan{State: state, Watch: &w.rules}
+}
+
+// Reclaim implements Poller.
+func (w *Watch) Reclaim(state State) {
+	state.Stats.Feed = feed.AddShift(w.stats.Feed, state.Stats.Feed)
+	*w.stats, w.feed.Cursor = *state.Stats, *state.Cursor
+	if state.Request != nil {
+		w.next = *state.Request
+	}
+}
+
+// State implements Poller.
+func (w *Watch) State() State {
+	return State{Cursor: new(w.feed.Cursor), Stats: new(*w.stats), Request: new(w.next)}
+}
+
+// Observe implements Poller.
+func (w *Watch) Observe() (*spec.Observation, *spec.Feed) {
+	return w.stats.Observation(), new(w.stats.Totals(&w.feed.Cursor))
+}

@@ -1,0 +1,80 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// display publishes a run where people look without a query: in its memo, which lists read, in its
+// search attributes, and in the Web UI.
+type display struct {
+	status    spec.Status
+	memo      wire.Memo
+	published memoFacts
+
+	searchable bool
+	origin     string
+	indexed    attributes
+}
+
+// newDisplay records the worker's choice, which another worker may not share. A group has no URL.
+func (o Options) newDisplay(ctx workflow.Context, url string) display {
+	origin, _ := weburl.Origin(url)
+	return display{searchable: record(ctx, func() bool { return o.SearchAttributes }), origin: origin}
+}
+
+// memoFacts is the part of a memo whose change is worth an event in history. It holds no wording of
+// ours, which a later release may change while replaying.
+type memoFacts struct {
+	fingerprint       string
+	class             spec.Class
+	state             string
+	outcome           spec.Outcome
+	advice            spec.AdviceReason
+	paused, unhealthy bool
+}
+
+func (d *display) show(ctx workflow.Context, status spec.Status, fingerprint string) {
+	status = identified(ctx, status)
+	d.status = status
+	d.memo = wire.Memo{Fingerprint: fingerprint, Summary: spec.Summary{
+		Kind:        status.Kind,
+		ID:          status.ID,
+		Description: status.Description,
+		Labels:      status.Labels,
+		StartedAt:   status.StartedAt,
+		Running:     true,
+		Paused:      status.Paused,
+		Unhealthy:   status.Unhealthy,
+	}}
+	if status.Advice != nil {
+		d.memo.Advice = status.Advice.Reason
+	}
+	if status.Last != nil {
+		d.memo.Class, d.memo.State = status.Last.Class, status.Last.State
+	}
+	d.publish(ctx)
+}
+
+func (d *display) showReceipt(ctx workflow.Context, receipt *spec.Receipt) {
+	d.memo.Running, d.memo.Outcome, d.memo.Reason = false, receipt.Outcome, receipt.Reason
+	d.status.Receipt = receipt
+	countOutcome(ctx, receipt)
+	d.publish(ctx)
+}
+
+func (d *display) publish(ctx workflow.Context) {
+	workflow.SetCurrentDetails(ctx, detailsOf(d.status, now(ctx)))
+	d.index(ctx)
+	next := memoFacts{d.memo.Fingerprint, d.memo.Class, d.memo.State, d.memo.Outcome, d.memo.Advice, d.memo.Paused, d.memo.Unhealthy != ""}
+	if next == d.published {
+		return
+	}
+	d.published = next
+	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: d.memo}); err != nil {
+		workflow.GetLogger(ctx).Warn("lists will show this run out of date", "error", err)
+	}
+}
