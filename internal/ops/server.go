@@ -25,9 +25,9 @@ const (
 	idleTimeout   = 2 * time.Minute
 )
 
-// Worker is a worker that has started.
+// Worker is what the server needs to know of a worker that has started.
 type Worker struct {
-	// Stopping is closed once it has been told to stop.
+	// Stopping is closed once the worker has been told to stop.
 	Stopping <-chan struct{}
 	// Ping fails if Temporal cannot be reached.
 	Ping func(context.Context) error
@@ -40,18 +40,23 @@ type Server struct {
 	http     http.Server
 	logger   *slog.Logger
 	registry *prometheus.Registry
-	series   series
+	metrics  client.MetricsHandler
 	worker   atomic.Pointer[Worker]
 }
 
 // Listen serves on an address until Close. The server is not ready before Started.
 func Listen(address string, logger *slog.Logger) (*Server, error) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics, err := newMetricsHandler(registry, logger)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{logger: logger, registry: prometheus.NewRegistry()}
-	s.registry.MustRegister(&s.series, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s := &Server{logger: logger, registry: registry, metrics: metrics}
 	errorLog := slog.NewLogLogger(logger.Handler(), slog.LevelWarn)
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{ErrorLog: errorLog, ErrorHandling: promhttp.ContinueOnError}))
@@ -72,7 +77,7 @@ func Listen(address string, logger *slog.Logger) (*Server, error) {
 func (s *Server) Address() string { return s.http.Addr }
 
 // Metrics returns the handler for the worker's Temporal client.
-func (s *Server) Metrics() client.MetricsHandler { return handler{series: &s.series} }
+func (s *Server) Metrics() client.MetricsHandler { return s.metrics }
 
 // Started makes the server report on a worker. Call it once.
 func (s *Server) Started(worker Worker) {

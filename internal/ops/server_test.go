@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net/http/httptest"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -60,6 +62,34 @@ func TestOneMetricMayHaveDifferentTags(t *testing.T) {
 	for _, line := range []string{`calls_total{a="1"} 5`, `calls_total{a="2",b="3"} 1`, `lag_seconds_sum{a="1"} 1.5`} {
 		assert.Contains(t, page(s, "/metrics"), line+"\n")
 	}
+}
+
+func TestMetricsHaveTheDocumentedNamesAndTypes(t *testing.T) {
+	s := listening(t)
+	tagged := s.Metrics().WithTags(map[string]string{"origin": "https://a.test"})
+	tagged.Counter("pollkeeper_requests").Inc(1)
+	tagged.Gauge("pollkeeper_breaker_open").Update(1)
+	s.Metrics().Timer("pollkeeper_delivery_lag").Record(time.Minute)
+	for range 2 { // A scrape must not reset anything.
+		metrics := page(s, "/metrics")
+		for _, line := range []string{
+			`# TYPE pollkeeper_requests_total counter`, `pollkeeper_requests_total{origin="https://a.test"} 1`,
+			`# TYPE pollkeeper_breaker_open gauge`, `pollkeeper_breaker_open{origin="https://a.test"} 1`,
+			`# TYPE pollkeeper_delivery_lag_seconds histogram`,
+			`pollkeeper_delivery_lag_seconds_bucket{le="15"} 0`, `pollkeeper_delivery_lag_seconds_bucket{le="86400"} 1`,
+		} {
+			assert.Contains(t, metrics, line+"\n")
+		}
+		assert.NotRegexp(t, "otel_|target_info", metrics)
+	}
+}
+
+func TestManySeriesKeepTheirLabels(t *testing.T) {
+	s := listening(t)
+	for i := range 2500 {
+		s.Metrics().WithTags(map[string]string{"n": strconv.Itoa(i)}).Counter("calls").Inc(1)
+	}
+	assert.Equal(t, 2500, strings.Count(page(s, "/metrics"), `calls_total{n="`))
 }
 
 func TestUnhealthyWatchesAreCachedAndAbsentWhenUnknown(t *testing.T) {

@@ -12,14 +12,14 @@ import (
 )
 
 const (
-	// listEvery keeps eager scrapers from loading Temporal's visibility store.
+	// listEvery keeps frequent scrapes from overloading Temporal's visibility store.
 	listEvery = 15 * time.Second
 	// listTimeout is half of Prometheus's default scrape timeout.
 	listTimeout = 5 * time.Second
 )
 
 // unhealthyWatches is a gauge that is read from Temporal when scraped. While Temporal does not answer
-// it is absent, since an old or zero value would pass for health.
+// it is absent, since an old or zero value would be mistaken for good health.
 type unhealthyWatches struct {
 	list   func(context.Context) ([]spec.Summary, error)
 	logger *slog.Logger
