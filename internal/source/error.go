@@ -5,7 +5,7 @@ import "time"
 // Kind says why a request gave no response.
 type Kind int
 
-// Network and CredentialOutage are worth a retry, and Postponed after its pause; the others are not.
+// Network and CredentialOutage are worth a retry, and so is Postponed after its pause. The others are not.
 const (
 	// Network is a failed dial, a reset, a timeout, or a truncated or corrupt body.
 	Network Kind = iota
@@ -17,9 +17,9 @@ const (
 	Credential
 	// CredentialOutage is a secret whose source is down for now.
 	CredentialOutage
-	// BodyTooLarge is a body past its limit, which a Stream does not have.
+	// BodyTooLarge is a body that is over the size limit. A Stream has no such limit.
 	BodyTooLarge
-	// HeadersTooLarge is headers past theirs.
+	// HeadersTooLarge is a response whose headers are over the size limit.
 	HeadersTooLarge
 	// Redirects is a chain of over 5 hops, or a bad Location.
 	Redirects

@@ -17,7 +17,7 @@ type Source interface {
 	Do(context.Context, Request) (Response, *Error)
 }
 
-// Request is one question to a source.
+// Request is what a poll asks of a source.
 type Request struct {
 	URL     string
 	Headers map[string]string
@@ -31,7 +31,7 @@ type Request struct {
 	// Foreign says that a server gave this URL. If the credential does not list
 	// its origin, the request goes without it instead of being refused.
 	Foreign bool
-	// Unfollowed are the statuses that are the response even if they redirect.
+	// Unfollowed lists redirect statuses that are returned as the response instead of being followed.
 	Unfollowed []int
 	// Waited is the Redirect of an earlier Postponed error whose pause is over.
 	// That redirect, and those before it, are followed at once.
@@ -62,7 +62,7 @@ type Response struct {
 	// Renewed is true for a 401 after which a fresh read gave a different
 	// credential, so that one more try is worthwhile.
 	Renewed bool
-	// CredentialOrigins are the origins that the request's credential may go to, as weburl.Origin spells them.
+	// CredentialOrigins are the origins that the request's credential may go to, in the form that weburl.Origin returns.
 	CredentialOrigins []string
 }
 
@@ -76,13 +76,13 @@ func (r Response) OK() bool { return r.Status/100 == 2 }
 type Need int
 
 const (
-	// Required is read whole, or the request fails.
+	// Required means that the body is read whole, or the request fails.
 	Required Need = iota
-	// Optional is read whole too, but one that does not end is left out.
+	// Optional is like Required, but a body that does not end is left out.
 	Optional
-	// Wanted is waited for, but one that is oversized or broken is cut short.
+	// Wanted means that the body is waited for, but one that is oversized or broken is cut short.
 	Wanted
-	// Unneeded is cut short at 1 MiB too, or if it does not end soon after its headers.
+	// Unneeded is like Wanted, but the body is also cut short at 1 MiB, or if it does not end soon after its headers.
 	Unneeded
 )
 

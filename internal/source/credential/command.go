@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // Command returns the secret that a program prints. It runs without a shell, for
@@ -22,16 +24,9 @@ type command struct {
 	timeout, keep time.Duration
 
 	mu      sync.Mutex
-	value   string // from the last run that worked
+	value   string // This is the output of the last run that worked.
 	expires time.Time
-	running *run
-}
-
-// run is one execution, shared by all who ask while it lasts.
-type run struct {
-	done  chan struct{}
-	value string
-	err   error
+	running singleflight.Group
 }
 
 func (c *command) Read(ctx context.Context, rejected string) (string, error) {
@@ -40,31 +35,20 @@ func (c *command) Read(ctx context.Context, rejected string) (string, error) {
 		c.mu.Unlock()
 		return value, nil
 	}
-	if c.running == nil {
-		c.running = &run{done: make(chan struct{})}
-		// The run outlives an impatient caller, so that the next one finds its result.
-		go c.complete(c.running, c.value != "")
-	}
-	current := c.running
+	workedBefore := c.value != ""
+	result := c.running.DoChan("", func() (any, error) { return c.refresh(workedBefore) })
 	c.mu.Unlock()
-
-	select {
-	case <-current.done:
-		return current.value, current.err
-	case <-ctx.Done():
-		return "", &Error{Message: "command " + c.argv[0] + " has not finished", Outage: true}
-	}
+	return await(ctx, result, "command "+c.argv[0]+" has not finished")
 }
 
-func (c *command) complete(r *run, workedBefore bool) {
-	r.value, r.err = c.execute(workedBefore)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if r.err == nil {
-		c.value, c.expires = r.value, time.Now().Add(c.keep)
+func (c *command) refresh(workedBefore bool) (string, error) {
+	value, err := c.execute(workedBefore)
+	if err == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.value, c.expires = value, time.Now().Add(c.keep)
 	}
-	c.running = nil
-	close(r.done)
+	return value, err
 }
 
 // execute counts a failure as an outage only if the command has worked before;
@@ -75,15 +59,15 @@ func (c *command) execute(workedBefore bool) (string, error) {
 	var output cappedOutput
 	cmd := exec.CommandContext(ctx, c.argv[0], c.argv[1:]...)
 	cmd.Stdout = &output
-	cmd.WaitDelay = time.Second // a helper that it started may hold the pipe open
-	source := "command " + c.argv[0]
+	cmd.WaitDelay = time.Second // A child process may keep the pipe open.
+	name := "command " + c.argv[0]
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return clean("the output of "+source, string(output))
+		return clean("the output of "+name, string(output))
 	case ctx.Err() != nil:
-		return "", &Error{Message: fmt.Sprintf("%s did not finish within %s", source, c.timeout), Outage: true}
+		return "", &Error{Message: fmt.Sprintf("%s did not finish within %s", name, c.timeout), Outage: true}
 	default:
-		return "", &Error{Message: fmt.Sprintf("%s failed: %v", source, err), Outage: workedBefore}
+		return "", &Error{Message: fmt.Sprintf("%s failed: %v", name, err), Outage: workedBefore}
 	}
 }
 

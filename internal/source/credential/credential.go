@@ -10,16 +10,16 @@ import (
 	"sync/atomic"
 )
 
-// Credential is a secret, the way it is sent, and the origins that may see it.
+// Credential is a secret, how it is sent, and the origins that may see it.
 type Credential struct {
 	Origins []string
 	secret  Secret
 	scheme  Scheme
 	signs   bool
-	last    atomic.Pointer[Token] // saves preparing a token for each request
+	last    atomic.Pointer[Token] // It is reused while the secret stays the same.
 }
 
-// New returns a credential for origins, each as weburl.Origin spells it.
+// New returns a credential for origins, each in the form that weburl.Origin returns.
 func New(origins []string, secret Secret, scheme Scheme) *Credential {
 	return &Credential{Origins: origins, secret: secret, scheme: scheme}
 }

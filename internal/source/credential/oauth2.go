@@ -12,13 +12,14 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
 	tokenTimeout = 30 * time.Second
 	// A token is renewed this long before it expires, or after four fifths of a short life.
 	renewalLead = time.Minute
-	// renewalRetry spaces early renewals while their endpoint is down.
+	// renewalRetry is the gap between early renewals while the token endpoint is down.
 	renewalRetry = 5 * time.Second
 )
 
@@ -37,8 +38,8 @@ func OAuth2(client OAuth2Client) Secret { return &accessToken{client: client, no
 // WithTransport says how token requests are sent. An *Error from the transport is passed on as it is.
 func WithTransport(ctx context.Context, transport http.RoundTripper) context.Context {
 	// A redirect would take the client's secret to a place that the config does not name.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, CheckRedirect: stay})
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, CheckRedirect: noRedirect})
 }
 
 type accessToken struct {
@@ -46,13 +47,13 @@ type accessToken struct {
 	now    func() time.Time
 
 	// Only the fetch that is running uses these.
-	style         oauth2.AuthStyle // the one that has worked
+	style         oauth2.AuthStyle // This is how the server accepted the client's secret before.
 	refusedSecret string
 
 	mu               sync.Mutex
 	value            string
-	renewAt, expires time.Time // zero if the server gave no lifetime
-	running          *run
+	renewAt, expires time.Time // Both are zero if the server gave no lifetime.
+	running          singleflight.Group
 }
 
 func (a *accessToken) Read(ctx context.Context, rejected string) (string, error) {
@@ -64,22 +65,13 @@ func (a *accessToken) Read(ctx context.Context, rejected string) (string, error)
 		a.mu.Unlock()
 		return value, nil
 	}
-	if a.running == nil {
-		a.running = &run{done: make(chan struct{})}
-		go a.complete(context.WithoutCancel(ctx), a.running) // others may be waiting for it too
-	}
-	current := a.running
+	// Other callers may be waiting for the same token, so this one's context must not cancel the request.
+	result := a.running.DoChan("", func() (any, error) { return a.refresh(context.WithoutCancel(ctx)) })
 	a.mu.Unlock()
-
-	select {
-	case <-current.done:
-		return current.value, current.err
-	case <-ctx.Done():
-		return "", &Error{Message: "the token endpoint has not answered", Outage: true}
-	}
+	return await(ctx, result, "the token endpoint has not answered")
 }
 
-func (a *accessToken) complete(ctx context.Context, r *run) {
+func (a *accessToken) refresh(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	value, life, err := a.fetch(ctx)
@@ -91,14 +83,14 @@ func (a *accessToken) complete(ctx context.Context, r *run) {
 		a.value, a.renewAt, a.expires = value, time.Time{}, time.Time{}
 	case err == nil:
 		a.value, a.renewAt, a.expires = value, now.Add(life-min(renewalLead, life/5)), now.Add(life)
-	case a.value != "" && now.Before(a.expires): // the old one still serves
+	case a.value != "" && now.Before(a.expires): // The old token is still valid.
 		value, err, a.renewAt = a.value, nil, now.Add(min(renewalRetry, a.expires.Sub(now)))
 	}
-	r.value, r.err, a.running = value, err, nil
-	close(r.done)
+	return value, err
 }
 
-// fetch chooses the style itself: left to guess, x/oauth2 asks twice after any error, an outage too.
+// fetch asks for a token. It chooses how to send the client's secret itself, because x/oauth2's own
+// detection asks a second time after any error, even an outage.
 func (a *accessToken) fetch(ctx context.Context) (value string, life time.Duration, err error) {
 	secret, err := a.client.Secret.Read(ctx, a.refusedSecret)
 	if err != nil {

@@ -45,7 +45,7 @@ func (t *Token) RedactString(text string) string {
 // characters to escape, so each character is matched in all its spellings.
 type echo struct {
 	pattern *regexp.Regexp
-	anchor  string // the longest part that no encoder escapes, for a quick first check
+	anchor  string // This is the longest part that no encoder escapes, for a quick first check.
 }
 
 func echoesOf(secrets ...string) []echo {
@@ -79,7 +79,7 @@ func spellings(r rune) string {
 	}
 	var inURL, inJSON string
 	for _, b := range []byte(string(r)) {
-		inURL += fmt.Sprintf("%%(?:25)*%02x", b) // a URL inside a URL is escaped again
+		inURL += fmt.Sprintf("%%(?:25)*%02x", b) // A URL inside a URL is escaped again.
 	}
 	for _, unit := range utf16.AppendRune(nil, r) {
 		inJSON += fmt.Sprintf(`\\u%04x`, unit)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/sync/singleflight"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -26,7 +27,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Secret is a source of one secret value. It is safe for concurrent use.
+// Secret reads one secret value. It is safe for concurrent use.
 type Secret interface {
 	// Read returns the current value. rejected, if not empty, is a value that a
 	// server refused, and is not served from a cache. Errors are of type *Error.
@@ -38,12 +39,12 @@ type Env string
 
 // Read implements Secret.
 func (e Env) Read(context.Context, string) (string, error) {
-	source := "environment variable " + string(e)
+	place := "environment variable " + string(e)
 	value, set := os.LookupEnv(string(e))
 	if !set {
-		return "", &Error{Message: source + " is not set"}
+		return "", &Error{Message: place + " is not set"}
 	}
-	return clean(source, value)
+	return clean(place, value)
 }
 
 // Func is the secret that a host's function gives. It is called for each request.
@@ -68,16 +69,16 @@ type file struct {
 }
 
 func (f *file) Read(context.Context, string) (string, error) {
-	source := "file " + f.path
+	place := "file " + f.path
 	data, err := readStart(f.path)
 	if err != nil {
-		return "", &Error{Message: fmt.Sprintf("cannot read %s: %v", source, errors.Unwrap(err))}
+		return "", &Error{Message: fmt.Sprintf("cannot read %s: %v", place, errors.Unwrap(err))}
 	}
 	if len(data) == 0 && f.worked.Load() {
 		// A file that is rewritten in place is empty for a moment.
-		return "", &Error{Message: source + " is empty", Outage: true}
+		return "", &Error{Message: place + " is empty", Outage: true}
 	}
-	value, err := clean(source, string(data))
+	value, err := clean(place, string(data))
 	if err == nil {
 		f.worked.Store(true)
 	}
@@ -93,19 +94,30 @@ func readStart(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(in, maxSecretBytes+1))
 }
 
-// clean drops what editors and shells add, and refuses what cannot be sent.
-func clean(source, raw string) (string, error) {
+// await returns the result of a read that several callers share. If the context ends first, the read
+// goes on, so that a later caller finds its result.
+func await(ctx context.Context, read <-chan singleflight.Result, unfinished string) (string, error) {
+	select {
+	case result := <-read:
+		return result.Val.(string), result.Err
+	case <-ctx.Done():
+		return "", &Error{Message: unfinished, Outage: true}
+	}
+}
+
+// clean drops the BOM and final newline that editors and shells add, and refuses a secret that cannot be sent.
+func clean(place, raw string) (string, error) {
 	value, _, err := transform.String(textunicode.BOMOverride(transform.Nop), raw)
 	value = strings.TrimRight(value, "\r\n")
 	switch {
 	case len(raw) > maxSecretBytes:
-		return "", &Error{Message: source + " is over the 64 KiB limit for a secret"}
+		return "", &Error{Message: place + " is over the 64 KiB limit for a secret"}
 	case err != nil || !utf8.ValidString(value):
-		return "", &Error{Message: source + " is not UTF-8 text"}
+		return "", &Error{Message: place + " is not UTF-8 text"}
 	case strings.TrimSpace(value) == "":
-		return "", &Error{Message: source + " is empty"}
+		return "", &Error{Message: place + " is empty"}
 	case strings.ContainsFunc(value, unicode.IsControl):
-		return "", &Error{Message: source + " holds a line break or another control character; a secret is one line of text"}
+		return "", &Error{Message: place + " holds a line break or another control character; a secret is one line of text"}
 	}
 	return value, nil
 }

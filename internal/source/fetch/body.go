@@ -20,13 +20,13 @@ import (
 )
 
 const (
-	maxBodyBytes    = 32 << 20
-	maxPeekBytes    = 1 << 20
-	maxDiscardBytes = 16 << 10
+	maxBodyBytes     = 32 << 20
+	maxUnneededBytes = 1 << 20
+	maxDiscardBytes  = 16 << 10
 	// A larger buffer is not kept, so that one big reply does not pin its memory.
 	maxPooledBytes = 1 << 20
-	// streamPatience is how long an Optional event stream gets to end.
-	streamPatience = 2 * time.Second
+	// eventStreamWait is how long an Optional event stream gets to end.
+	eventStreamWait = 2 * time.Second
 )
 
 var errTooLarge = errors.New("the response is over the limit of 32 MiB after decompression; ask the API for less, such as a smaller page")
@@ -45,15 +45,15 @@ func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error
 	}
 	limit, strict := maxBodyBytes, need == source.Required
 	if need == source.Unneeded {
-		limit = maxPeekBytes
-		defer abandonAfter(reply, patience(reply.StatusCode))()
+		limit = maxUnneededBytes
+		defer abandonAfter(reply, unneededWait(reply.StatusCode))()
 	}
 	codings := codingsOf(reply.Header)
 	if len(codings) == 0 && reply.ContentLength > maxBodyBytes {
 		if strict {
 			return nil, errTooLarge
 		}
-		limit = maxPeekBytes
+		limit = maxUnneededBytes
 	}
 
 	buffer := take[bytes.Buffer](&b.buffers)
@@ -63,7 +63,7 @@ func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error
 			b.buffers.Put(buffer)
 		}
 	}()
-	if err := b.decompress(buffer, reply.Body, codings, limit); err != nil && strict {
+	if err := b.decompress(reply.Body, codings, func(plain io.Reader) error { return fill(buffer, plain, limit) }); err != nil && strict {
 		return nil, err
 	}
 	return toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
@@ -78,7 +78,7 @@ func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (bo
 		wait = left - min(left/10, time.Second)
 	}
 	if kind, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type")); kind == "text/event-stream" {
-		wait = min(wait, streamPatience)
+		wait = min(wait, eventStreamWait)
 	}
 	stop := abandonAfter(reply, wait)
 	body, err = b.read(reply, source.Required)
@@ -91,25 +91,25 @@ func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (bo
 // discard reads a short body, which keeps its connection alive, and abandons any other.
 func discard(reply *http.Response) {
 	if reply.ContentLength > 0 && reply.ContentLength <= maxDiscardBytes {
-		defer abandonAfter(reply, patience(reply.StatusCode))()
+		defer abandonAfter(reply, unneededWait(reply.StatusCode))()
 		_, _ = io.CopyN(io.Discard, reply.Body, reply.ContentLength)
 	}
 	_ = reply.Body.Close()
 }
 
-// patience is how long to wait for a body that is not needed: enough for an ordinary one, which
+// unneededWait is how long to wait for a body that is not needed: enough for an ordinary one, which
 // frees its connection and may explain its status.
-func patience(status int) time.Duration {
+func unneededWait(status int) time.Duration {
 	if status/100 == 2 {
-		return 200 * time.Millisecond // there is nothing to explain
+		return 200 * time.Millisecond // A success needs no explanation.
 	}
 	if status == http.StatusForbidden || status == http.StatusTooManyRequests {
-		return 3 * time.Second // if it names a rate limit, it changes what happens next
+		return 3 * time.Second // The body may name a rate limit, which changes what happens next.
 	}
 	return time.Second
 }
 
-// fill reads source to its end, or to the limit.
+// fill reads to the end, or fails with the first limit bytes in the buffer.
 func fill(buffer *bytes.Buffer, from io.Reader, limit int) error {
 	_, err := buffer.ReadFrom(io.LimitReader(from, int64(limit)+1))
 	if buffer.Len() > limit {
@@ -124,7 +124,7 @@ func toUTF8(data []byte, contentType string) ([]byte, error) {
 	_, params, _ := mime.ParseMediaType(contentType)
 	charset, err := htmlindex.Get(params["charset"])
 	if err != nil {
-		charset = encoding.Nop // an XML declaration may still name one
+		charset = encoding.Nop // The bytes stay as they are, since an XML declaration may still name a charset.
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data)
 	return text, err

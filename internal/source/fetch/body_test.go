@@ -95,7 +95,7 @@ func TestSizeLimit(t *testing.T) {
 	assert.ErrorIs(t, err, errTooLarge)
 	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Unneeded)
 	require.NoError(t, err)
-	assert.Equal(t, maxPeekBytes, len(got))
+	assert.Equal(t, maxUnneededBytes, len(got))
 
 	announced := reply(200, "", "", nil)
 	announced.ContentLength = maxBodyBytes + 1

@@ -13,25 +13,26 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
-// chain is the state of one Get or Post.
+// chain is the state of one call of Do or Post, across its redirects.
 type chain struct {
 	client      *Client
 	request     source.Request
-	credential  *credential.Credential // nil if the request names none
-	token       *credential.Token      // nil until a hop needs it
+	credential  *credential.Credential // It is nil if the request names none.
+	token       *credential.Token      // It is nil until a hop needs it.
 	firstOrigin string
 	replies     int
-	deadline    time.Time     // of the request's Timeout, if it has one
-	stall       *time.Timer   // nil unless a Timeout bounds a Stream
-	paused      time.Duration // for redirects, so far
+	deadline    time.Time     // This is when the request's Timeout ends, if it has one.
+	stall       *time.Timer   // It is nil unless a Timeout bounds a Stream.
+	paused      time.Duration // This is how long the redirects have made it wait so far.
 	cookies     cookies
 }
 
 // hop is one request of a chain.
 type hop struct {
-	url        string // without the credential
+	url        string // It never holds the credential.
 	origin     string
-	authorized bool
+	request    *http.Request
+	authorized bool // The credential is sent with it.
 }
 
 func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
@@ -39,7 +40,7 @@ func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
 		return source.Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
 	}
 	for target := c.request.URL; ; {
-		response, next, failure := c.visit(ctx, target)
+		response, next, failure := c.get(ctx, target)
 		if next == nil {
 			return response, failure
 		}
@@ -50,31 +51,49 @@ func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
 	}
 }
 
-// visit makes one request of the chain. Exactly one result is set.
-func (c *chain) visit(ctx context.Context, target string) (source.Response, *redirect, *source.Error) {
+// get makes one GET of the chain. Exactly one result is set.
+func (c *chain) get(ctx context.Context, target string) (source.Response, *redirect, *source.Error) {
 	ctx, cancel := c.limit(ctx)
 	defer cancel()
-	h, failure := c.plan(ctx, target)
+	h, reply, failure := c.send(ctx, target, nil)
 	if failure != nil {
 		return source.Response{}, nil, failure
 	}
-	request, err := c.newRequest(ctx, h, http.MethodGet, nil)
-	if err != nil {
-		return source.Response{}, nil, &source.Error{Kind: source.Refused, Message: err.Error()}
-	}
-	reply, err := c.client.roundTrip(request)
-	if err != nil {
-		return source.Response{}, nil, describe(ctx, err, c.token)
-	}
-	c.replies++
 	if !c.follows(reply) {
 		response, failure := c.finish(ctx, h, reply)
 		return response, nil, failure
 	}
-	c.cookies.keep(h, request, reply)
+	c.cookies.keep(h, reply)
 	discard(reply)
 	next, failure := c.redirectOf(h, reply)
 	return source.Response{}, next, failure
+}
+
+// send makes one request: a POST of the message if there is one, or else a GET.
+func (c *chain) send(ctx context.Context, target string, m *Message) (hop, *http.Response, *source.Error) {
+	h, failure := c.plan(ctx, target)
+	if failure != nil {
+		return h, nil, failure
+	}
+	method, body := http.MethodGet, []byte(nil)
+	if m != nil {
+		method, body = http.MethodPost, m.Body
+	}
+	var err error
+	if h.request, err = c.newRequest(ctx, h, method, body); err != nil {
+		return h, nil, &source.Error{Kind: source.Refused, Message: err.Error()}
+	}
+	if m != nil && h.authorized && c.credential.Signs() {
+		if err := c.token.Sign(h.request.Header, m.ID, time.Now(), body); err != nil {
+			return h, nil, c.credentialError(err)
+		}
+	}
+	reply, err := c.client.roundTrip(h.request)
+	if err != nil {
+		return h, nil, describe(ctx, err, c.token)
+	}
+	c.replies++
+	return h, reply, nil
 }
 
 // limit gives one request what is left of the chain's Timeout.
@@ -113,8 +132,8 @@ func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
 	return h, nil
 }
 
-// withoutCredential removes a credential that a redirect echoed. Another origin
-// keeps a parameter of the same name that holds a value of its own.
+// withoutCredential removes a credential that a redirect echoed. On another origin,
+// a parameter of the same name is kept if its value is not the secret.
 func (c *chain) withoutCredential(h hop) string {
 	if c.token == nil {
 		return h.url

@@ -23,10 +23,10 @@ import (
 type Options struct {
 	Credentials map[string]*credential.Credential
 	Guard       netguard.Guard
-	// TLS is by origin, as weburl.Origin spells it.
+	// TLS holds the settings of each origin, in the form that weburl.Origin returns.
 	TLS map[string]*TLS
 	// Transport, if set, replaces the client's own, proxies included. The guard
-	// then checks names.
+	// then checks host names only.
 	Transport http.RoundTripper
 }
 
@@ -34,7 +34,7 @@ type Options struct {
 type Client struct {
 	options  Options
 	proxyFor func(*url.URL) (*url.URL, error)
-	*route   // for origins with no TLS of their own
+	*route   // It serves the origins that have no TLS settings of their own.
 	bodies   bodyReader
 }
 
@@ -53,7 +53,7 @@ func (c *Client) Close() {
 	}
 }
 
-// Lists reports whether the named credential may go to origin, as weburl.Origin spells it.
+// Lists reports whether the named credential may go to an origin, in the form that weburl.Origin returns.
 func (c *Client) Lists(credential, origin string) bool {
 	found, ok := c.options.Credentials[credential]
 	return ok && found.Lists(origin)

@@ -13,19 +13,19 @@ import (
 
 // cookies are those that the redirects of one chain have set. The zero value has none.
 //
-// A cookie can reach other ports and subdomains. One that answers the credential may be worth as much
-// as the credential, so it is kept out of the jar that serves the hops without it.
+// A cookie can reach other ports and subdomains, and one that was set in answer to the credential may
+// give the same access. So hops without the credential use the public jar, which never gets such a cookie.
 type cookies struct{ all, public *cookiejar.Jar }
 
-func (c *cookies) keep(h hop, request *http.Request, reply *http.Response) {
+func (c *cookies) keep(h hop, reply *http.Response) {
 	if c.all == nil {
 		options := &cookiejar.Options{PublicSuffixList: publicsuffix.List}
-		c.all, _ = cookiejar.New(options) // it never fails
+		c.all, _ = cookiejar.New(options) // It never fails.
 		c.public, _ = cookiejar.New(options)
 	}
-	c.all.SetCookies(cookieURL(request), reply.Cookies())
+	c.all.SetCookies(cookieURL(h.request), reply.Cookies())
 	if !h.authorized {
-		c.public.SetCookies(cookieURL(request), reply.Cookies())
+		c.public.SetCookies(cookieURL(h.request), reply.Cookies())
 	}
 }
 
@@ -57,7 +57,7 @@ func (c *cookies) addTo(h hop, request *http.Request) {
 	}
 }
 
-// cookieURL goes by the Host header, since that is the name the server knows itself by.
+// cookieURL uses the Host header, since that is the name the server knows itself by.
 func cookieURL(request *http.Request) *url.URL {
 	u := *request.URL
 	u.Host = cmp.Or(request.Host, u.Host)

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -36,13 +35,8 @@ func codingsOf(header http.Header) []string {
 	return codings
 }
 
-// decompress leaves at most limit bytes in out.
-func (b *bodyReader) decompress(out *bytes.Buffer, from io.Reader, codings []string, limit int) error {
-	return b.undo(from, codings, func(plain io.Reader) error { return fill(out, plain, limit) })
-}
-
-// undo undoes codings, the last first, and has consume read what is left.
-func (b *bodyReader) undo(from io.Reader, codings []string, consume func(io.Reader) error) error {
+// decompress undoes the codings, starting with the last, and gives the plain bytes to consume.
+func (b *bodyReader) decompress(from io.Reader, codings []string, consume func(io.Reader) error) error {
 	if len(codings) == 0 {
 		return consume(from)
 	}
@@ -56,14 +50,14 @@ func (b *bodyReader) undo(from io.Reader, codings []string, consume func(io.Read
 		b.inputs.Put(in)
 	}()
 	if _, err := in.Peek(1); err == io.EOF {
-		return nil // servers label an empty body too
+		return nil // Some servers name a coding for an empty body too.
 	} else if err != nil {
 		return err
 	}
 	last := len(codings) - 1
 	decoder, pool, err := b.open(codings[last], in)
 	if err == nil {
-		err = b.undo(decoder, codings[:last], consume)
+		err = b.decompress(decoder, codings[:last], consume)
 	}
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
 		return errTooLarge
@@ -72,7 +66,7 @@ func (b *bodyReader) undo(from io.Reader, codings []string, consume func(io.Read
 		return err
 	}
 	pool.Put(decoder)
-	_, _ = in.Peek(1) // a connection is reused only once its body's end was seen
+	_, _ = in.Peek(1) // A connection is reused only after its body was read to the end.
 	return nil
 }
 
@@ -102,7 +96,7 @@ type resettable interface {
 	Reset(in io.Reader, dictionary []byte) error
 }
 
-// openDeflate takes both streams that servers call deflate: zlib, and a bare one.
+// openDeflate reads both formats that servers call deflate: with the zlib wrapper, and without.
 func (b *bodyReader) openDeflate(in *bufio.Reader) (io.Reader, *sync.Pool, error) {
 	head, _ := in.Peek(2)
 	wrapped := len(head) == 2 && head[0]&0x0f == 8 && (uint(head[0])<<8|uint(head[1]))%31 == 0

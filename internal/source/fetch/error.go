@@ -21,7 +21,7 @@ func (e timeoutError) Error() string {
 	return "no answer within " + time.Duration(e).Round(time.Millisecond).String()
 }
 
-// describe sorts a transport's error.
+// describe classifies an error from sending a request.
 func describe(ctx context.Context, err error, token *credential.Token) *source.Error {
 	if refusal, ok := errors.AsType[*netguard.Refusal](err); ok {
 		return &source.Error{Kind: source.Refused, Message: refusal.Error()}
@@ -29,9 +29,8 @@ func describe(ctx context.Context, err error, token *credential.Token) *source.E
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return &source.Error{Kind: source.Certificate, Sent: true, Message: "the certificate does not verify: " + safeText(bad.Err, token)}
 	}
-	// net/http has no error value for this.
-	if text := err.Error(); strings.Contains(text, "response headers exceeded") || strings.Contains(text, "header list larger") {
-		return &source.Error{Kind: source.HeadersTooLarge, Sent: true, Message: "the response's headers are over the limit of 256 KiB"}
+	if errors.Is(err, errHeadersTooLarge) {
+		return &source.Error{Kind: source.HeadersTooLarge, Sent: true, Message: err.Error()}
 	}
 	message := cause(ctx, err, token)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
@@ -40,7 +39,7 @@ func describe(ctx context.Context, err error, token *credential.Token) *source.E
 	return &source.Error{Kind: source.Network, Sent: true, Message: message}
 }
 
-// describeBody sorts an error from reading a body.
+// describeBody classifies an error from reading a body.
 func describeBody(ctx context.Context, err error, token *credential.Token) *source.Error {
 	failure := &source.Error{Kind: source.Network, Sent: true}
 	switch {
@@ -82,7 +81,7 @@ func cause(ctx context.Context, err error, token *credential.Token) string {
 }
 
 // safeText gives the innermost error's text up to the first quote or question
-// mark, where URLs' queries and a server's own bytes begin.
+// mark. What follows could be a URL's query or a server's own bytes, and so hold a secret.
 func safeText(err error, token *credential.Token) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)

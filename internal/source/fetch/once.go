@@ -15,97 +15,105 @@ import (
 
 var errNoReply = errors.New("the connection closed before a reply")
 
-// sendOnce keeps net/http from replaying a GET that the server may have read.
-// A try that wrote nothing may still be replaced.
+// sendOnce sends a request, and keeps net/http from repeating a GET that the server may have read.
+// net/http may still try again after an attempt that wrote nothing.
 func sendOnce(transport http.RoundTripper, request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
-	watch := &sendWatch{cancel: cancel}
-	ctx = context.WithValue(ctx, sendWatchKey{}, watch)
+	trace := &sendTrace{cancel: cancel}
+	ctx = context.WithValue(ctx, sendTraceKey{}, trace)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: watch.wantConn, GotConn: watch.gotConn, WroteHeaders: watch.wroteHeaders,
-		GotFirstResponseByte: watch.answered,
+		GetConn: trace.wantConn, GotConn: trace.gotConn, WroteHeaders: func() { trace.setBuffered(true) },
+		// net/http never repeats a request that was answered. Forgetting it lets a host's transport
+		// go on to make requests of its own, such as for a token.
+		GotFirstResponseByte: func() { trace.setBuffered(false) },
 	})
 	reply, err := transport.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		if errors.Is(context.Cause(ctx), errNoReply) {
-			err = errNoReply
+	if trace.headerBytes(reply) > maxHeaderBytes {
+		if err == nil {
+			_ = reply.Body.Close()
 		}
+		err = errHeadersTooLarge
+	} else if err != nil && errors.Is(context.Cause(ctx), errNoReply) {
+		err = errNoReply
+	}
+	if err != nil {
 		cancel(nil)
 		return nil, err
 	}
-	if reply.Body == nil { // as a host's stub may leave it
+	if reply.Body == nil { // A host's fake transport may leave it nil.
 		reply.Body = http.NoBody
 	}
 	reply.Body = cancelOnClose{reply.Body, cancel}
 	return reply, nil
 }
 
-type sendWatchKey struct{}
+type sendTraceKey struct{}
 
-// sendWatch follows the tries that a transport makes for one request.
-type sendWatch struct {
+// sendTrace follows the attempts that a transport makes for one request.
+type sendTrace struct {
 	cancel context.CancelCauseFunc
 
-	mu      sync.Mutex
-	conn    *countingConn // nil under a host's transport
-	before  int64
-	encoded bool // the request reached the connection's buffer, if not the wire
+	mu                        sync.Mutex
+	conn                      *countingConn // It is nil under a host's transport.
+	writtenBefore, readBefore int64         // These are conn's counts when this request got it.
+	multiplexed               bool          // Other requests share conn, as it speaks HTTP/2.
+	buffered                  bool          // The request reached conn's buffer, though perhaps not the network.
 }
 
 func alreadySent(ctx context.Context) bool {
-	watch, ok := ctx.Value(sendWatchKey{}).(*sendWatch)
-	return ok && watch.sent()
+	trace, ok := ctx.Value(sendTraceKey{}).(*sendTrace)
+	return ok && trace.sent()
 }
 
-func (w *sendWatch) sent() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.encoded && (w.conn == nil || w.conn.written.Load() > w.before)
+func (t *sendTrace) sent() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.buffered && (t.conn == nil || t.conn.written.Load() > t.writtenBefore)
 }
 
-// wantConn stops the replays that do not pass our Proxy function: those of
+// wantConn stops the repeats that do not go through our Proxy function: those of
 // HTTP/2 and of a host's transport.
-func (w *sendWatch) wantConn(string) {
-	if w.sent() {
-		w.cancel(errNoReply)
+func (t *sendTrace) wantConn(string) {
+	if t.sent() {
+		t.cancel(errNoReply)
 	}
 }
 
-func (w *sendWatch) gotConn(info httptrace.GotConnInfo) {
-	if w.sent() {
-		w.cancel(errNoReply)
+func (t *sendTrace) gotConn(info httptrace.GotConnInfo) {
+	secure, ok := info.Conn.(*tls.Conn)
+	multiplexed := ok && secure.ConnectionState().NegotiatedProtocol == "h2"
+	if t.sent() {
+		t.cancel(errNoReply)
 		// HTTP/1 writes to a connection it was given even after a cancel.
-		if secure, ok := info.Conn.(*tls.Conn); !ok || secure.ConnectionState().NegotiatedProtocol != "h2" {
+		if !multiplexed {
 			_ = info.Conn.Close()
 		}
 		return
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.encoded = false
-	if w.conn = counterOf(info.Conn); w.conn != nil {
-		w.before = w.conn.written.Load()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.buffered, t.multiplexed = false, multiplexed
+	if t.conn = counterOf(info.Conn); t.conn != nil {
+		t.writtenBefore, t.readBefore = t.conn.written.Load(), t.conn.read.Load()
 	}
 }
 
-func (w *sendWatch) wroteHeaders() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.encoded = true
+func (t *sendTrace) setBuffered(buffered bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.buffered = buffered
 }
 
-// answered lets a host's transport make requests of its own, such as for a token.
-// net/http never replays a request that was answered.
-func (w *sendWatch) answered() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.encoded = false
-}
-
-// countingConn counts the bytes that really left.
+// countingConn counts the bytes that really crossed the network.
 type countingConn struct {
 	net.Conn
-	written atomic.Int64
+	written, read atomic.Int64
+}
+
+func (c *countingConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.read.Add(int64(n))
+	return n, err
 }
 
 func (c *countingConn) Write(p []byte) (int, error) {

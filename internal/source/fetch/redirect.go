@@ -49,7 +49,8 @@ func (c *chain) redirectOf(from hop, reply *http.Response) (*redirect, *source.E
 	return &redirect{target, pacing.RetryAfter(c.headersOf(reply), time.Now()).For}, nil
 }
 
-// pause waits for as long as the latest redirect asked, or else leaves that to the caller.
+// pause waits for as long as the latest redirect asked. If that is too long, it returns a Postponed
+// error, and the caller does the waiting.
 func (c *chain) pause(ctx context.Context, d time.Duration) *source.Error {
 	if d == 0 || c.replies <= c.request.Waited {
 		return nil

@@ -45,7 +45,7 @@ func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byt
 	return request, nil
 }
 
-// addOwnHeaders adds the caller's headers. A Host means something only to the first origin.
+// addOwnHeaders adds the caller's headers. A Host header is sent only to the chain's first origin.
 func (c *chain) addOwnHeaders(request *http.Request, h hop) error {
 	for name, value := range c.request.Headers {
 		switch {

@@ -11,11 +11,11 @@ import (
 
 // TLS is one origin's private CA and client certificate. It serves one Client.
 type TLS struct {
-	roots             *x509.CertPool // nil for the system's
+	roots             *x509.CertPool // Nil means the system's.
 	certFile, keyFile string
 
 	mu          sync.Mutex
-	pem         []byte // of the pair in use
+	pem         []byte // This is the text of the certificate and key in use.
 	certificate []tls.Certificate
 	route       *route
 }
@@ -75,7 +75,7 @@ func (t *TLS) reload() (changed bool, err error) {
 }
 
 // current returns new transports once the certificate has changed: a connection that polling keeps
-// alive would show the old one for ever. While a pair is half replaced, the last good one serves.
+// alive would present the old one for ever. While only one of the two files is replaced, the last good pair is used.
 func (t *TLS) current(build func(*tls.Config) *route) *route {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
-// tokenTransport sends a credential's token requests by the same guard, proxies and TLS as any other.
+// tokenTransport sends a credential's token requests through the same guard, proxies and TLS settings as any other request.
 type tokenTransport struct{ client *Client }
 
 // RoundTrip reads the body too, so that one cut short counts as an outage.

@@ -12,14 +12,13 @@ import (
 )
 
 const (
-	maxHeaderBytes = 256 << 10
 	// connectTimeout ends a dial or handshake that outlives its request.
 	connectTimeout = time.Minute
 )
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 
-// route is the transports for one TLS setting.
+// route is the pair of transports that share one TLS setting.
 type route struct{ direct, proxied *http.Transport }
 
 func (c *Client) newRoute(config *tls.Config) *route {
@@ -32,7 +31,7 @@ func (c *Client) newRoute(config *tls.Config) *route {
 }
 
 func (c *Client) routeTo(target *url.URL) *route {
-	origin, _ := weburl.Origin(target.Scheme + "://" + target.Host) // a bad one has no settings
+	origin, _ := weburl.Origin(target.Scheme + "://" + target.Host) // An invalid origin has no TLS settings.
 	if own := c.options.TLS[origin]; own != nil {
 		return own.current(c.newRoute)
 	}
@@ -48,7 +47,7 @@ func (r *route) close() {
 
 func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *http.Transport {
 	return &http.Transport{
-		// net/http asks for the proxy before each try, so this is where a replay is stopped.
+		// net/http asks for the proxy before each attempt, so this is where a repeat is stopped.
 		Proxy: func(r *http.Request) (*url.URL, error) {
 			if alreadySent(r.Context()) {
 				return nil, errNoReply
@@ -70,7 +69,7 @@ func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *htt
 		MaxIdleConnsPerHost:    1024,
 		IdleConnTimeout:        90 * time.Second,
 		TLSHandshakeTimeout:    connectTimeout,
-		MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxResponseHeaderBytes: maxReadHeaderBytes,
 		// Without pings, every later poll would time out on a shared connection that went silent.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	}
@@ -81,7 +80,7 @@ func dialProxy(ctx context.Context, network, address string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, network, address)
 }
 
-// roundTrip sends one hop. Where something else dials, the guard has only the name to check.
+// roundTrip sends one request. If a proxy or a host's transport dials, the guard can check only the host's name.
 func (c *Client) roundTrip(request *http.Request) (*http.Response, error) {
 	transport := c.options.Transport
 	if transport == nil {

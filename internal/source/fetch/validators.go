@@ -14,8 +14,8 @@ func (c *chain) validatorsOf(h hop, reply *http.Response) weburl.Validators {
 	return weburl.NewValidators(h.url, c.unlessSecret(etag), c.unlessSecret(lastModified))
 }
 
-// reliableValidators leaves out those that would stay the same through a second change within one
-// second (RFC 9110, 8.8.2.2). Only the server's own Date can show that the second is over.
+// reliableValidators leaves out validators that would stay the same if the resource changed again within
+// the same second (RFC 9110, 8.8.2.2). Only the server's own Date can show that the second is over.
 func reliableValidators(header http.Header) (etag, lastModified string) {
 	etag, lastModified = header.Get("Etag"), header.Get("Last-Modified")
 	modified, err := http.ParseTime(lastModified)
@@ -25,7 +25,7 @@ func reliableValidators(header http.Header) (etag, lastModified string) {
 	if sent, err := http.ParseTime(header.Get("Date")); err == nil && sent.Sub(modified) >= time.Second {
 		return etag, lastModified
 	}
-	// The ETag that nginx gives a file is only that second and the file's size.
+	// The ETag that nginx gives a file holds only that second and the file's size.
 	if strings.Contains(etag, fmt.Sprintf(`"%x-`, modified.Unix())) {
 		return "", ""
 	}

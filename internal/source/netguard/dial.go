@@ -23,13 +23,13 @@ func (g Guard) DialContext(ctx context.Context, network, address string) (net.Co
 	dialer := net.Dialer{Control: g.control(host, &permitted)}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if _, refused := errors.AsType[*Refusal](err); refused && permitted.Load() {
-		// The dialer reports its first error, but a permitted address was down: that may pass.
+		// The dialer reports its first error, which is a refusal. But a permitted address was down, so a retry may work.
 		return nil, errors.New("could not connect to any permitted address")
 	}
 	return conn, err
 }
 
-// control vets each address of host, and notes whether any passed.
+// control checks each address of host, and records whether any was permitted.
 func (g Guard) control(host string, permitted *atomic.Bool) func(string, string, syscall.RawConn) error {
 	return func(_, resolved string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(resolved)

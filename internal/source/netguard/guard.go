@@ -18,10 +18,10 @@ type Refusal struct{ target, reason string }
 
 func (r *Refusal) Error() string { return r.target + " " + r.reason }
 
-// checkAddr judges a connection to addr, which host resolved to.
+// checkAddr checks a connection to addr, which host resolved to.
 func (g Guard) checkAddr(host string, addr netip.Addr) error {
 	name, addr := canonical(host), plain(addr)
-	reason := g.objection(name, addr)
+	reason := g.refusalReason(name, addr)
 	if reason == "" {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (g Guard) checkAddr(host string, addr netip.Addr) error {
 	return &Refusal{name, reason}
 }
 
-// CheckName judges a host that something else, such as a proxy, will resolve.
+// CheckName checks a host that something else, such as a proxy, will resolve.
 func (g Guard) CheckName(host string) error {
 	name := canonical(host)
 	addr, err := netip.ParseAddr(name)
@@ -53,7 +53,7 @@ func (g Guard) checkUnresolved(host string) error {
 	return g.checkAddr(host, netip.Addr{})
 }
 
-func (g Guard) objection(name string, addr netip.Addr) string {
+func (g Guard) refusalReason(name string, addr netip.Addr) string {
 	switch {
 	case anyMatches(g.Deny, name, addr), addr.IsUnspecified() && g.deniesLoopback():
 		return "is denied by network.deny"

@@ -11,7 +11,7 @@ import (
 
 // Rule matches a host name, the names below a domain, or a range of addresses.
 type Rule struct {
-	name   string // starts with a dot for the names below a domain
+	name   string // It starts with a dot if it matches the names below a domain.
 	prefix netip.Prefix
 }
 
@@ -56,7 +56,7 @@ func (r Rule) matches(name string, addr netip.Addr) bool {
 	}
 }
 
-// canonical spells a name as net/http dials it, without the root's dot.
+// canonical returns a name as net/http dials it, without a final dot.
 func canonical(name string) string {
 	if ascii, err := idna.Lookup.ToASCII(name); err == nil {
 		name = ascii
@@ -64,5 +64,5 @@ func canonical(name string) string {
 	return strings.TrimSuffix(strings.ToLower(name), ".")
 }
 
-// plain removes the spellings that would hide an address from a prefix.
+// plain removes an address's zone and IPv4-in-IPv6 form, either of which would keep a prefix from matching.
 func plain(addr netip.Addr) netip.Addr { return addr.WithZone("").Unmap() }
