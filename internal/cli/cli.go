@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
 // Program is what a main package gives to [Run].
@@ -53,6 +54,7 @@ type app struct {
 // Run runs the command that args name and returns the exit code. The first SIGINT or SIGTERM
 // asks the command to end, as cancelling ctx does. Run returns at the second, or if the command is stuck.
 func Run(ctx context.Context, args []string, program Program) int {
+	jq.LimitHeap() // This process is ours, so expressions can be stopped when they grow its heap.
 	a := &app{Program: program, out: view.Detect(program.Stdout), progress: view.NewProgress(view.Detect(program.Stderr))}
 	a.advanced = make(chan struct{}, 1)
 	root := a.rootCommand()

@@ -7,7 +7,7 @@ import (
 	"github.com/itchyny/gojq"
 )
 
-// The watchdog cannot stop a single step, so the builtins that most easily make a huge one check
+// The guard cannot stop a single step, so the builtins that most easily build a huge value check
 // their input first. String interpolation and the @ formats call these too.
 const checkedBuiltins = `
 def _plain_tojson: tojson;     def tojson: _sized | _plain_tojson;

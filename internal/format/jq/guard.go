@@ -5,19 +5,20 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	maxGrowthBytes = 256 << 20
-	// The heap is the whole process's, so an expression that ends sooner is never blamed for it.
-	watchHeapAfter = 50 * time.Millisecond
-	watchHeapEvery = time.Millisecond
-	stepsPerLook   = 16
+	// The heap is shared by the whole process, so an expression that ends sooner than this is never blamed for its growth.
+	checkHeapAfter = 50 * time.Millisecond
+	checkHeapEvery = time.Millisecond
+	stepsPerCheck  = 16
 )
 
 var (
-	// ErrTime is the one limit that a busy worker, rather than the expression, may be to blame for.
+	// ErrTime marks expressions that ran for too long. Unlike the other limits, a busy worker may be the cause.
 	ErrTime   = fmt.Errorf("expressions ran for %s on one response, which is %w; simplify them", TimeLimit, ErrLimit)
 	errMemory = fmt.Errorf("an expression's memory is %w of %d MiB; build less in it, or ask the API for less", ErrLimit, maxGrowthBytes>>20)
 
@@ -28,62 +29,69 @@ var (
 	}()
 )
 
-// watchdog is the interpreter's context. The interpreter calls Done before each step, so the
-// checks run in its goroutine, and an expression cannot outrun them on a busy machine.
-type watchdog struct {
+var heapLimited atomic.Bool
+
+// LimitHeap makes expressions fail from now on if the heap grows too much while they run. The check
+// forces garbage collections and reads the whole process's heap, so only a program that owns its process
+// may call this. A library must not.
+func LimitHeap() { heapLimited.Store(true) }
+
+// guard enforces the limits on time and heap growth. It is the interpreter's context, whose Done is called
+// before each step. So the checks run in the expression's own goroutine, and are never late on a busy machine.
+type guard struct {
 	context.Context
 	deadline time.Time
-	ownRoom  int64 // what this scope's body takes of the room
+	reserved int64 // The bytes that this scope has reserved for its body.
 
-	steps    int
-	nextLook time.Time
-	baseline int64 // the heap's least size since this expression was first looked at
-	err      error
+	steps         int
+	nextHeapCheck time.Time
+	baseline      int64 // The heap's smallest size since this expression was first checked.
+	err           error
 }
 
-// begin starts the watch over one expression.
-func (w *watchdog) begin(now time.Time) {
-	w.nextLook, w.baseline, w.err = now.Add(watchHeapAfter), 0, nil
-	if now.After(w.deadline) {
-		w.err = ErrTime
+// begin resets the guard for a new expression.
+func (g *guard) begin(now time.Time) {
+	g.nextHeapCheck, g.baseline, g.err = now.Add(checkHeapAfter), 0, nil
+	if now.After(g.deadline) {
+		g.err = ErrTime
 	}
 }
 
-func (w *watchdog) Err() error { return w.err }
+func (g *guard) Err() error { return g.err }
 
-func (w *watchdog) Done() <-chan struct{} {
-	if w.steps++; w.err == nil && w.steps%stepsPerLook == 0 {
-		w.look(time.Now())
+func (g *guard) Done() <-chan struct{} {
+	if g.steps++; g.err == nil && g.steps%stepsPerCheck == 0 {
+		g.check(time.Now())
 	}
-	if w.err != nil {
+	if g.err != nil {
 		return stopped
 	}
 	return nil
 }
 
-func (w *watchdog) look(now time.Time) {
+func (g *guard) check(now time.Time) {
 	switch {
-	case now.After(w.deadline):
-		w.err = ErrTime
-	case now.After(w.nextLook):
-		w.nextLook = now.Add(watchHeapEvery)
-		if !w.heapHasGrown() {
+	case now.After(g.deadline):
+		g.err = ErrTime
+	case heapLimited.Load() && now.After(g.nextHeapCheck):
+		g.nextHeapCheck = now.Add(checkHeapEvery)
+		if !g.heapHasGrown() {
 			return
 		}
-		runtime.GC() // garbage does not count
-		if w.heapHasGrown() {
-			w.err = errMemory
+		runtime.GC() // Garbage must not count as growth.
+		if g.heapHasGrown() {
+			g.err = errMemory
 		}
 	}
 }
 
-// heapHasGrown allows for the large bodies that other scopes are decoding.
-func (w *watchdog) heapHasGrown() bool {
+// heapHasGrown reports growth past the limit, leaving out the large bodies that other scopes are decoding.
+func (g *guard) heapHasGrown() bool {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
 	size := int64(sample[0].Value.Uint64())
-	if w.baseline == 0 || size < w.baseline {
-		w.baseline = size
+	if g.baseline == 0 || size < g.baseline {
+		g.baseline = size
 	}
-	return size-w.baseline > maxGrowthBytes+roomTaken.Load()-w.ownRoom
+	return size-g.baseline > maxGrowthBytes+reservedBytes.Load()-g.reserved
 }

@@ -20,7 +20,7 @@ import (
 const TimeLimit = 5 * time.Second
 
 var (
-	// ErrLimit marks a body or an expression that is past a limit, which trying again will not mend.
+	// ErrLimit marks a body or an expression that is past a limit, so that trying again will not help.
 	ErrLimit = errors.New("over the limit")
 	// ErrSeveral marks an expression that gave more than one result.
 	ErrSeveral = errors.New("gave several results; collect them with [...] or pick one with first(...)")
@@ -31,12 +31,12 @@ var compiled, _ = lru.New[string, program](4096)
 
 type program struct {
 	code   *gojq.Code
-	fields []string // of a plain path such as .a.b, which most expressions are
+	fields []string // Set if the expression is a plain path such as .a.b, as most are.
 }
 
 var plainPath = regexp.MustCompile(`^(\.[A-Za-z_]\w*)+$`)
 
-// lookUp follows a plain path without starting the interpreter. Anything odd is left to that.
+// lookUp follows a plain path without starting the interpreter. It reports false if the interpreter is needed.
 func (p program) lookUp(value any) (any, bool) {
 	for _, name := range p.fields {
 		object, ok := value.(map[string]any)
@@ -73,13 +73,13 @@ func compile(source string) (program, error) {
 	return p, nil
 }
 
-// Scope holds one response's variables and its limits. It serves one goroutine.
+// Scope holds one response's variables and its limits. It is not safe for concurrent use.
 type Scope struct {
 	status  int
 	headers map[string]string
 	next    string
 
-	watchdog    watchdog
+	guard       guard
 	variables   []any
 	resultBytes int
 	exceeded    error
@@ -94,7 +94,7 @@ func NewScope(status int, headers map[string]string, next string) *Scope {
 func (s *Scope) Exceeded() error { return s.exceeded }
 
 func (s *Scope) start() {
-	s.watchdog.Context, s.watchdog.deadline = context.Background(), time.Now().Add(TimeLimit)
+	s.guard.Context, s.guard.deadline = context.Background(), time.Now().Add(TimeLimit)
 	headers := make(map[string]any, len(s.headers))
 	for name, value := range s.headers {
 		headers[name] = value
@@ -111,7 +111,7 @@ func (s *Scope) Value(source string, input any) (any, error) {
 	return value, err
 }
 
-// Optional is Value, but tells no result from a null one.
+// Optional is Value, but also reports whether there was a result, which may itself be null.
 func (s *Scope) Optional(source string, input any) (value any, found bool, err error) {
 	if source == "." {
 		return input, true, nil
@@ -144,17 +144,17 @@ func (s *Scope) Optional(source string, input any) (value any, found bool, err e
 }
 
 func (s *Scope) run(p program, input any, now time.Time) (value any, found bool, err error) {
-	s.watchdog.begin(now)
-	for results := p.code.RunWithContext(&s.watchdog, input, s.variables...); ; found = true {
+	s.guard.begin(now)
+	for results := p.code.RunWithContext(&s.guard, input, s.variables...); ; found = true {
 		result, more := results.Next()
 		failure, failed := result.(error)
 		switch {
 		case !more:
 			return value, found, nil
-		case failed && s.watchdog.err != nil:
-			return nil, false, s.watchdog.err
+		case failed && s.guard.err != nil:
+			return nil, false, s.guard.err
 		case failed:
-			return nil, false, faultOf(failure)
+			return nil, false, errorOf(failure)
 		case found:
 			return nil, false, ErrSeveral
 		}
@@ -162,22 +162,22 @@ func (s *Scope) run(p program, input any, now time.Time) (value any, found bool,
 	}
 }
 
-// One suspect runs again at a time.
-var suspects sync.Mutex
+// secondRun lets only one expression run again at a time, so that they are not blamed for each other.
+var secondRun sync.Mutex
 
-// runAgain gives an expression a second run, as the heap may have grown through another's fault.
+// runAgain gives an expression a second run, as something else may have made the heap grow.
 // Neither the first run nor the wait counts towards the time limit.
 func (s *Scope) runAgain(p program, input any, firstBegan time.Time) (any, bool, error) {
-	suspects.Lock()
-	defer suspects.Unlock()
+	secondRun.Lock()
+	defer secondRun.Unlock()
 	runtime.GC()
 	defer runtime.GC()
 	now := time.Now()
-	s.watchdog.deadline = s.watchdog.deadline.Add(now.Sub(firstBegan))
+	s.guard.deadline = s.guard.deadline.Add(now.Sub(firstBegan))
 	return s.run(p, input, now)
 }
 
-// count bounds results before anything encodes them.
+// count adds a result to the scope's total size, so that one too large is refused before anything encodes it.
 func (s *Scope) count(result any) error {
 	size, err := sizeOf(result)
 	if s.resultBytes += size; err == nil && s.resultBytes > maxResultsBytes {
@@ -186,11 +186,11 @@ func (s *Scope) count(result any) error {
 	return err
 }
 
-func faultOf(failure error) error {
+func errorOf(failure error) error {
 	if errors.Is(failure, ErrLimit) {
 		return failure
 	}
-	if thrown, ok := errors.AsType[gojq.ValueError](failure); ok { // its message encodes the value
+	if thrown, ok := errors.AsType[gojq.ValueError](failure); ok { // Its message would encode the whole value.
 		if _, err := sizeOf(thrown.Value()); err != nil {
 			return err
 		}

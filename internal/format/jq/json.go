@@ -13,7 +13,7 @@ import (
 // MaxNesting bounds the depth of a body.
 const MaxNesting = 500
 
-// What a part of a document takes in memory once decoded, roughly.
+// These are roughly the bytes that each part of a document takes in memory once it is decoded.
 const (
 	objectWeight  = 336
 	listWeight    = 48
@@ -28,7 +28,7 @@ func Decode(data []byte) (any, error) {
 	return decode(data)
 }
 
-// Decode parses a response's body, once there is room for it.
+// Decode parses a response's body, after it has reserved the memory for it.
 func (s *Scope) Decode(data []byte) (any, error) {
 	weight, err := Weigh(data)
 	if err == nil {
@@ -55,7 +55,7 @@ func decode(data []byte) (any, error) {
 	return value, nil
 }
 
-// Weigh estimates the memory that JSON takes once decoded. It refuses JSON that is too heavy or too deep.
+// Weigh estimates the memory that JSON takes once decoded. It refuses JSON that is too large or too deep.
 func Weigh(data []byte) (int64, error) {
 	weight, depth, inString := 2*int64(len(data)), 0, false
 	for i := 0; i < len(data); i++ {
@@ -83,7 +83,7 @@ func Weigh(data []byte) (int64, error) {
 
 // Encode returns a value as compact JSON with sorted keys, so equal values give equal bytes.
 func Encode(value any) []byte {
-	data, _ := gojq.Marshal(value) // fails on no value that jq can give
+	data, _ := gojq.Marshal(value) // Every value that jq can give can be encoded.
 	return data
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/itchyny/gojq"
 	"github.com/stretchr/testify/assert"
@@ -16,7 +17,37 @@ const (
 	deep   = "reduce range(5000) as $i (0; [.])"
 )
 
+func limitHeap(t *testing.T) {
+	LimitHeap()
+	t.Cleanup(func() { heapLimited.Store(false) })
+}
+
+func TestAHostsHeapIsLeftAlone(t *testing.T) {
+	var hosts []byte
+	var before, after runtime.MemStats
+	scope := NewScope(200, nil, "")
+	query, err := gojq.Parse("meanwhile | [range(100)] | length")
+	require.NoError(t, err)
+	code, err := gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"}),
+		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
+			scope.guard.nextHeapCheck, scope.guard.baseline = time.Time{}, 1
+			hosts = make([]byte, 2*maxGrowthBytes)
+			return nil
+		}))
+	require.NoError(t, err)
+	compiled.Add("in a host", program{code: code})
+
+	runtime.ReadMemStats(&before)
+	_, err = scope.Value("in a host", nil)
+	runtime.ReadMemStats(&after)
+
+	require.NoError(t, err)
+	assert.Equal(t, before.NumForcedGC, after.NumForcedGC)
+	runtime.KeepAlive(hosts)
+}
+
 func TestGreedyExpressionsAreRefused(t *testing.T) {
+	limitHeap(t)
 	for source, want := range map[string]error{
 		`[repeat("a" * 1000)]`:                      errMemory,
 		`def f: [f]; f`:                             errMemory,
@@ -46,6 +77,7 @@ func TestGreedyExpressionsAreRefused(t *testing.T) {
 }
 
 func TestModestExpressionsPass(t *testing.T) {
+	limitHeap(t)
 	for _, source := range []string{
 		`"a" * 1e8`,
 		`reduce range(1000) as $i (0; [.])`,
@@ -67,15 +99,16 @@ func TestResultsAddUpOverAResponse(t *testing.T) {
 }
 
 func TestAnExpressionIsNotBlamedForAnothersMemory(t *testing.T) {
+	limitHeap(t)
 	var others []byte
 	runs, scope := 0, NewScope(200, nil, "")
 	query, err := gojq.Parse("meanwhile | [range(100)] | length")
 	require.NoError(t, err)
 	code, err := gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"}),
 		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
-			scope.watchdog.nextLook = scope.watchdog.nextLook.Add(-watchHeapAfter)
+			scope.guard.nextHeapCheck = scope.guard.nextHeapCheck.Add(-checkHeapAfter)
 			runtime.GC()
-			scope.watchdog.heapHasGrown()
+			scope.guard.heapHasGrown()
 			if runs++; runs == 1 {
 				others = make([]byte, 2*maxGrowthBytes)
 			}
@@ -122,7 +155,7 @@ func TestBodiesAreWeighedBeforeTheyAreDecoded(t *testing.T) {
 	}
 }
 
-func TestLargeBodiesTakeTurnsAndSmallOnesDoNot(t *testing.T) {
+func TestLargeBodiesWaitForEachOtherAndSmallOnesDoNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		first, second, small := NewScope(200, nil, ""), NewScope(200, nil, ""), NewScope(200, nil, "")
 		require.NoError(t, first.Reserve(maxDecodedBytes))
@@ -135,7 +168,7 @@ func TestLargeBodiesTakeTurnsAndSmallOnesDoNot(t *testing.T) {
 		first.Close()
 		assert.NoError(t, <-admitted)
 		second.Close()
-		assert.Zero(t, roomTaken.Load())
+		assert.Zero(t, reservedBytes.Load())
 	})
 }
 

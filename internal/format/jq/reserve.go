@@ -11,14 +11,14 @@ import (
 const (
 	// maxDecodedBytes bounds the estimated memory of one decoded body, and of all the large ones together.
 	maxDecodedBytes = 512 << 20
-	// A smaller body never waits for room.
+	// A body that is smaller than this is decoded without a reservation.
 	largeDecodedBytes = 8 << 20
 )
 
 // Memory belongs to the process, so every scope shares these.
 var (
-	room      = semaphore.NewWeighted(maxDecodedBytes)
-	roomTaken atomic.Int64
+	available     = semaphore.NewWeighted(maxDecodedBytes)
+	reservedBytes atomic.Int64
 )
 
 func checkWeight(weight int64) error {
@@ -29,23 +29,23 @@ func checkWeight(weight int64) error {
 	return nil
 }
 
-// Reserve waits for room for a body that takes about weight bytes once decoded, and holds it until
-// Close. Call it once, before any expression.
+// Reserve waits until the process can spare the weight bytes that a body takes once decoded, and keeps
+// them reserved until Close. Call it once, before any expression.
 func (s *Scope) Reserve(weight int64) error {
 	if err := checkWeight(weight); err != nil || weight < largeDecodedBytes {
 		return err
 	}
-	_ = room.Acquire(context.Background(), weight) // fails only when its context ends
-	roomTaken.Add(weight)
-	s.watchdog.ownRoom = weight
+	_ = available.Acquire(context.Background(), weight) // It fails only when its context ends.
+	reservedBytes.Add(weight)
+	s.guard.reserved = weight
 	return nil
 }
 
-// Close gives back the room that the scope holds.
+// Close releases the scope's reservation.
 func (s *Scope) Close() {
-	if weight := s.watchdog.ownRoom; weight > 0 {
-		s.watchdog.ownRoom = 0
-		roomTaken.Add(-weight)
-		room.Release(weight)
+	if weight := s.guard.reserved; weight > 0 {
+		s.guard.reserved = 0
+		reservedBytes.Add(-weight)
+		available.Release(weight)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	maxValueBytes   = 128 << 20
-	maxResultsBytes = 256 << 20 // of one scope
+	maxResultsBytes = 256 << 20 // This bounds all the results of one scope together.
 	// An expression may wrap a body that is itself as deep as allowed.
 	maxValueNesting = 2 * MaxNesting
 	bytesPerValue   = 16
@@ -20,7 +20,8 @@ var (
 	errResultsSize  = fmt.Errorf("the results of the expressions on one response are %w of %d MiB; keep less in them", ErrLimit, maxResultsBytes>>20)
 )
 
-// sizeOf counts a shared part each time it occurs, as encoding does. It stops at the limits.
+// sizeOf estimates a value's size, and fails as soon as that is past a limit. A shared part counts each
+// time that it occurs, because encoding would repeat it.
 func sizeOf(value any) (int, error) {
 	var size sizer
 	err := size.add(value, 0)
