@@ -35,7 +35,7 @@ type Network struct {
 	Deny []string `json:"deny,omitempty"`
 }
 
-// Validate returns the config's first fault, naming its field. It reads no secret.
+// Validate returns the config's first mistake, naming its field. It reads no secret.
 func (c Config) Validate() error {
 	if _, err := c.fetchOptions(); err != nil {
 		return err

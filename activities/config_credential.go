@@ -1,6 +1,8 @@
 package activities
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -53,36 +55,23 @@ type BasicCredential struct {
 	Secret
 }
 
-// credentialKind is one of a credential's bearer, header, query, basic, oauth2 and signing.
-type credentialKind struct {
-	field  string
-	secret *Secret
-	scheme func(path string) (credential.Scheme, error) // nil for signing, which sends no secret
-}
-
-// kinds returns those that are set.
-func (c Credential) kinds() []credentialKind {
-	var kinds []credentialKind
-	bearer := func(string) (credential.Scheme, error) { return credential.Bearer(), nil }
-	if c.Bearer != nil {
-		kinds = append(kinds, credentialKind{"bearer", c.Bearer, bearer})
-	}
+// secrets returns the secret of each kind of credential that is set, by the name of its field.
+func (c Credential) secrets() map[string]*Secret {
+	secrets := map[string]*Secret{"bearer": c.Bearer, "signing": c.Signing}
 	if c.Header != nil {
-		kinds = append(kinds, credentialKind{"header", &c.Header.Secret, c.Header.scheme})
+		secrets["header"] = &c.Header.Secret
 	}
 	if c.Query != nil {
-		kinds = append(kinds, credentialKind{"query", &c.Query.Secret, c.Query.scheme})
+		secrets["query"] = &c.Query.Secret
 	}
 	if c.Basic != nil {
-		kinds = append(kinds, credentialKind{"basic", &c.Basic.Secret, c.Basic.scheme})
+		secrets["basic"] = &c.Basic.Secret
 	}
 	if c.OAuth2 != nil {
-		kinds = append(kinds, credentialKind{"oauth2", &c.OAuth2.Secret, bearer})
+		secrets["oauth2"] = &c.OAuth2.Secret
 	}
-	if c.Signing != nil {
-		kinds = append(kinds, credentialKind{"signing", c.Signing, nil})
-	}
-	return kinds
+	maps.DeleteFunc(secrets, func(_ string, s *Secret) bool { return s == nil })
+	return secrets
 }
 
 func (c Credential) build(path string) (*credential.Credential, error) {
@@ -90,24 +79,29 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	kinds := c.kinds()
-	if len(kinds) != 1 {
+	secrets := c.secrets()
+	if len(secrets) != 1 {
 		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic, oauth2 and signing")
 	}
-	path += "." + kinds[0].field
-	secret, err := kinds[0].secret.source(path)
+	kind := slices.Collect(maps.Keys(secrets))[0]
+	path += "." + kind
+	secret, err := secrets[kind].build(path)
 	if err != nil {
 		return nil, err
 	}
-	if c.Signing != nil {
+	scheme := credential.Bearer()
+	switch {
+	case c.Signing != nil:
 		return credential.NewSigning(origins, secret), nil
+	case c.OAuth2 != nil:
+		secret, err = c.OAuth2.tokens(path, secret)
+	case c.Header != nil:
+		scheme, err = c.Header.scheme(path)
+	case c.Query != nil:
+		scheme, err = c.Query.scheme(path)
+	case c.Basic != nil:
+		scheme, err = c.Basic.scheme(path)
 	}
-	if c.OAuth2 != nil {
-		if secret, err = c.OAuth2.tokens(path, secret); err != nil {
-			return nil, err
-		}
-	}
-	scheme, err := kinds[0].scheme(path)
 	if err != nil {
 		return nil, err
 	}

@@ -25,9 +25,9 @@ func LoadConfig(path string) (Config, error) {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, c := range config.Credentials {
-		for _, kind := range c.kinds() {
-			kind.secret.File = resolveFile(folder, kind.secret.File)
-			resolveProgram(folder, kind.secret.Command)
+		for _, secret := range c.secrets() {
+			secret.File = resolveFile(folder, secret.File)
+			resolveProgram(folder, secret.Command)
 		}
 	}
 	for name, s := range config.Sinks {
@@ -67,7 +67,7 @@ func resolveFile(folder, file string) string {
 	return filepath.Join(folder, file)
 }
 
-// resolveProgram leaves a bare name to PATH.
+// resolveProgram makes a command's path absolute. A bare name stays as it is, to be found in PATH.
 func resolveProgram(folder string, command []string) {
 	if len(command) > 0 && filepath.Base(command[0]) != command[0] {
 		command[0] = resolveFile(folder, command[0])

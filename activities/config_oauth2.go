@@ -24,7 +24,7 @@ type OAuth2Credential struct {
 	Secret
 }
 
-// tokens returns the source of access tokens for a client secret.
+// tokens checks the client's fields, and returns the secret that is its current access token.
 func (o *OAuth2Credential) tokens(path string, secret credential.Secret) (credential.Secret, error) {
 	if _, err := weburl.Origin(o.TokenURL); err != nil {
 		return nil, document.Errorf(path+".token_url", "%v", err)

@@ -53,7 +53,7 @@ const (
 	defaultBreakerRecovery = 30 * time.Second
 )
 
-// limits checks the origins, and returns their limits as weburl.Origin spells them. It reads no file.
+// limits checks the origins, and returns their limits by normalised origin. It reads no file.
 func (c Config) limits() (map[string]origin.Limits, error) {
 	limits := make(map[string]origin.Limits, len(c.Origins))
 	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
@@ -123,7 +123,7 @@ func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
 	return loaded, nil
 }
 
-// bareOrigin refuses a path, which would look like a limit but not be one.
+// bareOrigin normalises an origin. It refuses a path, which would seem to narrow the origin but would not.
 // Its errors do not quote the entry, which may hold a password.
 func bareOrigin(entry string) (string, error) {
 	origin, err := weburl.Origin(entry)

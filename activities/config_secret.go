@@ -25,28 +25,28 @@ type Secret struct {
 
 var envName = regexp.MustCompile(`^[\w.-]+$`)
 
-func (s *Secret) source(path string) (credential.Secret, error) {
-	var sources []credential.Secret
+func (s *Secret) build(path string) (credential.Secret, error) {
+	var secrets []credential.Secret
 	if s.Env != "" {
 		if !envName.MatchString(s.Env) {
 			return nil, document.Errorf(path+".env", "must be a variable's name, such as CI_TOKEN, with no $ or value")
 		}
-		sources = append(sources, credential.Env(s.Env))
+		secrets = append(secrets, credential.Env(s.Env))
 	}
 	if s.File != "" {
-		sources = append(sources, credential.File(s.File))
+		secrets = append(secrets, credential.File(s.File))
 	}
 	if len(s.Command) > 0 {
 		if s.Command[0] == "" {
 			return nil, document.Errorf(path+".command", "must start with a program, such as [gh, auth, token]")
 		}
-		sources = append(sources, credential.Command(s.Command))
+		secrets = append(secrets, credential.Command(s.Command))
 	}
 	if s.Func != nil {
-		sources = append(sources, credential.Func(s.Func))
+		secrets = append(secrets, credential.Func(s.Func))
 	}
-	if len(sources) != 1 {
+	if len(secrets) != 1 {
 		return nil, document.Errorf(path, "set exactly one of env, file and command (or, in Go, Func)")
 	}
-	return sources[0], nil
+	return secrets[0], nil
 }

@@ -13,13 +13,13 @@ import (
 
 // Sink is a place on the worker that takes events, or a wait's result. Set exactly one field.
 type Sink struct {
-	// File gets an event a line, and never one twice. Watches and workers may share
+	// File gets each event as one line, and never gets one twice. Watches and workers may share
 	// it. It is created with its folders when missing, so it can be rotated.
 	// A result replaces the file, all at once.
 	File string `json:"file,omitempty"`
 	// Command is a program and its arguments, run without a shell for 5 minutes at
 	// most. Its standard input is a webhook's JSON on one line, or a result's bytes.
-	// Exit 0 is a delivery.
+	// Exit code 0 means that it was delivered.
 	Command []string `json:"command,omitempty"`
 	// Func is called for each batch: in order for one watch, concurrently for
 	// several. It must return when its context ends, after 5 minutes at most. After an

@@ -35,9 +35,9 @@ func sharedPause(r source.Response, now time.Time) pacing.Pause {
 // verdictOnAnswer blames the origin neither for throttling, nor for a body that one spec cannot read.
 func verdictOnAnswer(attempt meter.Attempt, status int) origin.Verdict {
 	if attempt.Result == meter.Failed && status >= 400 && status != http.StatusTooManyRequests && status != http.StatusForbidden {
-		return origin.Sick
+		return origin.Failed
 	}
-	return origin.Alive
+	return origin.Answered
 }
 
 func verdictOnError(err *source.Error, interrupted bool) origin.Verdict {
@@ -47,7 +47,7 @@ func verdictOnError(err *source.Error, interrupted bool) origin.Verdict {
 	case interrupted, err.Kind == source.Certificate:
 		return origin.Inconclusive
 	case err.Kind == source.Network:
-		return origin.Sick
+		return origin.Failed
 	}
-	return origin.Alive
+	return origin.Answered
 }

@@ -37,7 +37,7 @@ func TestABreakerIsPublishedWhenItChanges(t *testing.T) {
 	pass, _ := gate.Enter(t.Context(), origin.Claim{Caller: origin.Caller{Origin: name}})
 	var m metrics
 	var gauge gaugeLog
-	for _, verdict := range []origin.Verdict{origin.Alive, origin.Sick, origin.Sick, origin.Sick, origin.Alive} {
+	for _, verdict := range []origin.Verdict{origin.Answered, origin.Failed, origin.Failed, origin.Failed, origin.Answered} {
 		pass.Done(verdict, "")
 		m.publishBreakers(&gauge, gate)
 	}

@@ -24,7 +24,7 @@ func (a *activities) stream(ctx context.Context, p run.Poller, request source.Re
 	request.Stream = result
 	got, failure := a.source.Do(ctx, request)
 	if result.Err() != nil {
-		permit.Done(origin.Alive, "")
+		permit.Done(origin.Answered, "")
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Cause: blame(result.Err())}}
 	}
 	reply := a.read(ctx, p, got, failure, permit, clock)

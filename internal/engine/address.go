@@ -52,7 +52,7 @@ func parseLoopback(address string) (netip.AddrPort, error) {
 }
 
 // claim checks that address is free, and picks a port if it has none. Temporal
-// opens its own listeners, so the port cannot be held for it. Closing a
+// opens its own listeners, so the port cannot be kept open for it. Closing a
 // connection leaves the port in TIME_WAIT instead: the kernel will not pick it
 // for anyone else, yet it can be bound by number.
 func claim(address netip.AddrPort) (netip.AddrPort, error) {

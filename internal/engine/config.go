@@ -41,17 +41,10 @@ func (e endpoints) byService() map[primitives.ServiceName]netip.AddrPort {
 	}
 }
 
-func (e endpoints) serviceNames() (names []string) {
-	for name := range e.byService() {
-		names = append(names, string(name))
-	}
-	return names
-}
-
-// static replaces gossip, which after a crash would look for the old ports.
+// static lists the services' addresses. Temporal's own discovery would look for the old ports after a crash.
 func (e endpoints) static() map[primitives.ServiceName]static.Hosts {
 	hosts := map[primitives.ServiceName]static.Hosts{
-		// Required, though never dialed.
+		// The server requires this entry, but never dials it.
 		primitives.WorkerService: static.SingleLocalHost(anyLoopbackPort),
 	}
 	for name, address := range e.byService() {
@@ -101,7 +94,7 @@ func dynamicConfig(workerCommands bool) dc.StaticClient {
 		dc.TimerProcessorMaxPollRPS.Key():       queueReadsPerSecond,
 		dc.TransferProcessorMaxPollRPS.Key():    queueReadsPerSecond,
 
-		// SQLite has one connection. By default 512 slow writes for lists queue for
+		// SQLite has one connection. By default 512 slow visibility writes queue for
 		// it, and after a burst of starts the heartbeats behind them time out.
 		dc.VisibilityProcessorSchedulerWorkerCount.Key(): 1,
 

@@ -10,7 +10,7 @@ import (
 
 const (
 	checkDiskEvery = 2 * time.Second
-	// remindEvery spaces the warnings about a disk that stays full.
+	// remindEvery is the gap between warnings about a disk that stays full.
 	remindEvery = time.Minute
 )
 
@@ -18,7 +18,7 @@ const (
 // Temporal passes them on as text only.
 var diskFault = regexp.MustCompile(`database or disk is full|disk I/O error|no space left on device|disk quota exceeded|file too large`)
 
-// diskMonitor warns when the state directory takes no more writes. Temporal itself only tries them again.
+// diskMonitor warns when the state directory takes no more writes. Temporal itself would only keep retrying.
 type diskMonitor struct {
 	dir  string
 	warn func(message string)
@@ -40,14 +40,14 @@ func (m *diskMonitor) failed(cause string) {
 	}
 }
 
-// recovered makes the next failure news again.
+// recovered lets the next failure be reported at once.
 func (m *diskMonitor) recovered() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.warnedAt = time.Time{}
 }
 
-// start looks for a full disk also while the engine has nothing to write.
+// start checks the disk regularly, so that a full one is noticed even while the engine has nothing to write.
 func (m *diskMonitor) start(checkRoom func() error) (stop func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

@@ -50,8 +50,8 @@ type matchingClient interface {
 	Stop()
 }
 
-// stoppableMatching ends a command to a worker when the engine stops. History would wait
-// 10 seconds for a dead worker to take it. The call writes nothing, and its task stays queued.
+// stoppableMatching ends a command to a worker when the engine stops. Otherwise the history service
+// would wait 10 seconds for a dead worker to take it. Nothing is lost, as the task stays queued.
 type stoppableMatching struct {
 	matchingClient
 	stopping context.Context

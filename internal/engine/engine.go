@@ -34,29 +34,29 @@ type Options struct {
 
 // Engine is a running Temporal server.
 type Engine struct {
-	address  string
-	cleanups []func() error
-	stopOnce sync.Once
-	stopErr  error
-	disk     *diskMonitor // nil if there is no directory, or nobody to warn
-
-	noWorkerCommands bool
+	address        string
+	cleanups       []func() error
+	stop           func() error
+	workerCommands bool
+	disk           *diskMonitor // It is nil if there is no directory, or nobody to warn.
 }
 
 // Start returns once the namespace "default" takes workflows. ctx bounds the
 // start only. The error wraps [statedir.ErrOwned] if Dir is in use.
-func Start(ctx context.Context, o Options) (*Engine, error) { return launch(ctx, o, &Engine{}) }
+func Start(ctx context.Context, o Options) (*Engine, error) { return launch(ctx, o, true) }
 
 // StartWithoutWorkerCommands is [Start] for a server that, like a stock one, lets a cancel reach its
 // activity only with a heartbeat.
 func StartWithoutWorkerCommands(ctx context.Context, o Options) (*Engine, error) {
-	return launch(ctx, o, &Engine{noWorkerCommands: true})
+	return launch(ctx, o, false)
 }
 
-func launch(ctx context.Context, o Options, e *Engine) (*Engine, error) {
+func launch(ctx context.Context, o Options, workerCommands bool) (*Engine, error) {
+	e := &Engine{workerCommands: workerCommands}
+	e.stop = sync.OnceValue(e.cleanUp)
 	if err := e.start(ctx, o); err != nil {
 		if cause := diskFault.FindString(err.Error()); cause != "" && o.Dir != "" {
-			err = diskError(o.Dir, cause) // Temporal buries it under pages of its own set-up
+			err = diskError(o.Dir, cause) // Temporal's own message hides the cause in pages of detail.
 		}
 		return nil, errors.Join(err, e.Stop())
 	}
@@ -68,13 +68,13 @@ func (e *Engine) Address() string { return e.address }
 
 // Stop ends open calls, stops the server and releases the state directory.
 // It may be called more than once.
-func (e *Engine) Stop() error {
-	e.stopOnce.Do(func() {
-		for _, cleanup := range slices.Backward(e.cleanups) {
-			e.stopErr = errors.Join(e.stopErr, cleanup())
-		}
-	})
-	return e.stopErr
+func (e *Engine) Stop() error { return e.stop() }
+
+func (e *Engine) cleanUp() (err error) {
+	for _, cleanup := range slices.Backward(e.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
 }
 
 func (e *Engine) onStop(cleanup func() error) { e.cleanups = append(e.cleanups, cleanup) }
@@ -107,7 +107,7 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
 		return fmt.Errorf("engine database: %w", err)
 	}
-	server, err := startServer(db, frontend, o.Logger, e.disk, e.noWorkerCommands)
+	server, err := startServer(db, frontend, o.Logger, e.disk, e.workerCommands)
 	if err != nil {
 		return err
 	}

@@ -20,14 +20,7 @@ func (e fatalError) Error() string { return string(e) }
 type serverLogger struct {
 	stopping context.Context
 	out      *slog.Logger
-	disk     *diskMonitor // takes the errors that are the disk's, unless nil
-}
-
-func newServerLogger(stopping context.Context, out *slog.Logger, disk *diskMonitor) serverLogger {
-	if out == nil {
-		out = slog.New(slog.DiscardHandler)
-	}
-	return serverLogger{stopping: stopping, out: out, disk: disk}
+	disk     *diskMonitor // If it is not nil, it gets the disk's errors instead.
 }
 
 func (serverLogger) Debug(string, ...tag.Tag) {}
@@ -54,7 +47,7 @@ func errorIn(t tag.Tag) string {
 	return fmt.Sprint(t.Value())
 }
 
-// isShardStarting spots a queue that read before its shard was up. It tries again.
+// isShardStarting recognises the harmless error of a queue that read before its shard was up, and will try again.
 func isShardStarting(t tag.Tag) bool {
 	return errorIn(t) == shard.ErrShardStatusUnknown.Error()
 }

@@ -27,7 +27,7 @@ import (
 
 const (
 	namespace = client.DefaultNamespace
-	// Receipts and checkpoints are read from ended runs.
+	// Ended runs are kept for long, because receipts and checkpoints are read from them.
 	retentionDays = 3650
 
 	readyTimeout = 30 * time.Second
@@ -105,7 +105,7 @@ func assignKeywordColumns(existing map[string]string, names []string) (map[strin
 	return aliases, nil
 }
 
-// awaitNamespace asks about a workflow. An answer, even "not found", has passed
+// awaitNamespace waits until a question about a workflow is answered. Even "not found" has passed
 // through the frontend, the namespace and the history shard.
 func awaitNamespace(ctx context.Context, address string) error {
 	c, err := client.NewLazyClient(client.Options{

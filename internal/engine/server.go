@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
 	"google.golang.org/grpc"
 )
@@ -18,24 +20,23 @@ import (
 const bindAttempts = 5
 
 type server struct {
-	temporal  temporal.Server
-	address   string
-	stopping  context.Context
-	beginStop context.CancelFunc
-
-	noWorkerCommands bool
+	temporal       temporal.Server
+	address        string
+	stopping       context.Context
+	beginStop      context.CancelFunc
+	workerCommands bool
 }
 
 // startServer tries new ports if another process takes one first.
-func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, disk *diskMonitor, noWorkerCommands bool) (*server, error) {
+func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, disk *diskMonitor, workerCommands bool) (*server, error) {
 	for attempt := 1; ; attempt++ {
 		hosts, err := claimEndpoints(frontend)
 		if err != nil {
 			return nil, err
 		}
-		s := &server{address: hosts.frontend.String(), noWorkerCommands: noWorkerCommands}
+		s := &server{address: hosts.frontend.String(), workerCommands: workerCommands}
 		s.stopping, s.beginStop = context.WithCancel(context.Background())
-		err = s.build(db, hosts, newServerLogger(s.stopping, logger, disk))
+		err = s.build(db, hosts, serverLogger{s.stopping, cmp.Or(logger, slog.New(slog.DiscardHandler)), disk})
 		if errors.As(err, new(fatalError)) && attempt < bindAttempts {
 			continue
 		}
@@ -63,9 +64,9 @@ func (s *server) build(db store, hosts endpoints, logger serverLogger) (err erro
 	}()
 	s.temporal, err = temporal.NewServer(
 		temporal.WithConfig(serverConfig(db, hosts)),
-		temporal.ForServices(hosts.serviceNames()),
+		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
 		temporal.WithStaticHosts(hosts.static()),
-		temporal.WithDynamicConfigClient(dynamicConfig(!s.noWorkerCommands)),
+		temporal.WithDynamicConfigClient(dynamicConfig(s.workerCommands)),
 		temporal.WithLogger(logger),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
@@ -81,7 +82,7 @@ func (s *server) stop() error {
 	return s.temporal.Stop()
 }
 
-// endCallOnStop cuts long polls short; each service would wait a second or two
+// endCallOnStop cancels long polls on a stop, or each service would wait a second or two
 // for them. Clients retry Unavailable, so they carry on after a restart.
 func (s *server) endCallOnStop(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"log/slog"
 	"net"
 	"net/netip"
 	"testing"
@@ -18,5 +19,5 @@ func TestLosingAPortIsAnErrorToRetry(t *testing.T) {
 	defer func() { _ = rival.Close() }()
 
 	s := &server{stopping: t.Context()}
-	require.ErrorAs(t, s.build(db, hosts, newServerLogger(s.stopping, nil, nil)), new(fatalError))
+	require.ErrorAs(t, s.build(db, hosts, serverLogger{stopping: s.stopping, out: slog.New(slog.DiscardHandler)}), new(fatalError))
 }

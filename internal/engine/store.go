@@ -44,7 +44,7 @@ func fileStore(path string) store {
 		ConnectAttributes: map[string]string{
 			"mode":         "rw",
 			"journal_mode": "wal",
-			"synchronous":  "full", // spend that was recorded survives a power cut
+			"synchronous":  "full", // Spend that was recorded must survive a power cut.
 			"busy_timeout": "10000",
 			// SQLite ignores this pragma. It stops the plugin from reusing an
 			// earlier engine's connection to a file that has since been replaced.

@@ -14,7 +14,7 @@ import (
 func startUI(ctx context.Context, address netip.AddrPort, frontend string) (stop func() error, err error) {
 	host := address.Addr().String()
 	if address.Addr().Is6() {
-		host = "[" + host + "]" // the UI joins host and port with a bare colon
+		host = "[" + host + "]" // The UI joins host and port with a bare colon.
 	}
 	ui := uiserver.NewServer(uioptions.WithConfigProvider(&uiconfig.Config{
 		TemporalGRPCAddress:  frontend,
@@ -25,9 +25,9 @@ func startUI(ctx context.Context, address netip.AddrPort, frontend string) (stop
 		HideLogs:             true,
 		DisableNewsFetch:     true,
 		BatchActionsDisabled: true,
-		CORS:                 uiconfig.CORS{CookieInsecure: true}, // plain HTTP, on loopback
+		CORS:                 uiconfig.CORS{CookieInsecure: true}, // It serves plain HTTP, on loopback.
 	}))
-	// The UI exits the process if it cannot bind, so look first.
+	// The UI exits the process if it cannot bind, so check the address first.
 	if _, err := claim(address); err != nil {
 		return nil, err
 	}

@@ -34,14 +34,18 @@ func (c *command) Deliver(ctx context.Context, _ string, events []spec.Event) er
 	return c.run(ctx, bytes.NewReader(append(EventsEnvelope(events, time.Now()), '\n')))
 }
 
-// run goes by the exit code alone: the program need not read its input.
+func (c *command) Poke(ctx context.Context, poke spec.Poke) error {
+	return c.run(ctx, bytes.NewReader(append(PokeEnvelope(poke, time.Now()), '\n')))
+}
+
+// run judges success by the exit code alone, so the program need not read its input.
 func (c *command) run(ctx context.Context, stdin io.Reader) error {
 	ctx, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
 	var stderr tail
 	cmd := exec.CommandContext(ctx, c.argv[0], c.argv[1:]...)
 	cmd.Stdin, cmd.Stderr = stdin, &stderr
-	cmd.WaitDelay = time.Second // a helper that it started may hold a pipe open
+	cmd.WaitDelay = time.Second // A child process may keep a pipe open.
 	killGroupOnCancel(cmd)
 
 	switch err, name := cmd.Run(), filepath.Base(c.argv[0]); {
@@ -65,7 +69,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// suffix scrubs before it cuts, since half a URL would not be recognised.
+// suffix returns the last output for an error message. It removes URLs' secrets before it shortens the
+// text, since half a URL would not be recognised.
 func (t *tail) suffix() string {
 	said := strings.TrimSpace(Scrub(string(*t)))
 	if over := len(said) - shownStderrBytes; over > 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -17,24 +18,20 @@ import (
 
 const lockRetry = 2 * time.Millisecond
 
-// File returns a sink that appends an event a line, and never one that the file already holds. The
+// File returns a sink that appends each event as a line, but never one that the file already holds. The
 // file is the only record, so any process can take over after a crash.
-func File(path string) Sink { return &file{path: path, turn: make(chan struct{}, 1)} }
+func File(path string) Sink { return &file{path: path, writer: semaphore.NewWeighted(1)} }
 
 type file struct {
-	path string
-	turn chan struct{} // queues this process's writers, so that only one of them polls the lock
+	path   string
+	writer *semaphore.Weighted // It queues this process's writers, so that only one of them polls the file's lock.
 }
 
 func (*file) IgnoresRepeats() bool { return true }
 
 func (f *file) Deliver(ctx context.Context, watch string, events []spec.Event) error {
-	return f.locked(ctx, func(out *os.File) error {
-		size, err := mendEnd(out)
-		if err != nil {
-			return err
-		}
-		written, err := writtenIDs(ctx, newBackwards(out, size), watch, events[0].ID)
+	return f.locked(ctx, func(out *os.File, size int64) error {
+		written, err := writtenIDs(ctx, newReverseReader(out, size), watch, events[0].ID)
 		if err != nil {
 			return err
 		}
@@ -51,28 +48,32 @@ func (f *file) Deliver(ctx context.Context, watch string, events []spec.Event) e
 	})
 }
 
-// appendWhole syncs even if data is empty: an earlier writer may have died before it did.
+func (f *file) Poke(ctx context.Context, poke spec.Poke) error {
+	return f.locked(ctx, func(out *os.File, size int64) error {
+		return appendWhole(out, size, append(PokeEnvelope(poke, time.Now()), '\n'))
+	})
+}
+
+// appendWhole writes all of data or none. It syncs even if data is empty, since an earlier writer may have died before its sync.
 func appendWhole(out *os.File, size int64, data []byte) error {
 	_, err := out.Write(data)
 	if err == nil {
 		err = out.Sync()
 	}
 	if err != nil {
-		_ = out.Truncate(size) // if this fails too, the next writer mends the end
+		_ = out.Truncate(size) // If this fails too, the next writer repairs the end.
 	}
 	return err
 }
 
-// locked runs write with the file open for appending, and no other writer at work.
-func (f *file) locked(ctx context.Context, write func(*os.File) error) error {
+// locked runs write while no other writer is at work. The file is open for appending and ends in a whole line.
+func (f *file) locked(ctx context.Context, write func(out *os.File, size int64) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	select {
-	case f.turn <- struct{}{}:
-		defer func() { <-f.turn }()
-	case <-ctx.Done():
-		return fmt.Errorf("cannot lock %s: %w", f.path, ctx.Err())
+	if err := f.writer.Acquire(ctx, 1); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", f.path, err)
 	}
+	defer f.writer.Release(1)
 	for {
 		if err := f.lockedOnce(ctx, write); !errors.Is(err, errRotated) {
 			return err
@@ -82,11 +83,8 @@ func (f *file) locked(ctx context.Context, write func(*os.File) error) error {
 
 var errRotated = errors.New("the file was replaced")
 
-func (f *file) lockedOnce(ctx context.Context, write func(*os.File) error) error {
-	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file; name a file, or use a command sink", f.path)
-	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+func (f *file) lockedOnce(ctx context.Context, write func(out *os.File, size int64) error) error {
+	if err := f.prepare(f.path); err != nil {
 		return err
 	}
 	lock := flock.New(lockPath(f.path), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o600))
@@ -100,21 +98,33 @@ func (f *file) lockedOnce(ctx context.Context, write func(*os.File) error) error
 	if err != nil {
 		return err
 	}
-	defer func() { _ = out.Close() }() // what matters was synced
+	defer func() { _ = out.Close() }() // The data was synced already.
 	if err := stillInPlace(lock); err != nil {
 		return err
 	}
-	return write(out)
+	size, err := repairEnd(out)
+	if err != nil {
+		return err
+	}
+	return write(out, size)
+}
+
+// prepare creates the folder of path, and refuses a path that names something other than a file.
+func (f *file) prepare(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file; name a file, or use a command sink", f.path)
+	}
+	return os.MkdirAll(filepath.Dir(path), 0o700)
 }
 
 // stillInPlace catches a rotation between taking the lock and opening the file.
 func stillInPlace(lock *flock.Flock) error {
-	held, err := lock.Stat()
+	locked, err := lock.Stat()
 	if err != nil {
 		return err
 	}
 	named, err := os.Stat(lock.Path())
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(held, named) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(locked, named) {
 		return errRotated
 	}
 	return err

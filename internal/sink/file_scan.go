@@ -10,19 +10,19 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 )
 
-// mendEnd makes the file end in a whole line, and returns its size. Half a line of ours is cut off;
-// anything else gets the newline that it lacks.
-func mendEnd(out *os.File) (int64, error) {
+// repairEnd makes the file end in a whole line, and returns its size. An event that was only partly written
+// is cut off. Any other text gets the newline that it lacks.
+func repairEnd(out *os.File) (int64, error) {
 	info, err := out.Stat()
 	if err != nil {
 		return 0, err
 	}
 	size := info.Size()
-	last, err := newBackwards(out, size).previous()
+	last, err := newReverseReader(out, size).previous()
 	switch {
 	case err != nil || len(last) == 0:
 		return size, err
-	case torn(last):
+	case isPartialEvent(last):
 		size -= int64(len(last))
 		return size, out.Truncate(size)
 	default:
@@ -31,8 +31,8 @@ func mendEnd(out *os.File) (int64, error) {
 	}
 }
 
-// torn reports whether line is the start of an event's line, but not all of it.
-func torn(line []byte) bool {
+// isPartialEvent reports whether line is the start of an event's line, but not all of it.
+func isPartialEvent(line []byte) bool {
 	agrees := func(text []byte, want string) bool {
 		n := min(len(text), len(want))
 		return string(text[:n]) == want[:n]
@@ -44,9 +44,9 @@ func torn(line []byte) bool {
 	return agrees(line, inbox.LineStart) && !json.Valid(line)
 }
 
-// writtenIDs returns the IDs that the file holds of a watch's events from firstID on. A watch's lines
-// rise in number, so it reads back only to one before them, which is usually the last line.
-func writtenIDs(ctx context.Context, lines *backwards, watch, firstID string) (map[string]bool, error) {
+// writtenIDs returns the IDs that the file holds of a watch's events from firstID on. A watch's events are
+// in order, so it reads backwards only until it meets an earlier one, which is usually the last line.
+func writtenIDs(ctx context.Context, lines *reverseReader, watch, firstID string) (map[string]bool, error) {
 	epoch, first, _ := inbox.ParseID(firstID)
 	marker := inbox.AppendString([]byte(inbox.LineWatch), watch)
 	written := map[string]bool{}
@@ -86,30 +86,30 @@ const (
 	usualChunk = 256 << 10
 )
 
-// backwards reads a file's lines from the last to the first. The first that it gives is what follows
+// reverseReader reads a file's lines from the last to the first. The first that it gives is what follows
 // the last newline.
-type backwards struct {
+type reverseReader struct {
 	in     io.ReaderAt
-	offset int64  // of unread
-	unread []byte // read from the file, and not yet given out
+	offset int64  // This is where unread starts in the file.
+	unread []byte // These bytes were read from the file, but not yet returned.
 	chunk  int
 	done   bool
 }
 
-func newBackwards(in io.ReaderAt, size int64) *backwards {
-	return &backwards{in: in, offset: size, chunk: firstChunk}
+func newReverseReader(in io.ReaderAt, size int64) *reverseReader {
+	return &reverseReader{in: in, offset: size, chunk: firstChunk}
 }
 
-func (b *backwards) more() bool { return !b.done }
+func (b *reverseReader) more() bool { return !b.done }
 
-func (b *backwards) previous() ([]byte, error) {
+func (b *reverseReader) previous() ([]byte, error) {
 	for {
 		if at := bytes.LastIndexByte(b.unread, '\n'); at >= 0 || b.offset == 0 {
 			line := b.unread[at+1:]
 			b.unread, b.done = b.unread[:max(at, 0)], at < 0
 			return line, nil
 		}
-		// Doubling keeps one very long line linear.
+		// Doubling the read keeps the time for one very long line linear in its length.
 		n := min(int64(max(b.chunk, len(b.unread))), b.offset)
 		earlier := make([]byte, n, int(n)+len(b.unread))
 		if _, err := b.in.ReadAt(earlier, b.offset-n); err != nil {

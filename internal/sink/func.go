@@ -26,6 +26,11 @@ func (f Func) Deliver(ctx context.Context, watch string, events []spec.Event) er
 	return f.call(ctx, Delivery{Watch: watch, Events: events})
 }
 
+// Poke implements Sink.
+func (f Func) Poke(ctx context.Context, poke spec.Poke) error {
+	return f.call(ctx, Delivery{Watch: poke.Watch, Poke: &poke})
+}
+
 // IgnoresRepeats implements Sink.
 func (Func) IgnoresRepeats() bool { return false }
 

@@ -12,9 +12,9 @@ import (
 
 // Result collects a wait's result on disk, so that its sink gets all of it or nothing.
 type Result struct {
-	spool    *os.File
-	handOver func(context.Context, *os.File) error
-	err      error
+	spool   *os.File
+	deliver func(context.Context, *os.File) error
+	err     error
 }
 
 // Write implements io.Writer.
@@ -36,22 +36,22 @@ func (r *Result) Commit(ctx context.Context) error {
 	if _, err := r.spool.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return r.handOver(ctx, r.spool)
+	return r.deliver(ctx, r.spool)
 }
 
-// Close removes the spool, committed or not.
+// Close removes the temporary file, whether or not it was committed.
 func (r *Result) Close() {
 	_ = r.spool.Close()
 	_ = os.Remove(r.spool.Name())
 }
 
-func spooled(handOver func(context.Context, *os.File) error) (*Result, error) {
+func spooled(deliver func(context.Context, *os.File) error) (*Result, error) {
 	spool, err := os.CreateTemp("", "pollkeeper-result-*")
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(spool.Name()) // where an open file can lose its name, not even a crash leaves it behind
-	return &Result{spool: spool, handOver: handOver}, nil
+	_ = os.Remove(spool.Name()) // On systems that can remove an open file, not even a crash then leaves it behind.
+	return &Result{spool: spool, deliver: deliver}, nil
 }
 
 func (c *command) OpenResult(string) (*Result, error) {
@@ -70,25 +70,22 @@ func (f *file) OpenResult(wait string) (*Result, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file; name a file, or use a command sink", f.path)
-	}
-	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := f.prepare(path); err != nil {
 		return nil, err
 	}
+	folder := filepath.Dir(path)
 	prefix := fmt.Sprintf(".pollkeeper-%.8x-", sha256.Sum256([]byte(path+"\x00"+wait)))
 	removeLeftovers(folder, prefix)
 	spool, err := os.CreateTemp(folder, prefix+"*.partial")
 	if err != nil {
 		return nil, err
 	}
-	return &Result{spool: spool, handOver: func(_ context.Context, whole *os.File) error { return replace(path, whole) }}, nil
+	return &Result{spool: spool, deliver: func(_ context.Context, whole *os.File) error { return replace(path, whole) }}, nil
 }
 
 // removeLeftovers clears what a killed worker had fetched for the same wait.
 func removeLeftovers(folder, prefix string) {
-	entries, _ := os.ReadDir(folder) // a folder need not be readable to be written to
+	entries, _ := os.ReadDir(folder) // A folder need not be readable to be written to.
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
 			_ = os.Remove(filepath.Join(folder, entry.Name()))
@@ -96,10 +93,10 @@ func removeLeftovers(folder, prefix string) {
 	}
 }
 
-// replace puts whole in the place of path, with its permissions.
+// replace moves whole to path, and keeps the permissions of the file that was there.
 func replace(path string, whole *os.File) error {
 	if old, err := os.Stat(path); err == nil {
-		_ = whole.Chmod(old.Mode().Perm()) // not every file system has them
+		_ = whole.Chmod(old.Mode().Perm()) // Not every file system has permissions.
 	}
 	if err := whole.Sync(); err != nil {
 		return err

@@ -3,6 +3,7 @@ package sink
 
 import (
 	"context"
+	"encoding/json"
 	"regexp"
 	"time"
 
@@ -13,9 +14,9 @@ import (
 // timeLimit bounds one call of a sink.
 const timeLimit = 5 * time.Minute
 
-// Sink is safe for concurrent use.
+// Sink is a place on the worker that takes events, pokes and results. It is safe for concurrent use.
 type Sink interface {
-	// Deliver takes all of a watch's consecutive events, or returns an error. There is at least one.
+	// Deliver takes one or more consecutive events of a watch. It returns an error unless it took them all.
 	Deliver(ctx context.Context, watch string, events []spec.Event) error
 	// Poke says that a watch's inbox has events.
 	Poke(ctx context.Context, poke spec.Poke) error
@@ -36,6 +37,12 @@ func EventsEnvelope(events []spec.Event, now time.Time) []byte {
 		data = data[:len(data)-1]
 	}
 	return envelope("pollkeeper.events", now, append(data, "]}"...))
+}
+
+// PokeEnvelope returns the JSON of a poke, with no newline.
+func PokeEnvelope(poke spec.Poke, now time.Time) []byte {
+	data, _ := json.Marshal(poke) // It holds only text and numbers, so this cannot fail.
+	return envelope("pollkeeper.wake", now, data)
 }
 
 func envelope(kind string, now time.Time, data []byte) []byte {

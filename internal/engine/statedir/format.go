@@ -19,7 +19,7 @@ type format struct {
 // checkFormat reports whether the directory has a format file, and fails if
 // this build cannot use what is there. It writes nothing.
 func checkFormat(dir, schema string) (recorded bool, err error) {
-	// The format file is written first, so look for it second.
+	// The format file is written first, so it is read second. Otherwise a directory that is being set up could seem damaged.
 	_, databaseErr := os.Stat(filepath.Join(dir, databaseFile))
 	data, err := os.ReadFile(filepath.Join(dir, formatFile))
 	switch {

@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	patience   = 15 * time.Second
-	retryDelay = 10 * time.Millisecond
+	lockTimeout = 15 * time.Second
+	retryDelay  = 10 * time.Millisecond
 )
 
 // Owner gives the frontend address of the live process that owns dir. It waits
 // while that process is starting or stopping. A missing directory has no owner.
 func Owner(ctx context.Context, dir string) (address string, owned bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	for {
 		address, owned, err = probe(ctx, dir)
@@ -43,7 +43,7 @@ func probe(ctx context.Context, dir string) (address string, owned bool, err err
 	if _, err := os.Stat(lock.Path()); errors.Is(err, fs.ErrNotExist) {
 		return "", false, nil
 	}
-	err = throughGate(ctx, dir, func() error {
+	err = withGateLock(ctx, dir, func() error {
 		free, err := lock.TryLock()
 		if err != nil || free {
 			return errors.Join(err, lock.Unlock())
@@ -59,11 +59,11 @@ func probe(ctx context.Context, dir string) (address string, owned bool, err err
 	return address, owned, err
 }
 
-// throughGate runs step alone. The only way to test the owner's lock is to take
-// it, so without the gate a probe could pass for an owner, or could read a dead
-// owner's address just after a new one took the lock.
-func throughGate(ctx context.Context, dir string, step func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// withGateLock runs step while no other process does. The only way to test the owner's lock is to take
+// it. Without this second lock, a process that tests it could be mistaken for the owner, or could read
+// a dead owner's address just after a new one took over.
+func withGateLock(ctx context.Context, dir string, step func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	gate := flock.New(filepath.Join(dir, gateLock))
 	if _, err := gate.TryLockContext(ctx, retryDelay); err != nil {

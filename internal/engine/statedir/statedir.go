@@ -47,7 +47,7 @@ func acquire(ctx context.Context, path, schema string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Checked before the lock too, because locking creates files.
+	// The format is checked before the lock is taken too, because locking creates files.
 	if _, err := checkFormat(path, schema); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func acquire(ctx context.Context, path, schema string) (*Dir, error) {
 		return nil, err
 	}
 	dir := &Dir{path: path, lock: flock.New(filepath.Join(path, ownerLock))}
-	if err := throughGate(ctx, path, dir.takeLock); err != nil {
+	if err := withGateLock(ctx, path, dir.takeLock); err != nil {
 		return nil, errors.Join(err, dir.lock.Unlock())
 	}
 	if err := dir.initialize(schema); err != nil {
@@ -89,7 +89,7 @@ func (d *Dir) takeLock() error {
 	if !locked {
 		return ErrOwned
 	}
-	return d.Withdraw() // a killed owner leaves its address behind
+	return d.Withdraw() // An owner that was killed leaves its address behind.
 }
 
 func (d *Dir) initialize(schema string) error {
@@ -125,17 +125,17 @@ func (d *Dir) Withdraw() error {
 	return nil
 }
 
-// CheckRoom fails if the directory cannot take about what one commit writes.
+// CheckRoom fails if the directory has no room for about as much as one commit writes.
 func (d *Dir) CheckRoom() error {
 	path := filepath.Join(d.path, roomFile)
-	defer func() { _ = os.Remove(path) }() // if it stays, the next check writes over it
+	defer func() { _ = os.Remove(path) }() // If it stays, the next check overwrites it.
 	return os.WriteFile(path, make([]byte, 32<<10), 0o600)
 }
 
 // Release gives the directory up.
 func (d *Dir) Release() error { return errors.Join(d.Withdraw(), d.lock.Unlock()) }
 
-// writeAtomically is for the owner alone, so the temporary name is fixed.
+// writeAtomically is called only by the directory's owner, so the temporary name can be fixed.
 func writeAtomically(path string, data []byte) error {
 	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {

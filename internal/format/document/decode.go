@@ -32,25 +32,25 @@ type decoder struct {
 	values, bytes int
 }
 
-func fault(node *yaml.Node, path, format string, args ...any) error {
+func errorAt(node *yaml.Node, path, format string, args ...any) error {
 	return &Error{Path: path, Line: node.Line, Message: fmt.Sprintf(format, args...)}
 }
 
-// visit follows an alias and counts the node towards the bounds.
-func (d *decoder) visit(node *yaml.Node, path string) (*yaml.Node, error) {
+// resolve follows an alias and counts the node towards the limits on expansion.
+func (d *decoder) resolve(node *yaml.Node, path string) (*yaml.Node, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	d.values++
 	d.bytes += len(node.Value)
 	if d.values > maxValues || d.bytes > maxBytes {
-		return nil, fault(node, path, "the document expands past %d values or %d MiB; use fewer aliases", maxValues, maxBytes>>20)
+		return nil, errorAt(node, path, "the document expands past %d values or %d MiB; use fewer aliases", maxValues, maxBytes>>20)
 	}
 	return node, nil
 }
 
 func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) error {
-	node, err := d.visit(node, path)
+	node, err := d.resolve(node, path)
 	if err != nil || isNull(node) {
 		return err
 	}
@@ -67,10 +67,10 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 		return d.list(node, target, path)
 	}
 	if node.Kind != yaml.ScalarNode {
-		return fault(node, path, "expected a single value; quote text that starts with [ or {, or holds a colon")
+		return errorAt(node, path, "expected a single value; quote text that starts with [ or {, or holds a colon")
 	}
 	if err := setScalar(target, node.Value); err != nil {
-		return fault(node, path, "%v", err)
+		return errorAt(node, path, "%v", err)
 	}
 	return nil
 }
@@ -102,12 +102,12 @@ func setScalar(target reflect.Value, text string) error {
 
 func (d *decoder) list(node *yaml.Node, target reflect.Value, path string) error {
 	if node.Kind != yaml.SequenceNode {
-		return fault(node, path, "expected a list, such as [%s]", strings.Join(strings.Fields(strings.ReplaceAll(node.Value, ",", " ")), ", "))
+		return errorAt(node, path, "expected a list, such as [%s]", strings.Join(strings.Fields(strings.ReplaceAll(node.Value, ",", " ")), ", "))
 	}
 	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {
 		if isNull(item) {
-			return fault(item, path, "entry %d is null; remove it, or quote it if it is text", i+1)
+			return errorAt(item, path, "entry %d is null; remove it, or quote it if it is text", i+1)
 		}
 		if err := d.value(item, target.Index(i), path); err != nil {
 			return err
@@ -125,7 +125,7 @@ func (d *decoder) entries(node *yaml.Node, target reflect.Value, path string) er
 	for _, pair := range pairs {
 		key, element := reflect.New(target.Type().Key()).Elem(), reflect.New(target.Type().Elem()).Elem()
 		if err := setScalar(key, pair.key.Value); err != nil {
-			return fault(pair.key, path, "%v", err)
+			return errorAt(pair.key, path, "%v", err)
 		}
 		if err := d.value(pair.value, element, Join(path, pair.key.Value)); err != nil {
 			return err
@@ -145,14 +145,14 @@ func (d *decoder) fields(node *yaml.Node, target reflect.Value, path string) err
 		at := Join(path, pair.key.Value)
 		i := slices.IndexFunc(known, func(f field) bool { return f.name == pair.key.Value })
 		if i < 0 {
-			return fault(pair.key, at, "unknown field; %s", suggest(pair.key.Value, known))
+			return errorAt(pair.key, at, "unknown field; %s", suggest(pair.key.Value, known))
 		}
 		value := target.FieldByIndex(known[i].Index)
 		if err := d.value(pair.value, value, at); err != nil {
 			return err
 		}
 		if (value.CanInt() || value.CanFloat()) && value.IsZero() && !isNull(pair.value) && known[i].Tag.Get("zero") != "ok" {
-			return fault(pair.key, at, "must be above 0; leave it out for the default")
+			return errorAt(pair.key, at, "must be above 0; leave it out for the default")
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package document reads one YAML 1.2 or JSON document into a struct, strictly, and says where a fault is.
+// Package document reads one YAML 1.2 or JSON document into a struct, strictly, and says where a mistake is.
 package document
 
 import (
@@ -20,7 +20,7 @@ const MaxSpecFileBytes = 2 << 20
 // Document is parsed text that is not yet decoded.
 type Document struct {
 	root  *yaml.Node
-	lines map[string]int // by field path, filled by Decode
+	lines map[string]int // Decode fills it with the line of each field, by path.
 }
 
 // Parse reads the text of a document whose top level is a mapping.
@@ -35,7 +35,7 @@ func Parse(data []byte) (*Document, error) {
 		}
 	}
 	parse := parseYAML
-	if json.Valid(data) { // YAML parsers refuse some of JSON's escapes
+	if json.Valid(data) { // YAML parsers refuse some of JSON's escapes.
 		parse = parseJSON
 	}
 	root, err := parse(data)

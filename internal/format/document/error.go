@@ -10,10 +10,10 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
-// Error is a fault in a document, at a field such as "poll.every".
+// Error is a mistake in a document, at a field such as "poll.every".
 type Error struct {
 	Path    string
-	Line    int // 0 when unknown
+	Line    int // It is 0 if the line is unknown.
 	Message string
 }
 

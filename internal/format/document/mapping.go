@@ -12,21 +12,21 @@ type pair struct{ key, value *yaml.Node }
 
 // pairs lists a mapping's entries, with those that it merges in through "<<".
 func (d *decoder) pairs(node *yaml.Node, path string, depth int) ([]pair, error) {
-	node, err := d.visit(node, path)
+	node, err := d.resolve(node, path)
 	if err != nil {
 		return nil, err
 	}
 	if node.Kind != yaml.MappingNode {
-		return nil, fault(node, path, "expected fields, each written as name: value")
+		return nil, errorAt(node, path, "expected fields, each written as name: value")
 	}
 	if depth > maxMerges {
-		return nil, fault(node, path, "merges are nested over %d deep", maxMerges)
+		return nil, errorAt(node, path, "merges are nested over %d deep", maxMerges)
 	}
 	var pairs []pair
 	var merged []*yaml.Node
 	seen := map[string]int{}
 	for i := 0; i < len(node.Content); i += 2 {
-		key, err := d.visit(node.Content[i], path)
+		key, err := d.resolve(node.Content[i], path)
 		if err != nil {
 			return nil, err
 		}
@@ -36,9 +36,9 @@ func (d *decoder) pairs(node *yaml.Node, path string, depth int) ([]pair, error)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
 		case key.Kind != yaml.ScalarNode:
-			return nil, fault(key, path, "a name must be plain text; quote a value that starts with {")
+			return nil, errorAt(key, path, "a name must be plain text; quote a value that starts with {")
 		case seen[key.Value] > 0:
-			return nil, fault(key, Join(path, key.Value), "already set on line %d", seen[key.Value])
+			return nil, errorAt(key, Join(path, key.Value), "already set on line %d", seen[key.Value])
 		default:
 			seen[key.Value] = key.Line
 			pairs = append(pairs, pair{key, value})
@@ -56,7 +56,7 @@ func (d *decoder) pairs(node *yaml.Node, path string, depth int) ([]pair, error)
 			}
 		}
 	}
-	for _, entry := range pairs { // last, so that a field that overrides a merged one keeps its line
+	for _, entry := range pairs { // This comes last, so that a field that overrides a merged one keeps its line.
 		d.lines[Join(path, entry.key.Value)] = entry.key.Line
 	}
 	return pairs, nil

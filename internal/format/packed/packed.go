@@ -39,7 +39,7 @@ func AppendFixed(to []byte, n uint64, size int) []byte {
 	return binary.LittleEndian.AppendUint64(to, n)[:len(to)+size]
 }
 
-// Reader reads fields in the order in which they were appended. After a fault it gives zeros, and Err says why.
+// Reader reads fields in the order in which they were appended. After an error it returns zeros, and Err says why.
 type Reader struct {
 	rest []byte
 	err  error
@@ -54,7 +54,7 @@ func Open(frame []byte) *Reader {
 	return &Reader{rest: data}
 }
 
-// Err returns the first fault.
+// Err returns the first error.
 func (r *Reader) Err() error { return r.err }
 
 // More reports whether there is anything left to read.

@@ -1,4 +1,4 @@
-// Package text makes words from a user or an API safe to show.
+// Package text makes text from a user or an API safe to show.
 package text
 
 import (
@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns s as one line that a terminal prints and never obeys.
+// Line returns s as one line without the control characters that a terminal would act on.
 func Line(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

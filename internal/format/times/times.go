@@ -1,4 +1,4 @@
-// Package times picks among times, of which the zero time stands for none.
+// Package times finds the earliest or latest of several times. A zero time means that there is none.
 package times
 
 import "time"

@@ -27,7 +27,7 @@ func ParseItem(text, layout string, zone *time.Location) (time.Time, bool) {
 	}
 	if epoch.MatchString(text) {
 		t, ok := parseEpoch(text)
-		return plausible(t, ok && t.Year() >= 1980 && !isTicks(text)) // a smaller number is a count, or a date in an unknown layout
+		return plausible(t, ok && t.Year() >= 1980 && !isTicks(text)) // A smaller number is a count, or a date in an unknown layout.
 	}
 	if t, ok := Parse(text, zone); ok {
 		return plausible(t, true)
@@ -58,7 +58,7 @@ func parseLayout(text, layout string, zone *time.Location) (time.Time, bool) {
 	}
 	t, err := time.ParseInLocation(layout, text, zone)
 	if err == nil && strings.Contains(layout, "MST") && !strings.Contains(layout, "07") {
-		name, _ := t.Zone() // Go takes a name that it does not know for UTC
+		name, _ := t.Zone() // Go would treat a zone name that it does not know as UTC.
 		return inNamedZone(t, name, zone)
 	}
 	return t, err == nil

@@ -15,12 +15,12 @@ var zoneHours = map[string]int{
 	"HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }
 
-// onClockOf returns the time at which clocks in zone show what wall does.
+// onClockOf returns the time at which clocks in zone show the date and time of wall.
 func onClockOf(zone *time.Location, wall time.Time) time.Time {
 	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone)
 }
 
-// inNamedZone reads wall in the zone that name abbreviates. No name, or the one that zone has at that time, means zone.
+// inNamedZone reads wall in the zone that name abbreviates. It uses zone if name is empty or is zone's own at that time.
 func inNamedZone(wall time.Time, name string, zone *time.Location) (time.Time, bool) {
 	t := onClockOf(zone, wall)
 	if own, _ := t.Zone(); name == "" || name == own {

@@ -1,4 +1,4 @@
-// Package timetext reads and writes times as APIs spell them.
+// Package timetext reads and writes times in the forms that APIs use.
 package timetext
 
 import (
@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // a static image has no zone files
+	_ "time/tzdata" // A static image has no zone files.
 
 	"github.com/shopspring/decimal"
 )
@@ -27,7 +27,7 @@ var (
 // Parse reads RFC 3339 and its common spellings, an HTTP date, or epoch seconds, milliseconds,
 // microseconds or nanoseconds. A time that names no zone is in zone.
 //
-// Workflows read a spec's start with it, so what it makes of a text must never change. Items have [ParseItem].
+// Workflows read a spec's start with it, so its result for a given text must never change. For items, use [ParseItem].
 func Parse(text string, zone *time.Location) (time.Time, bool) {
 	text = strings.TrimSpace(text)
 	if t, err := time.Parse(time.RFC3339, text); err == nil {

@@ -16,7 +16,7 @@ var ErrTooLong = errors.New("the ID is too long")
 // Member returns the workflow ID of a group's member.
 func Member(group, name string) string { return group + "/" + name }
 
-// CheckMembers returns a fault at the first of a group's names that makes too long an ID.
+// CheckMembers returns an error for the first of a group's names that would make its member's ID too long.
 func CheckMembers(group string, names []string) error {
 	for _, name := range names {
 		if size := len(Member(group, name)); size > maxBytes {

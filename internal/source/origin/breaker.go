@@ -12,10 +12,10 @@ type Verdict int
 
 // The verdicts.
 const (
-	Unsent       Verdict = iota // it never left the worker
-	Inconclusive                // it was interrupted, or failed for a reason of its own
-	Alive                       // the origin answered, if only to ask for a pause
-	Sick                        // a failure that is worth a retry
+	Unsent       Verdict = iota // The request never left the worker.
+	Inconclusive                // It was interrupted, or failed through no fault of the origin.
+	Answered                    // The origin answered, if only to ask for a pause.
+	Failed                      // The origin failed, and a retry may work.
 )
 
 // State says whether a breaker lets requests through.
@@ -25,22 +25,23 @@ type State string
 const (
 	Closed   State = "closed"
 	Open     State = "open"
-	HalfOpen State = "half_open" // a probe is due or in flight
+	HalfOpen State = "half_open" // A probe is due or in flight.
 )
 
-// minProbeWait is the least that others are held while a probe is in flight.
+// minProbeWait is the shortest time that other requests are held while a probe is in flight.
 const minProbeWait = time.Second
 
-// breaker allows probes by the clock alone, so one that never reports cannot wedge it.
+// breaker is one origin's circuit breaker. It allows probes by the clock alone, so a probe that never
+// reports cannot keep it open.
 type breaker struct {
 	origin   string
 	limit    int
 	recovery time.Duration
 
-	failures  int // in a row, up to the limit
+	failures  int // These are counted in a row, up to the limit.
 	cause     string
 	nextProbe time.Time
-	probing   time.Time // when the probe in flight left, or zero
+	probing   time.Time // This is when the probe in flight was sent, or zero.
 }
 
 func (b *breaker) state(now time.Time) State {
@@ -53,13 +54,13 @@ func (b *breaker) state(now time.Time) State {
 	return HalfOpen
 }
 
-// hold returns nil if a request may go now.
+// hold returns a deferred attempt, or nil if a request may go now.
 func (b *breaker) hold(now time.Time) *meter.Attempt {
 	if b.failures < b.limit || !now.Before(b.nextProbe) {
 		return nil
 	}
 	wait := b.nextProbe.Sub(now)
-	if !b.probing.IsZero() { // it may close at any moment
+	if !b.probing.IsZero() { // The probe may close the breaker at any moment.
 		wait = min(wait, max(now.Sub(b.probing), minProbeWait))
 	}
 	return &meter.Attempt{
@@ -68,7 +69,7 @@ func (b *breaker) hold(now time.Time) *meter.Attempt {
 	}
 }
 
-// admit follows a nil hold. It returns the time if the request is a probe, or else zero.
+// admit is called after hold returned nil. It returns now if the request is a probe, or else zero.
 func (b *breaker) admit(now time.Time) time.Time {
 	if b.failures < b.limit {
 		return time.Time{}
@@ -80,9 +81,9 @@ func (b *breaker) admit(now time.Time) time.Time {
 func (b *breaker) record(verdict Verdict, cause string, probe, now time.Time) {
 	isProbe := !probe.IsZero() && probe.Equal(b.probing)
 	switch {
-	case verdict == Alive:
+	case verdict == Answered:
 		b.failures, b.probing = 0, time.Time{}
-	case verdict == Sick && (isProbe || b.failures < b.limit):
+	case verdict == Failed && (isProbe || b.failures < b.limit):
 		b.failures, b.cause, b.nextProbe = min(b.failures+1, b.limit), cause, now.Add(b.recovery)
 	case verdict == Unsent && isProbe:
 		b.nextProbe = now

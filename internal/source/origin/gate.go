@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// A longer wait is left to the workflow's timers, so that it holds no activity slot.
+	// maxQueueWait is the longest wait in the worker. A longer one is left to the workflow's timers, which need no activity slot.
 	maxQueueWait = time.Second
-	// maxWireWait allows for a ticket whose timer fired a second late.
-	maxWireWait = 2 * time.Second
-	// maxPauses bounds what is kept of origins that no config names.
+	// maxSendWait is a second longer, because the timer of a request with a reservation may fire that late.
+	maxSendWait = 2 * time.Second
+	// maxPauses bounds the remembered pauses, since specs may name any number of origins.
 	maxPauses = 10_000
 )
 
-// Limits are one origin's. The zero value limits nothing.
+// Limits are the rate and breaker settings of one origin. The zero value limits nothing.
 type Limits struct {
 	Rate  Rate
 	Burst int
@@ -31,22 +31,22 @@ type Limits struct {
 	Recovery time.Duration
 }
 
-// Caller is who shares a server's pacing.
+// Caller identifies the requests that share a pause when a server asks for one.
 type Caller struct {
-	// Origin is as weburl.Origin spells it.
+	// Origin is in the form that weburl.Origin returns.
 	Origin string
 	// Credential is the name of the credential that is sent, or empty.
 	Credential string
 }
 
-// Claim asks to pass a Gate.
+// Claim describes a request that asks a Gate for a permit.
 type Claim struct {
 	Caller
-	// Reserved says that it has waited for the turn that an earlier answer gave it.
+	// Reserved says that the request has waited for a reservation that the gate gave it earlier.
 	Reserved bool
-	// Deadline, by the gate's clock, is when a turn is of no more use. Zero means never.
+	// Deadline, by the gate's clock, is when a reservation would come too late. Zero means never.
 	Deadline time.Time
-	// RunTime tells the time by which the run sleeps. Pauses are kept in it, so that a run which
+	// RunTime reads the clock of the run's timers. Pauses are measured on it, so that a run which
 	// has slept through one is not held again.
 	RunTime func() time.Time
 }
@@ -62,14 +62,14 @@ type Gate struct {
 	queues   map[string]*queue
 	breakers map[string]*breaker
 
-	mu     sync.Mutex // also guards each queue and breaker
+	mu     sync.Mutex // It also guards each queue and breaker.
 	pauses *simplelru.LRU[Caller, pause]
 }
 
-// New returns a gate with limits for some origins. Pacing is shared for all.
+// New returns a gate with limits for some origins. Pauses are shared for every origin.
 func New(limits map[string]Limits, clock Clock) *Gate {
 	g := &Gate{clock: clock, queues: map[string]*queue{}, breakers: map[string]*breaker{}}
-	g.pauses, _ = simplelru.NewLRU[Caller, pause](maxPauses, nil) // fails only for a size below 1
+	g.pauses, _ = simplelru.NewLRU[Caller, pause](maxPauses, nil) // It fails only for a size below 1.
 	for origin, l := range limits {
 		if l.Rate.Count > 0 {
 			g.queues[origin] = newQueue(l.Rate, max(l.Burst, 1))
@@ -81,67 +81,67 @@ func New(limits map[string]Limits, clock Clock) *Gate {
 	return g
 }
 
-// Enter waits a few seconds at most. It returns either a pass, whose Done must be told how the
+// Enter waits a few seconds at most. It returns either a permit, whose Done must be told how the
 // request went, or the unsent attempt to record in its place.
 func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
-	if g.sitOutShortPause(ctx, r); ctx.Err() != nil {
-		return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
-	}
+	g.waitOutShortPause(ctx, r)
 	if q := g.queues[r.Origin]; q != nil {
-		for _, stage := range []func(Claim, time.Time) (time.Duration, bool){q.turn, q.slot} {
-			wait, held := g.reserve(r, q, stage)
-			if held != nil {
-				return nil, *held
+		for _, s := range q.stages(r) {
+			if ctx.Err() != nil {
+				break
 			}
-			if wait > 0 {
+			if wait, held := g.take(r, q, s); held != nil {
+				return nil, *held
+			} else if wait > 0 {
 				g.clock.Sleep(ctx, wait)
 			}
-			if ctx.Err() != nil {
-				return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
-			}
 		}
+	}
+	if ctx.Err() != nil {
+		return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.clock.Now()
-	if held := g.barred(r, now); held != nil {
+	if held := g.heldBack(r, now); held != nil {
 		return nil, *held
 	}
-	pass := &Permit{gate: g, breaker: g.breakers[r.Origin]}
-	if pass.breaker != nil {
-		pass.probe = pass.breaker.admit(now)
+	permit := &Permit{gate: g, breaker: g.breakers[r.Origin]}
+	if permit.breaker != nil {
+		permit.probe = permit.breaker.admit(now)
 	}
-	return pass, meter.Attempt{}
+	return permit, meter.Attempt{}
 }
 
-// sitOutShortPause saves a trip through the workflow for a run that woke a moment early.
-func (g *Gate) sitOutShortPause(ctx context.Context, r Claim) {
+// waitOutShortPause saves a trip through the workflow for a run that woke a moment early.
+func (g *Gate) waitOutShortPause(ctx context.Context, r Claim) {
 	g.mu.Lock()
-	held := g.barred(r, g.clock.Now())
+	held := g.heldBack(r, g.clock.Now())
 	g.mu.Unlock()
 	if held != nil && held.Pause > 0 && held.Pause <= maxQueueWait {
 		g.clock.Sleep(ctx, held.Pause)
 	}
 }
 
-// reserve returns how long to wait in place for one stage of the rate, or else a hold.
-func (g *Gate) reserve(r Claim, q *queue, stage func(Claim, time.Time) (time.Duration, bool)) (time.Duration, *meter.Attempt) {
+// take takes a token from one stage of the queue, and returns how long to wait for it. If that would
+// be too long, it returns a deferred attempt instead.
+func (g *Gate) take(r Claim, q *queue, s stage) (time.Duration, *meter.Attempt) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := g.clock.Now()
-	if held := g.barred(r, now); held != nil {
+	if held := g.heldBack(r, now); held != nil {
 		return 0, held
 	}
-	if wait, soon := stage(r, now); soon {
-		return wait, nil
+	if nextIn(s.limiter, now) <= s.maxWait {
+		return s.limiter.ReserveN(now, 1).DelayFrom(now), nil
 	}
 	held := &meter.Attempt{Result: meter.Deferred, Unsent: true, Cause: fmt.Sprintf("the rate limit of %s for %s", q.rate, r.Origin)}
-	held.Hold, held.Reserved = q.ticket(r, now)
+	held.Hold, held.Reserved = q.reserve(r, now)
 	return 0, held
 }
 
-// barred returns the hold for a shared pause or an open breaker, or nil.
-func (g *Gate) barred(r Claim, now time.Time) *meter.Attempt {
+// heldBack returns a deferred attempt if a shared pause or an open breaker holds the request back, or else nil.
+func (g *Gate) heldBack(r Claim, now time.Time) *meter.Attempt {
 	c := r.Caller
 	if p, ok := g.pauses.Get(c); ok {
 		if left := p.until.Sub(r.RunTime()); left > 0 {
@@ -155,7 +155,7 @@ func (g *Gate) barred(r Claim, now time.Time) *meter.Attempt {
 	return nil
 }
 
-// Pause holds all of a caller's requests until a run time. It never shortens an earlier pause.
+// Pause holds all of a caller's requests until a time on the RunTime clock. It never shortens an earlier pause.
 func (g *Gate) Pause(c Caller, until time.Time, by string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -178,11 +178,11 @@ func (g *Gate) Breakers() map[string]State {
 // Permit lets one request go.
 type Permit struct {
 	gate    *Gate
-	breaker *breaker  // nil if the origin has none
-	probe   time.Time // when it was let through an open breaker, or zero
+	breaker *breaker  // It is nil if the origin has none.
+	probe   time.Time // This is when an open breaker let it through as a probe, or zero.
 }
 
-// Done reports what the request showed of its origin. Cause says why it was Sick.
+// Done reports what the request showed of its origin. Cause says why it Failed.
 func (p *Permit) Done(verdict Verdict, cause string) {
 	if p.breaker == nil {
 		return

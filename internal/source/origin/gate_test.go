@@ -16,7 +16,7 @@ const api = "https://api.test"
 
 var (
 	plain    = Claim{Caller: Caller{Origin: api}}
-	ticketed = Claim{Caller: Caller{Origin: api}, Reserved: true}
+	reserved = Claim{Caller: Caller{Origin: api}, Reserved: true}
 )
 
 // stillClock does not move for a sleeper, as if all requests came at once.
@@ -47,17 +47,17 @@ func newGate(t *testing.T, rate string, limits Limits) (*Gate, *stillClock) {
 	return New(map[string]Limits{api: limits}, clock), clock
 }
 
-func passes(t *testing.T, g *Gate, r Claim) *Permit {
+func permitted(t *testing.T, g *Gate, r Claim) *Permit {
 	t.Helper()
-	pass, held := g.Enter(t.Context(), r)
-	require.NotNil(t, pass, "%+v", held)
-	return pass
+	permit, held := g.Enter(t.Context(), r)
+	require.NotNil(t, permit, "%+v", held)
+	return permit
 }
 
-func holds(t *testing.T, g *Gate, r Claim) meter.Attempt {
+func refused(t *testing.T, g *Gate, r Claim) meter.Attempt {
 	t.Helper()
-	pass, held := g.Enter(t.Context(), r)
-	require.Nil(t, pass)
+	permit, held := g.Enter(t.Context(), r)
+	require.Nil(t, permit)
 	require.Equal(t, meter.Deferred, held.Result)
 	require.True(t, held.Unsent)
 	return held
@@ -78,71 +78,71 @@ func TestParseRate(t *testing.T) {
 func TestTurnsAreGivenInOrder(t *testing.T) {
 	g, clock := newGate(t, "2/s", Limits{})
 	for i := range 3 {
-		passes(t, g, plain)
+		permitted(t, g, plain)
 		assert.Equal(t, time.Duration(i)*500*time.Millisecond, clock.slept)
 	}
 	hurried := plain
 	hurried.Deadline = clock.now.Add(time.Second)
-	assert.False(t, holds(t, g, hurried).Reserved, "a turn past the deadline is left for others")
+	assert.False(t, refused(t, g, hurried).Reserved, "a place past the deadline is left for others")
 	for i := 3; i < 10; i++ {
-		held := holds(t, g, plain)
+		held := refused(t, g, plain)
 		assert.Equal(t, time.Duration(i)*500*time.Millisecond, held.Hold)
 		assert.True(t, held.Reserved)
 		assert.Contains(t, held.Cause, "2/s")
 	}
 	clock.advance(1500 * time.Millisecond)
-	holds(t, g, plain)
-	passes(t, g, ticketed)
-	passes(t, g, Claim{Caller: Caller{Origin: "https://other.test"}})
+	refused(t, g, plain)
+	permitted(t, g, reserved)
+	permitted(t, g, Claim{Caller: Caller{Origin: "https://other.test"}})
 }
 
 func TestBunchedTicketsKeepTheRate(t *testing.T) {
 	g, clock := newGate(t, "1/s", Limits{Burst: 2})
 	for _, want := range []time.Duration{0, 0, time.Second, 2 * time.Second} {
-		passes(t, g, ticketed)
+		permitted(t, g, reserved)
 		assert.Equal(t, want, clock.slept)
 	}
-	assert.Equal(t, 3*time.Second, holds(t, g, ticketed).Hold)
+	assert.Equal(t, 3*time.Second, refused(t, g, reserved).Hold)
 }
 
 func TestBreaker(t *testing.T) {
 	g, clock := newGate(t, "", Limits{Failures: 2, Recovery: time.Minute})
-	for _, verdict := range []Verdict{Sick, Alive, Sick, Inconclusive} {
-		passes(t, g, plain).Done(verdict, "HTTP 503")
+	for _, verdict := range []Verdict{Failed, Answered, Failed, Inconclusive} {
+		permitted(t, g, plain).Done(verdict, "HTTP 503")
 	}
 	assert.Equal(t, Closed, g.Breakers()[api])
-	passes(t, g, plain).Done(Sick, "HTTP 503")
-	held := holds(t, g, plain)
+	permitted(t, g, plain).Done(Failed, "HTTP 503")
+	held := refused(t, g, plain)
 	assert.Equal(t, time.Minute, held.Hold)
 	assert.True(t, held.Outage)
 	assert.Contains(t, held.Cause, "HTTP 503")
 	assert.Equal(t, Open, g.Breakers()[api])
 
 	clock.advance(time.Minute)
-	passes(t, g, plain).Done(Unsent, "")
-	probe := passes(t, g, plain)
+	permitted(t, g, plain).Done(Unsent, "")
+	probe := permitted(t, g, plain)
 	assert.Equal(t, HalfOpen, g.Breakers()[api])
-	assert.Equal(t, time.Second, holds(t, g, plain).Hold)
-	probe.Done(Sick, "HTTP 502")
-	assert.Equal(t, time.Minute, holds(t, g, plain).Hold)
+	assert.Equal(t, time.Second, refused(t, g, plain).Hold)
+	probe.Done(Failed, "HTTP 502")
+	assert.Equal(t, time.Minute, refused(t, g, plain).Hold)
 
 	clock.advance(time.Minute)
-	passes(t, g, plain) // lost
-	holds(t, g, plain)
+	permitted(t, g, plain) // lost
+	refused(t, g, plain)
 	clock.advance(time.Minute)
-	passes(t, g, plain).Done(Inconclusive, "")
-	holds(t, g, plain)
+	permitted(t, g, plain).Done(Inconclusive, "")
+	refused(t, g, plain)
 	clock.advance(time.Minute)
-	passes(t, g, plain).Done(Alive, "")
-	passes(t, g, plain)
+	permitted(t, g, plain).Done(Answered, "")
+	permitted(t, g, plain)
 	assert.Equal(t, Closed, g.Breakers()[api])
 }
 
 func TestARequestThatWaitedLooksAgain(t *testing.T) {
 	g, clock := newGate(t, "2/s", Limits{Failures: 1, Recovery: time.Minute})
-	first := passes(t, g, plain)
-	clock.meanwhile = func() { first.Done(Sick, "HTTP 503") }
-	assert.True(t, holds(t, g, ticketed).Outage)
+	first := permitted(t, g, plain)
+	clock.meanwhile = func() { first.Done(Failed, "HTTP 503") }
+	assert.True(t, refused(t, g, reserved).Outage)
 }
 
 func TestPausesAreByCredentialAndBounded(t *testing.T) {
@@ -151,11 +151,11 @@ func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	ci.RunTime = clock.Now
 	g.Pause(ci.Caller, clock.now.Add(time.Minute), "Retry-After")
 	g.Pause(ci.Caller, clock.now.Add(time.Second), "Retry-After")
-	assert.Equal(t, time.Minute, holds(t, g, ci).Pause)
-	passes(t, g, plain)
+	assert.Equal(t, time.Minute, refused(t, g, ci).Pause)
+	permitted(t, g, plain)
 	clock.advance(time.Minute - time.Millisecond)
 	clock.meanwhile = func() { clock.advance(clock.slept) }
-	passes(t, g, ci)
+	permitted(t, g, ci)
 	assert.Equal(t, time.Millisecond, clock.slept)
 
 	for i := range maxPauses + 10 {

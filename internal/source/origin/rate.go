@@ -28,7 +28,7 @@ func ParseRate(text string) (Rate, error) {
 			period = "1" + period
 		}
 		var per spec.Duration
-		count, _ := strconv.ParseFloat(parts[1], 64) // the pattern admits only numbers
+		count, _ := strconv.ParseFloat(parts[1], 64) // The pattern admits only numbers.
 		if err := per.UnmarshalText([]byte(period)); err == nil && count > 0 && per > 0 {
 			return Rate{Count: count, Per: per.Std(), text: parts[1] + "/" + parts[2] + parts[3]}, nil
 		}
@@ -38,50 +38,44 @@ func ParseRate(text string) (Rate, error) {
 
 func (r Rate) String() string { return r.text }
 
-// queue gives out turns first come, first served. Those who sleep until their turn wake late and in
-// bunches, so a second limiter spaces what really goes out.
+// queue spreads an origin's requests over time, first come, first served. Requests that sleep until
+// their reservation wake late and in bunches, so a second limiter spaces them again as they are sent.
 type queue struct {
-	rate        Rate
-	turns, wire *rate.Limiter
+	rate                Rate
+	reservations, sends *rate.Limiter
 }
 
 func newQueue(r Rate, burst int) *queue {
 	limit := rate.Limit(r.Count / r.Per.Seconds())
-	return &queue{rate: r, turns: rate.NewLimiter(limit, burst), wire: rate.NewLimiter(limit, burst)}
+	return &queue{rate: r, reservations: rate.NewLimiter(limit, burst), sends: rate.NewLimiter(limit, burst)}
 }
 
-// turn takes the request's place in the queue, if that comes soon.
-func (q *queue) turn(r Claim, now time.Time) (wait time.Duration, soon bool) {
+// stage is one of a queue's limiters, and the longest that a request waits for it in the worker.
+type stage struct {
+	limiter *rate.Limiter
+	maxWait time.Duration
+}
+
+// stages returns the limiters that a request has yet to wait for, in order.
+func (q *queue) stages(r Claim) []stage {
 	if r.Reserved {
-		return 0, true
+		return []stage{{q.sends, maxSendWait}}
 	}
-	return takeWithin(q.turns, maxQueueWait, now)
+	return []stage{{q.reservations, maxQueueWait}, {q.sends, maxSendWait}}
 }
 
-// slot takes the request's place on the wire, if that comes soon.
-func (q *queue) slot(_ Claim, now time.Time) (wait time.Duration, soon bool) {
-	return takeWithin(q.wire, maxWireWait, now)
-}
-
-// ticket takes the turn at the back of the queue, unless it would come too late to be used.
-func (q *queue) ticket(r Claim, now time.Time) (wait time.Duration, taken bool) {
-	wait = max(nextIn(q.turns, now), nextIn(q.wire, now))
+// reserve takes the place at the back of the queue, unless it would come after the request's deadline.
+func (q *queue) reserve(r Claim, now time.Time) (wait time.Duration, reserved bool) {
+	wait = max(nextIn(q.reservations, now), nextIn(q.sends, now))
 	if !r.Deadline.IsZero() && now.Add(wait).After(r.Deadline) {
 		return wait, false
 	}
-	q.turns.ReserveN(now, 1)
+	q.reservations.ReserveN(now, 1)
 	return wait, true
 }
 
-func takeWithin(l *rate.Limiter, limit time.Duration, now time.Time) (time.Duration, bool) {
-	if nextIn(l, now) > limit {
-		return 0, false
-	}
-	return l.ReserveN(now, 1).DelayFrom(now), true
-}
-
 func nextIn(l *rate.Limiter, now time.Time) time.Duration {
-	const century = 100 * 365 * 24 * time.Hour // keeps the conversion from overflowing
+	const century = 100 * 365 * 24 * time.Hour // This cap keeps the conversion from overflowing.
 	seconds := max(1-l.TokensAt(now), 0) / float64(l.Limit())
 	return time.Duration(min(seconds, century.Seconds()) * float64(time.Second))
 }
