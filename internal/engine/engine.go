@@ -37,6 +37,7 @@ type Engine struct {
 	address        string
 	cleanups       []func() error
 	stop           func() error
+	stopping       context.Context // It ends just before the server is stopped.
 	workerCommands bool
 	disk           *diskMonitor // It is nil if there is no directory, or nobody to warn.
 }
@@ -107,12 +108,9 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
 		return fmt.Errorf("engine database: %w", err)
 	}
-	server, err := startServer(db, frontend, o.Logger, e.disk, e.workerCommands)
-	if err != nil {
+	if err := e.startServer(db, frontend, o.Logger); err != nil {
 		return err
 	}
-	e.onStop(server.stop)
-	e.address = server.address
 	if err := awaitNamespace(ctx, e.address); err != nil {
 		return fmt.Errorf("engine did not become ready: %w", err)
 	}

@@ -19,40 +19,36 @@ import (
 
 const bindAttempts = 5
 
-type server struct {
-	temporal       temporal.Server
-	address        string
-	stopping       context.Context
-	beginStop      context.CancelFunc
-	workerCommands bool
-}
-
-// startServer tries new ports if another process takes one first.
-func startServer(db store, frontend netip.AddrPort, logger *slog.Logger, disk *diskMonitor, workerCommands bool) (*server, error) {
+// startServer starts Temporal's services. It tries new ports if another process takes one first.
+func (e *Engine) startServer(db store, frontend netip.AddrPort, out *slog.Logger) error {
+	var beginStop context.CancelFunc
+	e.stopping, beginStop = context.WithCancel(context.Background())
+	defer e.onStop(func() error { beginStop(); return nil }) // It is added last, so that it runs before the server's Stop.
+	logger := serverLogger{e.stopping, cmp.Or(out, slog.New(slog.DiscardHandler)), e.disk}
 	for attempt := 1; ; attempt++ {
 		hosts, err := claimEndpoints(frontend)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		s := &server{address: hosts.frontend.String(), workerCommands: workerCommands}
-		s.stopping, s.beginStop = context.WithCancel(context.Background())
-		err = s.build(db, hosts, serverLogger{s.stopping, cmp.Or(logger, slog.New(slog.DiscardHandler)), disk})
+		server, err := e.newServer(db, hosts, logger)
 		if errors.As(err, new(fatalError)) && attempt < bindAttempts {
 			continue
 		}
 		if err != nil {
-			return nil, fmt.Errorf("set up the engine: %w", err)
+			return fmt.Errorf("set up the engine: %w", err)
 		}
-		if err := s.temporal.Start(); err != nil {
-			return nil, errors.Join(fmt.Errorf("start the engine: %w", err), s.stop())
+		e.address = hosts.frontend.String()
+		e.onStop(server.Stop)
+		if err := server.Start(); err != nil {
+			return fmt.Errorf("start the engine: %w", err)
 		}
-		return s, nil
+		return nil
 	}
 }
 
-// build also binds the ports. Temporal reports a failure to do so only by
+// newServer also binds the ports. Temporal reports a failure to do so only by
 // logging it as fatal, which our logger turns into a panic.
-func (s *server) build(db store, hosts endpoints, logger serverLogger) (err error) {
+func (e *Engine) newServer(db store, hosts endpoints, logger serverLogger) (_ temporal.Server, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -62,34 +58,28 @@ func (s *server) build(db store, hosts endpoints, logger serverLogger) (err erro
 			panic(cause)
 		}
 	}()
-	s.temporal, err = temporal.NewServer(
+	return temporal.NewServer(
 		temporal.WithConfig(serverConfig(db, hosts)),
 		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
 		temporal.WithStaticHosts(hosts.static()),
-		temporal.WithDynamicConfigClient(dynamicConfig(s.workerCommands)),
+		temporal.WithDynamicConfigClient(dynamicConfig(e.workerCommands)),
 		temporal.WithLogger(logger),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
-		temporal.WithChainedFrontendGrpcInterceptors(s.endCallOnStop),
-		temporal.WithClientFactoryProvider(stoppableClients{s.stopping}),
+		temporal.WithChainedFrontendGrpcInterceptors(e.endCallOnStop),
+		temporal.WithClientFactoryProvider(stoppableClients{e.stopping}),
 	)
-	return err
-}
-
-func (s *server) stop() error {
-	s.beginStop()
-	return s.temporal.Stop()
 }
 
 // endCallOnStop cancels long polls on a stop, or each service would wait a second or two
 // for them. Clients retry Unavailable, so they carry on after a restart.
-func (s *server) endCallOnStop(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+func (e *Engine) endCallOnStop(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.stopping, cancel)()
+	defer context.AfterFunc(e.stopping, cancel)()
 	response, err := handler(ctx, request)
-	if err != nil && s.stopping.Err() != nil {
+	if err != nil && e.stopping.Err() != nil {
 		return nil, serviceerror.NewUnavailable("the engine is stopping")
 	}
 	return response, err

@@ -18,6 +18,7 @@ func TestLosingAPortIsAnErrorToRetry(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { _ = rival.Close() }()
 
-	s := &server{stopping: t.Context()}
-	require.ErrorAs(t, s.build(db, hosts, serverLogger{stopping: s.stopping, out: slog.New(slog.DiscardHandler)}), new(fatalError))
+	e := &Engine{stopping: t.Context()}
+	_, err = e.newServer(db, hosts, serverLogger{stopping: e.stopping, out: slog.New(slog.DiscardHandler)})
+	require.ErrorAs(t, err, new(fatalError))
 }

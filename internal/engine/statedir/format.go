@@ -43,9 +43,6 @@ func checkFormat(dir, schema string) (recorded bool, err error) {
 }
 
 func writeFormat(dir, schema string) error {
-	data, err := json.Marshal(format{Version: formatVersion, Schema: schema})
-	if err != nil {
-		return err
-	}
+	data, _ := json.Marshal(format{Version: formatVersion, Schema: schema}) // It holds only a number and text, so this cannot fail.
 	return writeAtomically(filepath.Join(dir, formatFile), append(data, '\n'))
 }

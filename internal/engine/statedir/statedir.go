@@ -94,13 +94,11 @@ func (d *Dir) takeLock() error {
 
 func (d *Dir) initialize(schema string) error {
 	recorded, err := checkFormat(d.path, schema)
+	if err == nil && !recorded {
+		err = writeFormat(d.path, schema)
+	}
 	if err != nil {
 		return err
-	}
-	if !recorded {
-		if err := writeFormat(d.path, schema); err != nil {
-			return err
-		}
 	}
 	// SQLite gives its side files the mode of the database.
 	if _, err := os.Stat(d.Database()); !errors.Is(err, fs.ErrNotExist) {

@@ -97,13 +97,18 @@ func (c *chain) send(ctx context.Context, target string, m *Message) (hop, *http
 }
 
 // limit gives one request what is left of the chain's Timeout.
-func (c *chain) limit(ctx context.Context) (_ context.Context, cancel func()) {
+func (c *chain) limit(ctx context.Context) (context.Context, func()) {
 	switch timeout := c.request.Timeout; {
 	case timeout <= 0:
 		return ctx, func() {}
 	case c.request.Stream != nil:
-		ctx, c.stall, cancel = limitStall(ctx, c.deadline, timeoutError(timeout))
-		return ctx, cancel
+		// A Stream may take any time in all, so its deadline is a timer that each read resets.
+		ctx, cancel := context.WithCancelCause(ctx)
+		c.stall = time.AfterFunc(time.Until(c.deadline), func() { cancel(timeoutError(timeout)) })
+		return ctx, func() {
+			c.stall.Stop()
+			cancel(nil)
+		}
 	default:
 		return context.WithDeadlineCause(ctx, c.deadline, timeoutError(timeout))
 	}

@@ -69,7 +69,7 @@ func TestConnectionsAreReusedAndADeadOneIsReplaced(t *testing.T) {
 	c := New(Options{})
 	c.direct = newTransport(func(ctx context.Context, network, address string) (net.Conn, error) {
 		dials.Add(1)
-		conn, err := dialProxy(ctx, network, address)
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		return dyingConn{conn, &dead}, err
 	}, c.proxyFor)
 	for i := range 6 {

@@ -1,21 +1,10 @@
 package fetch
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"time"
 )
-
-// limitStall ends the context at the deadline, unless the returned timer is reset.
-func limitStall(ctx context.Context, deadline time.Time, cause error) (context.Context, *time.Timer, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(time.Until(deadline), func() { cancel(cause) })
-	return ctx, timer, func() {
-		timer.Stop()
-		cancel(nil)
-	}
-}
 
 // stream copies a reply's body to the request's Stream, and closes it.
 func (c *chain) stream(reply *http.Response) error {

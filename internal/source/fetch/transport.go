@@ -23,8 +23,9 @@ type route struct{ direct, proxied *http.Transport }
 
 func (c *Client) newRoute(config *tls.Config) *route {
 	r := &route{
-		direct:  newTransport(c.options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil }),
-		proxied: newTransport(dialProxy, c.proxyFor),
+		direct: newTransport(c.options.Guard.DialContext, func(*url.URL) (*url.URL, error) { return nil, nil }),
+		// A proxy's address is not guarded, because the worker's own environment chose it.
+		proxied: newTransport(new(net.Dialer).DialContext, c.proxyFor),
 	}
 	r.direct.TLSClientConfig, r.proxied.TLSClientConfig = config.Clone(), config.Clone()
 	return r
@@ -73,11 +74,6 @@ func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *htt
 		// Without pings, every later poll would time out on a shared connection that went silent.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	}
-}
-
-// dialProxy is not guarded: the worker's own environment chose the address.
-func dialProxy(ctx context.Context, network, address string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, network, address)
 }
 
 // roundTrip sends one request. If a proxy or a host's transport dials, the guard can check only the host's name.
