@@ -29,16 +29,16 @@ type Applied struct {
 // ApplyAction is what [Client.Apply] does to one watch.
 type ApplyAction string
 
-// The actions, each with what calls for it.
+// The actions. The comment on each says when it is taken.
 const (
-	ApplyStart  ApplyAction = "start"  // it was not running
+	ApplyStart  ApplyAction = "start"  // the watch was not running
 	ApplyUpdate ApplyAction = "update" // it was running with another spec
 	ApplyKeep   ApplyAction = "keep"   // it was running with this spec
-	ApplyCancel ApplyAction = "cancel" // it has the labels to prune by, and is not listed
+	ApplyCancel ApplyAction = "cancel" // it has the labels in Prune, and is not listed
 )
 
-// Apply starts or updates each watch, so that applying the same ones again changes nothing. All are
-// checked, also against what is running, before anything changes. After an error it returns the steps that were taken.
+// Apply starts or updates each watch, so that applying the same watches again changes nothing. It checks every watch, by itself
+// and against what is running, before it changes any. After an error it returns the steps that were taken.
 func (c *Client) Apply(ctx context.Context, watches []spec.Watch, options ApplyOptions) ([]Applied, error) {
 	steps, err := c.planApply(ctx, watches, options.Prune)
 	if err != nil || options.DryRun {
@@ -61,8 +61,7 @@ func (c *Client) Apply(ctx context.Context, watches []spec.Watch, options ApplyO
 	return steps, nil
 }
 
-// awaitCancels gives pruned watches a moment to end, so that the next apply finds them gone. Their
-// cancels stand either way.
+// awaitCancels waits briefly for pruned watches to end, so that the next apply finds them gone. One that is slow still ends later.
 func (c *Client) awaitCancels(ctx context.Context, steps []Applied) {
 	ctx, cancel := context.WithTimeout(ctx, 12*time.Second)
 	defer cancel()
@@ -73,7 +72,7 @@ func (c *Client) awaitCancels(ctx context.Context, steps []Applied) {
 	}
 }
 
-// planApply returns a step for each watch in order, and then those that prune.
+// planApply returns a step for each watch in order, followed by a step for each watch to prune.
 func (c *Client) planApply(ctx context.Context, watches []spec.Watch, prune map[string]string) ([]Applied, error) {
 	var steps []Applied
 	var faults []error
@@ -103,7 +102,7 @@ func (c *Client) planApply(ctx context.Context, watches []spec.Watch, prune map[
 		if run.Kind != spec.KindWatch || listed(run.ID) {
 			continue
 		}
-		found, err := c.describe(ctx, run.ID) // a list may lag
+		found, err := c.describe(ctx, run.ID) // Temporal's list may be out of date
 		if err != nil {
 			return nil, err
 		}

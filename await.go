@@ -15,7 +15,7 @@ import (
 // Await runs a wait as a child of the calling workflow, and decodes its output into T.
 //
 // An outcome other than satisfied is an [*OutcomeError]. A satisfied wait whose output was left out,
-// or does not fit T, gives its receipt and a plain error. Cancelling ctx, or the parent's end, cancels the wait.
+// or does not fit T, gives its receipt and a plain error. The wait is cancelled when ctx is, or when the parent ends.
 //
 // The child runs on the caller's task queue, or on the one in ctx's child workflow options.
 func Await[T any](ctx workflow.Context, wait spec.Wait) (T, spec.Receipt, error) {

@@ -23,21 +23,21 @@ type Client struct {
 	temporal  client.Client
 	taskQueue string
 	converter converter.DataConverter
-	namespace atomic.Pointer[string] // once the converter has needed it
-	turns     *sync.Map              // by watch ID, a chan struct{} that is full while a large item is on its way
+	namespace atomic.Pointer[string] // cached by converterNamespace
+	pushLocks *sync.Map              // for each watch ID, a chan struct{} that serves as a lock while a large item is being pushed
 }
 
 // ClientOptions configure a [Client].
 type ClientOptions struct {
 	// TaskQueue is where runs start. Default: [DefaultTaskQueue].
 	TaskQueue string
-	// DataConverter must be the Temporal client's own, if that has one. It decodes memos and heartbeats.
+	// DataConverter decodes memos and heartbeats. If the Temporal client has a custom converter, this must be the same one.
 	DataConverter converter.DataConverter
 }
 
-// NewClient returns a client over the host's Temporal client, which stays the host's to close.
+// NewClient returns a Client that uses the given Temporal client. Closing that client remains the caller's job.
 func NewClient(temporal client.Client, options ClientOptions) *Client {
-	c := &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: options.DataConverter, turns: new(sync.Map)}
+	c := &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: options.DataConverter, pushLocks: new(sync.Map)}
 	if c.converter == nil {
 		c.converter = converter.GetDefaultDataConverter()
 	}
@@ -52,7 +52,7 @@ func (c *Client) Result(ctx context.Context, id string) (spec.Receipt, error) {
 	}
 	for {
 		receipt, err := c.receiptOf(ctx, found)
-		// The server answers for a workflow that it has paused as if its last event had closed it, which the SDK reports in these words.
+		// When a workflow is paused in Temporal, the server answers as if it had closed. The SDK reports that with this text and no error type.
 		if err == nil || !strings.Contains(err.Error(), "unexpected event type") {
 			return receipt, err
 		}
@@ -92,7 +92,7 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 	return nil // it ended meanwhile
 }
 
-// HasWorker reports whether a worker has lately polled the client's task queue.
+// HasWorker reports whether a worker has polled the client's task queue in the last 90 seconds.
 func (c *Client) HasWorker(ctx context.Context) (bool, error) {
 	const lately = 90 * time.Second // a long poll lasts a minute
 	queue, err := c.temporal.DescribeTaskQueue(ctx, c.taskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)

@@ -10,11 +10,11 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Consume passes a watch's events to handle, in order and up to batch at a time, and acknowledges
-// them when it returns nil. It returns handle's first error, that of a query which cannot succeed, or nil
-// once the watch has ended and every event is handled. It outlasts what [Client.Follow] does.
+// Consume passes a watch's events to handle, in order and up to batch at a time, and acknowledges them when handle
+// returns nil. It returns nil once the watch has ended and every event is handled. It stops at handle's first error or at
+// a query that cannot succeed, and keeps trying through the same outages as [Client.Follow].
 //
-// Start the watch with [StartOptions.Consumed], or one that ends at once may offer its events again.
+// Start the watch with [StartOptions.Consumed]. Otherwise a watch that ends at once may offer its events again in its next run.
 func (c *Client) Consume(ctx context.Context, id string, batch int, handle func(context.Context, []spec.Event) error) error {
 	if _, err := c.describeWatch(ctx, id); err != nil {
 		return err
@@ -34,20 +34,20 @@ type consumer struct {
 	batch  int
 	handle func(context.Context, []spec.Event) error
 
-	attending      bool
+	announced      bool      // the watch knows that it has a reader
 	read           execution // the run as it stood when its inbox was last read
-	handled        int64
-	unacknowledged string // the last handled event, until the watch knows
+	handled        int64     // the sequence number of the last handled event
+	unacknowledged string    // the ID of that event, until the watch has taken the acknowledgement
 }
 
-// catchUp handles what is pending now. It passes over faults that the next call may not meet.
+// catchUp handles the events that are pending now. It ignores transient errors, because it will be called again.
 func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 	found, err := r.client.describe(ctx, r.id)
 	if err != nil || found.suspended {
 		return false, unlessTransient(err)
 	}
 	if found.memo.Running {
-		r.attending = r.attending || r.attend(ctx, wire.ReaderStatus{}) == nil
+		r.announced = r.announced || r.heartbeat(ctx, wire.ReaderStatus{}) == nil
 		if err := r.acknowledge(ctx); err != nil || found.sameAs(r.read) {
 			return false, unlessTransient(err)
 		}
@@ -62,7 +62,7 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 	r.read = found
 	for events, err := range box.Events(r.id, r.handled) {
 		for ; err == nil && len(events) > 0; events = events[min(r.batch, len(events)):] {
-			err = r.take(ctx, events[:min(r.batch, len(events))])
+			err = r.handleBatch(ctx, events[:min(r.batch, len(events))])
 		}
 		if err != nil {
 			return false, err
@@ -71,16 +71,16 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 	return !found.memo.Running, nil
 }
 
-func (r *consumer) take(ctx context.Context, events []spec.Event) error {
+func (r *consumer) handleBatch(ctx context.Context, events []spec.Event) error {
 	busy, done := context.WithCancel(ctx)
 	go func() {
 		for sleep(busy, wire.ReaderPingEvery); busy.Err() == nil; sleep(busy, wire.ReaderPingEvery) {
-			_ = r.attend(busy, wire.ReaderStatus{}) // at worst the watch ends first, and offers these events again
+			_ = r.heartbeat(busy, wire.ReaderStatus{}) // at worst the watch ends first, and offers these events again
 		}
 	}()
 	err := r.handle(ctx, events)
 	if done(); err != nil {
-		_ = r.attend(context.WithoutCancel(ctx), wire.ReaderStatus{Left: true}) // if this fails, the watch only ends a little later
+		_ = r.heartbeat(context.WithoutCancel(ctx), wire.ReaderStatus{Left: true}) // if this fails, the watch only ends a little later
 		return err
 	}
 	r.unacknowledged = events[len(events)-1].ID
@@ -99,9 +99,10 @@ func (r *consumer) acknowledge(ctx context.Context) error {
 	return err
 }
 
-func (r *consumer) attend(ctx context.Context, attendance wire.ReaderStatus) error {
+// heartbeat tells the watch whether its reader is still there. A watch that is ending waits for its reader.
+func (r *consumer) heartbeat(ctx context.Context, status wire.ReaderStatus) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate, attendance)
+	_, err := update[struct{}](ctx, r.client, r.id, wire.AttendUpdate, status)
 	return err
 }

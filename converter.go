@@ -24,8 +24,8 @@ func (c *Client) heartbeatConverter(ctx context.Context, run *workflowservice.De
 	})
 }
 
-// converterNamespace returns the Temporal client's namespace, if the host has a converter that can use it. The SDK has
-// no getter for it, but writes it into a visibility request that names none.
+// converterNamespace returns the Temporal client's namespace if the host's converter can use it, and "" otherwise. The SDK
+// has no getter for the namespace, but fills it into any visibility request that leaves it empty.
 func (c *Client) converterNamespace(ctx context.Context) string {
 	if _, used := c.converter.(converter.DataConverterWithSerializationContext); !used || c.converter == converter.GetDefaultDataConverter() {
 		return ""

@@ -14,19 +14,19 @@ import (
 
 // Errors to test for with [errors.Is].
 var (
-	// ErrInvalid is a spec or a change that was refused. The message names the field.
+	// ErrInvalid means that a spec or a change was refused. The message names the field.
 	ErrInvalid = errors.New("not valid")
-	// ErrNotFound is an ID that no Pollkeeper workflow has.
+	// ErrNotFound means that no Pollkeeper workflow has the ID.
 	ErrNotFound = errors.New("not found")
-	// ErrConflict is an ID that is running with a different spec.
+	// ErrConflict means that the ID is running with a different spec.
 	ErrConflict = errors.New("running with a different spec")
-	// ErrRunning is a run that has no receipt yet.
+	// ErrRunning means that the run has not ended, so it has no receipt yet.
 	ErrRunning = errors.New("still running")
-	// ErrEnded is a run that can no longer be changed.
+	// ErrEnded means that the run has ended, so it can no longer be changed.
 	ErrEnded = errors.New("ended")
 )
 
-// OutcomeError is an outcome other than satisfied.
+// OutcomeError reports that a wait ended with an outcome other than satisfied.
 type OutcomeError struct {
 	Receipt spec.Receipt
 }
@@ -43,7 +43,7 @@ func (e *OutcomeError) Unwrap() error {
 	return nil
 }
 
-// markedError matches a sentinel without adding its words to the message.
+// markedError matches a sentinel error under errors.Is, without adding the sentinel's text to the message.
 type markedError struct {
 	mark    error
 	message string
@@ -56,7 +56,7 @@ func mark(sentinel error, format string, args ...any) error {
 	return markedError{sentinel, fmt.Sprintf(format, args...)}
 }
 
-// translate turns Temporal's error about a run into ours.
+// translate turns an error from Temporal into one of this package's errors, where one applies.
 func translate(id string, err error) error {
 	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
 		return mark(ErrNotFound, "no run has the ID %q", id)
@@ -72,7 +72,7 @@ func translate(id string, err error) error {
 	return err
 }
 
-// isTransient reports whether err is of a kind that a later call may not meet.
+// isTransient reports whether the call that returned err may succeed if it is made again.
 func isTransient(err error) bool {
 	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
 	_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)

@@ -10,13 +10,13 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
-// execution is what the server alone can say of an ID's latest run.
+// execution is what the Temporal server knows about the latest run of an ID. Getting it needs no worker.
 type execution struct {
 	memo     wire.Memo
 	runID    string
-	events   int64           // in its history so far
-	progress []wire.Progress // of its running activities
-	// suspended is Temporal's own pause, in which a workflow runs no code.
+	events   int64           // the length of its history
+	progress []wire.Progress // from the heartbeats of its running activities
+	// suspended is true if the workflow was paused with Temporal's own tools, so that it runs no code.
 	suspended bool
 }
 
@@ -48,8 +48,8 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 	return found, nil
 }
 
-// memoOf returns a workflow's memo, corrected by what Temporal itself knows. A run that was started
-// without a Client has no memo until a worker takes it.
+// memoOf returns a workflow's memo, with the ID, kind and running state taken from Temporal's own record.
+// A run that was started without a Client has no memo until a worker picks it up.
 func (c *Client) memoOf(ctx context.Context, info *workflowpb.WorkflowExecutionInfo) (memo wire.Memo, err error) {
 	id := info.GetExecution().GetWorkflowId()
 	if payload := info.GetMemo().GetFields()[wire.MemoKey]; payload != nil {

@@ -13,27 +13,26 @@ import (
 
 const (
 	refreshEvery = time.Second
-	// leastGap keeps a busy run from being queried after every workflow task.
+	// leastGap is the shortest time between queries, so that a busy run is not queried after every workflow task.
 	leastGap     = 50 * time.Millisecond
 	queryTimeout = 3 * time.Second
 )
 
-// Follow yields a run's status when it changes and about once a second. The last status has the
-// receipt. It outlasts an absent worker or server, and a worker too old for the run. It stops after
-// yielding an error, such as that of a query which cannot succeed.
+// Follow yields a run's status when it changes, and about once a second. The last status has the receipt. Follow keeps trying while the worker
+// or server is down, or the worker is too old for the run. It stops after yielding an error, such as a query that cannot succeed.
 func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, error] {
 	return func(yield func(spec.Status, error) bool) {
 		follower := follower{client: c, id: id}
 		for range c.changes(ctx, id) {
 			began := time.Now()
-			status, err := follower.look(ctx)
+			status, err := follower.refresh(ctx)
 			if isTransient(err) {
 				continue
 			}
 			if !yield(status, err) || err != nil || status.Receipt != nil {
 				return
 			}
-			if len(status.Members) > 0 { // asking every member is work for the server, which needs time for the members too
+			if len(status.Members) > 0 { // querying every member loads the server, so leave it as much time for their work
 				sleep(ctx, time.Since(began))
 			}
 		}
@@ -50,7 +49,7 @@ type follower struct {
 	members map[string]*follower
 }
 
-func (f *follower) look(ctx context.Context) (spec.Status, error) {
+func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
 	found, err := f.client.describe(ctx, f.id)
 	if err != nil {
 		return spec.Status{}, err
@@ -73,11 +72,11 @@ func (f *follower) look(ctx context.Context) (spec.Status, error) {
 	// A slow member must not freeze the others.
 	membersCtx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	status, err := f.withMembers(membersCtx, found.freshen(f.status))
+	status, err := f.withMembers(membersCtx, found.withProgress(f.status))
 	return status, unlessTransient(err)
 }
 
-// changes yields at once, after each of a run's workflow tasks, and at least every refreshEvery, until ctx ends.
+// changes yields at once, then after each of a run's workflow tasks and at least once a second, until ctx ends.
 func (c *Client) changes(ctx context.Context, id string) iter.Seq[struct{}] {
 	return func(yield func(struct{}) bool) {
 		ctx, cancel := context.WithCancel(ctx)

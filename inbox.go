@@ -9,7 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Inbox returns a watch's pending events, oldest first. Those of a watch that has ended come from its checkpoint.
+// Inbox returns a watch's pending events, oldest first. If the watch has ended, they are read from its checkpoint.
 func (c *Client) Inbox(ctx context.Context, id string) ([]spec.Event, error) {
 	found, err := c.describeWatch(ctx, id)
 	if err != nil {
@@ -58,7 +58,7 @@ func (c *Client) inboxOf(ctx context.Context, found execution) (inbox.Inbox, err
 	return feed.InboxOf(checkpoint)
 }
 
-// checkpointOf returns the checkpoint of a watch that has ended. One that was terminated has no receipt, and a worker replays it.
+// checkpointOf returns the checkpoint of a watch that has ended. A terminated watch has no receipt, so a worker is queried instead.
 func (c *Client) checkpointOf(ctx context.Context, found execution) (string, error) {
 	receipt, err := c.receiptOf(ctx, found)
 	if err == nil {

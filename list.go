@@ -1,6 +1,7 @@
 package pollkeeper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,9 +21,9 @@ type ListOptions struct {
 	IncludeEnded bool
 }
 
-// List returns the namespace's runs by ID. It needs no worker, and may lag a moment behind them.
+// List returns the namespace's runs, sorted by ID. It needs no worker, and may be a moment out of date.
 func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary, error) {
-	// This takes in Paused without naming it, which older servers refuse.
+	// Excluding the closed statuses includes Paused without naming it. Older servers refuse a query that names it.
 	status := "NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')"
 	if options.IncludeEnded {
 		status = "!= 'ContinuedAsNew'"
@@ -38,7 +39,7 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary,
 		}
 		for _, info := range page.GetExecutions() {
 			memo, err := c.memoOf(ctx, info)
-			if err != nil { // another team's codec must not hide the other runs
+			if err != nil { // one run that uses another codec must not hide the rest
 				memo.Description = "(its memo needs another data converter)"
 			}
 			summaries = append(summaries, memo.Summary)
@@ -46,12 +47,7 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary,
 		request.NextPageToken = page.GetNextPageToken()
 	}
 
-	slices.SortFunc(summaries, func(a, b spec.Summary) int {
-		if a.ID != b.ID {
-			return strings.Compare(a.ID, b.ID)
-		}
-		return b.StartedAt.Compare(a.StartedAt)
-	})
+	slices.SortFunc(summaries, func(a, b spec.Summary) int { return cmp.Or(cmp.Compare(a.ID, b.ID), b.StartedAt.Compare(a.StartedAt)) })
 	summaries = slices.CompactFunc(summaries, func(a, b spec.Summary) bool { return a.ID == b.ID })
 	return slices.DeleteFunc(summaries, func(s spec.Summary) bool { return !hasLabels(s.Labels, options.Labels) }), nil
 }

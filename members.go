@@ -1,6 +1,7 @@
 package pollkeeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -21,6 +22,9 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 		return group, nil
 	}
 	members := maps.Clone(group.Members)
+	if f.members == nil {
+		f.members = map[string]*follower{}
+	}
 	var mu sync.Mutex
 	var asking errgroup.Group
 	asking.SetLimit(membersAtOnce)
@@ -28,17 +32,18 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 		if known.Receipt != nil {
 			continue
 		}
-		member := f.member(name)
+		member := cmp.Or(f.members[name], &follower{client: f.client, id: wire.MemberID(f.id, name)})
+		f.members[name] = member
 		asking.Go(func() error {
-			status, err := member.look(ctx)
+			status, err := member.refresh(ctx)
 			if errors.Is(err, errQueryFailed) {
 				return err
 			}
 			var slow error
 			if isTransient(err) {
-				status, slow, err = member.status, err, nil // as it last answered
+				status, slow, err = member.status, err, nil // use its last known status
 			}
-			// It has not started in this run of the group, or has ended in a way that the group is about to report.
+			// The member has not started in this run of the group, or it has ended and the group is about to report that.
 			if err != nil || status.StartedAt.Before(group.StartedAt) {
 				return slow
 			}
@@ -58,14 +63,4 @@ func (f *follower) withMembers(ctx context.Context, group spec.Status) (spec.Sta
 	}
 	group.Members = members
 	return group, err
-}
-
-func (f *follower) member(name string) *follower {
-	if f.members[name] == nil {
-		if f.members == nil {
-			f.members = map[string]*follower{}
-		}
-		f.members[name] = &follower{client: f.client, id: wire.MemberID(f.id, name)}
-	}
-	return f.members[name]
 }

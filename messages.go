@@ -13,8 +13,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
-// update sends an update to an ID that exists, and tries again while the run is too busy for it.
-// Every update of ours is safe to apply twice.
+// update sends a workflow update to a run, and tries again while the run is too busy for it. Every update is safe to apply twice.
 func update[T any](ctx context.Context, c *Client, id, name string, args ...any) (result T, err error) {
 	for delay := 10 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		handle, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
@@ -38,8 +37,8 @@ func update[T any](ctx context.Context, c *Client, id, name string, args ...any)
 	}
 }
 
-// checkUpdateSize measures an update's input through the host's converter and codec. The server does not,
-// and one that is too large fails every workflow task that answers it.
+// checkUpdateSize refuses an update's input that is too large after the host's converter and codec have encoded it. The
+// server does not check this, and an oversized input fails every workflow task that answers it.
 func (c *Client) checkUpdateSize(ctx context.Context, id, what string, input any) error {
 	payloads, err := c.workflowConverter(ctx, id).ToPayloads(input)
 	if err != nil {

@@ -48,7 +48,7 @@ import (
 // DefaultTaskQueue is the task queue that the commands and a [Client] use unless told otherwise.
 const DefaultTaskQueue = "pollkeeper"
 
-// stopTimeout lets activities report what they spent when their worker stops.
+// stopTimeout gives activities time to report what they spent when their worker stops.
 const stopTimeout = 10 * time.Second
 
 // Config is a worker's config: the secrets, paths and commands that specs name. The zero value works.
@@ -69,7 +69,7 @@ type Config = activities.Config
 //
 // It leaves the host's converter, logger and metrics alone. It sets WorkerStopTimeout to 10s if that is unset.
 func Plugin(config Config) worker.Plugin {
-	var slots sync.Map                                                  // each worker's activity slots, by its key
+	var slots sync.Map                                                  // the number of activity slots of each worker, by its instance key
 	plugin, _ := temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name
 		Name: "pollkeeper",
 		ConfigureWorker: func(_ context.Context, o worker.PluginConfigureWorkerOptions) error {

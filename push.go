@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// pushBytes of items go in one update, so that they fit beside what the inbox holds, and in a payload however they are escaped.
+	// pushBytes is the most item data in one update. That much fits beside what the inbox holds, and in one payload however it is escaped.
 	pushBytes          = 64 << 10
 	maxPushedItemBytes = 1 << 20
 )
@@ -46,15 +46,15 @@ func (c *Client) Push(ctx context.Context, id string, items ...json.RawMessage) 
 	return total, nil
 }
 
-// pushBatch sends large items to a watch one at a time. A worker's answer repeats all the updates that it
-// was given together, and Temporal terminates a workflow when that answer passes 4 MiB.
+// pushBatch sends one update, and lets only one large item travel to a watch at a time. A worker's reply to the server repeats all
+// the updates that it was given together, and Temporal terminates the workflow if that reply is over 4 MiB.
 func (c *Client) pushBatch(ctx context.Context, id string, items []json.RawMessage) (spec.Pushed, error) {
 	if len(items[0]) > pushBytes {
-		shared, _ := c.turns.LoadOrStore(id, make(chan struct{}, 1))
-		turn := shared.(chan struct{})
+		shared, _ := c.pushLocks.LoadOrStore(id, make(chan struct{}, 1))
+		lock := shared.(chan struct{})
 		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
+		case lock <- struct{}{}:
+			defer func() { <-lock }()
 		case <-ctx.Done():
 			return spec.Pushed{}, ctx.Err()
 		}

@@ -12,13 +12,13 @@ import (
 )
 
 var (
-	// errNoAnswer is a query that may be answered later.
+	// errNoAnswer marks a query that may be answered if it is sent again.
 	errNoAnswer = errors.New("no answer to a query")
-	// errQueryFailed is a query that would fail again.
+	// errQueryFailed marks a query that would fail again.
 	errQueryFailed = errors.New("a query failed")
 )
 
-// pausedInTemporal is the hold on a workflow that was paused with Temporal's own tools. It takes no query or update.
+// pausedInTemporal describes a workflow that was paused with Temporal's own tools. Such a workflow takes no query or update.
 const pausedInTemporal = `paused in Temporal; undo that with "temporal workflow unpause"`
 
 // rejection is the SDK's error for a query to such a workflow.
@@ -40,7 +40,7 @@ func query[T any](ctx context.Context, c *Client, id, name string) (answer T, er
 // unanswered marks the error of a query to a running workflow as errNoAnswer or errQueryFailed.
 func (c *Client) unanswered(ctx context.Context, asked execution, err error) error {
 	if !isTransient(err) && !cannotReplay(err) {
-		// A run that has ended meanwhile, as on a bad spec, has a better reason to give.
+		// If the run has ended meanwhile, as it does on a bad spec, its own error says more than this one.
 		if found, unknown := c.describe(ctx, asked.memo.ID); unknown == nil && found.memo.Running && found.runID == asked.runID {
 			return fmt.Errorf("%w on %q: %w", errQueryFailed, asked.memo.ID, err)
 		}
@@ -48,20 +48,20 @@ func (c *Client) unanswered(ctx context.Context, asked execution, err error) err
 	return fmt.Errorf("%w: %w", errNoAnswer, err)
 }
 
-// cannotReplay reports whether a query went to a worker that could not rebuild the run, as an older one
-// cannot during a roll. Another worker may answer.
+// cannotReplay reports whether a query went to a worker that could not replay the run's history. That
+// happens to an old worker during a rolling upgrade, and another worker may still answer.
 func cannotReplay(err error) bool {
 	failed, ok := errors.AsType[*serviceerror.QueryFailed](err)
 	if !ok {
 		return false
 	}
-	// The SDK gives the last three no type of their own. TMPRL1100 is its code for nondeterminism.
+	// The SDK gives these three failures no error type. TMPRL1100 is its code for nondeterminism.
 	return failed.Failure.GetApplicationFailureInfo().GetType() == "PanicError" ||
 		slices.ContainsFunc([]string{"Workflow panic", "TMPRL1100", "unable to find workflow type"},
 			func(sign string) bool { return strings.Contains(failed.Message, sign) })
 }
 
-// awaitQuery is query that waits for a worker, as an update does.
+// awaitQuery repeats a query until a worker answers it, so that it waits for a worker as an update does.
 func awaitQuery[T any](ctx context.Context, c *Client, found execution, name string) (T, error) {
 	for {
 		answer, err := query[T](ctx, c, found.memo.ID, name)

@@ -18,12 +18,12 @@ import (
 
 // StartOptions adjust [Client.Start].
 type StartOptions struct {
-	// IDFromSpec derives a wait's or group's missing ID from its spec instead of drawing one, so the same
-	// call finds the same run. A watch's always comes from its URL.
+	// IDFromSpec derives the ID of a wait or group that has none from its spec, instead of choosing a random one, so
+	// that the same call finds the same run. A watch with no ID always gets one from its URL.
 	IDFromSpec bool
-	// Fresh starts a watch from nothing, not from the checkpoint of its ID's last run.
+	// Fresh starts a watch from nothing, not from the checkpoint of the last run with its ID.
 	Fresh bool
-	// Consumed says that [Client.Consume] will read the watch, which then waits for it before it ends.
+	// Consumed says that [Client.Consume] will read the watch. The watch then waits for that reader before it ends.
 	Consumed bool
 }
 
@@ -34,11 +34,11 @@ type Started struct {
 	Attached bool
 }
 
-// Start begins a wait, a watch or a group, and returns at once. A spec that is not valid is [ErrInvalid].
-// An ID that is running is attached to if its spec is the same, and is [ErrConflict] if not.
+// Start begins a wait, a watch or a group, and returns at once. An invalid spec gives [ErrInvalid]. If the ID is
+// already running, Start attaches to that run if its spec is the same, and gives [ErrConflict] if not.
 //
-// A watch goes on from the checkpoint of its ID's last run. Each of a group's waits is a run of its
-// own, under the ID GROUP/NAME, and can be read and steered as one.
+// A watch continues from the checkpoint of the last run with its ID. Each wait in a group is a run of
+// its own, with the ID GROUP/NAME, and can be read and steered like any other.
 func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (Started, error) {
 	s, err := checked(s)
 	if err != nil {
@@ -95,7 +95,7 @@ func attach(found execution, fingerprint string) (Started, error) {
 	return Started{ID: found.memo.ID, Attached: true}, nil
 }
 
-// checked returns a valid spec as a value, though a pointer to one is a Spec too.
+// checked validates a spec and returns it as a value. Callers may pass a pointer, which also implements Spec.
 func checked(s spec.Spec) (spec.Spec, error) {
 	if err := s.Validate(); err != nil {
 		return nil, mark(ErrInvalid, "%v", err)
@@ -103,7 +103,7 @@ func checked(s spec.Spec) (spec.Spec, error) {
 	return reflect.Indirect(reflect.ValueOf(s)).Interface().(spec.Spec), nil
 }
 
-// startingPoint returns the checkpoint that a watch goes on from: its spec's, or else its last run's.
+// startingPoint returns the checkpoint that a watch continues from: the one in its spec, or else the one that its last run left.
 func (c *Client) startingPoint(ctx context.Context, watch spec.Watch, last execution) (checkpoint string, err error) {
 	if checkpoint = watch.Checkpoint; checkpoint == "" && last.memo.Kind == spec.KindWatch {
 		if checkpoint, err = c.checkpointOf(ctx, last); err != nil {

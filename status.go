@@ -11,8 +11,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Status returns a run as it stands, with a group's members. It needs a worker while the run goes on.
-// Once the run has ended it needs none, and includes the receipt.
+// Status returns the current status of a run, including a group's members. While the run is open this needs a
+// worker. Once the run has ended it needs none, and the status includes the receipt.
 func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	found, err := c.describe(ctx, id)
 	if err != nil {
@@ -28,11 +28,11 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	if err != nil {
 		return status, err
 	}
-	return (&follower{client: c, id: id}).withMembers(ctx, found.freshen(status))
+	return (&follower{client: c, id: id}).withMembers(ctx, found.withProgress(status))
 }
 
-// freshen adds what has happened since the last workflow task: time, and the heartbeats of activities.
-func (e execution) freshen(status spec.Status) spec.Status {
+// withProgress adds what has happened since the last workflow task: the time that has passed, and what activities have reported.
+func (e execution) withProgress(status spec.Status) spec.Status {
 	for _, progress := range e.progress {
 		if progress.Spent.Requests <= status.Spent.Requests {
 			continue
@@ -48,16 +48,16 @@ func (e execution) freshen(status spec.Status) spec.Status {
 	return status
 }
 
-// suspendedStatus lays the memo of a run that Temporal has paused over what is known of it.
+// suspendedStatus fills in the status of a workflow that is paused in Temporal from its memo, since it cannot be queried.
 func (e execution) suspendedStatus(status spec.Status) spec.Status {
 	status.Kind, status.ID, status.Description, status.Labels = e.memo.Kind, e.memo.ID, e.memo.Description, e.memo.Labels
 	status.StartedAt, status.Unhealthy = e.memo.StartedAt, e.memo.Unhealthy
-	status = e.freshen(status)
+	status = e.withProgress(status)
 	status.Paused, status.Held, status.NextPollAt = true, pausedInTemporal, time.Time{}
 	return status
 }
 
-// finalStatus lays the receipt of a run that has ended over what is known of it.
+// finalStatus fills in the status of a run that has ended from its receipt.
 func (c *Client) finalStatus(ctx context.Context, found execution, status spec.Status) (spec.Status, error) {
 	receipt, err := c.receiptOf(ctx, found)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Pause stops the polling of a wait or watch. Its deadline runs on, and a watch still delivers and takes pushes.
+// Pause stops the polling of a wait or watch. Its deadline does not move, and a watch still delivers events and accepts pushes.
 func (c *Client) Pause(ctx context.Context, id string) (spec.Status, error) {
 	return c.steer(ctx, id, wire.PauseUpdate)
 }
@@ -30,8 +30,8 @@ func (c *Client) HandOff(ctx context.Context, id string) (spec.Status, error) {
 	return c.steer(ctx, id, wire.HandOffUpdate)
 }
 
-// Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. A change of url,
-// or of a watch's items, key or version, is [ErrInvalid]. So is taking a wait's state away.
+// Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. Changing url,
+// changing a watch's items, key or version, or removing a wait's state gives [ErrInvalid].
 func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Status, error) {
 	s, err := checked(s)
 	if err != nil {
@@ -44,8 +44,8 @@ func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Statu
 	return c.revise(ctx, id, encoded)
 }
 
-// Patch is [Client.Update] for only some fields, as a JSON merge patch: {"poll": {"every": "5m"}}.
-// Null puts a field back to its default. It merges also when the patch repeats the run's url.
+// Patch changes only some fields of a run's spec, given as a JSON merge patch: {"poll": {"every": "5m"}}. Null puts a
+// field back to its default. The patch may repeat the run's url. The rules of [Client.Update] apply.
 func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (spec.Status, error) {
 	input, err := c.asMerge(ctx, id, patch)
 	if err != nil {
@@ -54,7 +54,7 @@ func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (s
 	return c.revise(ctx, id, input)
 }
 
-// asMerge returns the input that has the effect of a patch, since a run takes input with a url for a whole spec.
+// asMerge rewrites a patch that has a url, because a run would take such input for a whole spec and drop the other fields.
 func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(patch, &fields) != nil || fields["url"] == nil {
@@ -75,10 +75,10 @@ func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) 
 	case "":
 		return nil, mark(ErrInvalid, "url: must be the run's own, or left out")
 	case urlIn(present):
-		delete(fields, "url") // the run then merges it, so a change that is made meanwhile is kept
+		delete(fields, "url") // the run then does the merging, which keeps any concurrent change
 		return json.Marshal(fields)
 	}
-	// The run refuses this, unless a preset in the patch completes the url to its own.
+	// The url differs, so the run will refuse this, unless a preset in the patch adds the query parameters that make it the same.
 	return jsonpatch.MergePatch(present, patch)
 }
 
@@ -114,5 +114,5 @@ func (c *Client) steer(ctx context.Context, id, name string, args ...any) (spec.
 	if err != nil {
 		return status, err
 	}
-	return execution{}.freshen(status), nil
+	return execution{}.withProgress(status), nil
 }

@@ -37,15 +37,15 @@ func Satisfied(output any) spec.Receipt {
 	return receipt
 }
 
-// Ended returns the receipt of a wait that ended that way. Set any other field that the workflow reads, such as Last.
+// Ended returns the receipt of a wait with that outcome and reason. Set any other field that the workflow reads, such as Last.
 func Ended(outcome spec.Outcome, reason spec.Reason) spec.Receipt {
 	return spec.Receipt{Outcome: outcome, Reason: reason, Message: "the stubbed wait ended as " + string(outcome), Spent: spec.Spent{Exact: true}}
 }
 
-// Stub makes each wait that starts in env end at once, with the receipts in turn. The last one repeats.
-// Call it once, before ExecuteWorkflow, on an environment that does not have the plugin.
+// Stub makes each wait that starts in env end at once. The waits get the receipts in order, and the last receipt
+// repeats. Call it once, before ExecuteWorkflow, on an environment that does not have the plugin.
 //
-// A spec that a worker would refuse gives pollkeeper.ErrInvalid, and takes no receipt. So does one
+// A spec that a worker would refuse gives pollkeeper.ErrInvalid, and uses up no receipt. So does a spec
 // that asks for no output when its receipt has one, since a real wait would give none.
 func Stub(env *testsuite.TestWorkflowEnvironment, first spec.Receipt, later ...spec.Receipt) *Recorder {
 	r := &Recorder{receipts: append([]spec.Receipt{first}, later...)}
@@ -53,7 +53,7 @@ func Stub(env *testsuite.TestWorkflowEnvironment, first spec.Receipt, later ...s
 	return r
 }
 
-// Recorder holds what a [Stub] was asked to wait for.
+// Recorder records the waits that a [Stub] was asked for.
 type Recorder struct {
 	receipts []spec.Receipt
 

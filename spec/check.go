@@ -18,13 +18,13 @@ import (
 
 const (
 	minEvery = Duration(100 * time.Millisecond)
-	// These go into Temporal's IDs and memos, which it bounds.
+	// These fields go into Temporal's workflow IDs and memos, whose sizes it limits.
 	maxIDBytes          = 255
 	maxDescriptionBytes = 1000
 	maxLabelBytes       = 2000
 )
 
-// require returns nil if ok, and otherwise a fault at path. Checks chain through cmp.Or, which gives the first fault.
+// require returns an error for the field at path unless ok is true. Checks are chained with cmp.Or, which returns the first error.
 func require(ok bool, path, format string, args ...any) error {
 	if ok {
 		return nil
@@ -33,7 +33,7 @@ func require(ok bool, path, format string, args ...any) error {
 }
 
 func notNegative[N Duration | int | float64](path string, n N) error {
-	return require(n >= 0, path, "must not be negative")
+	return require(n >= 0, path, "must not be negative, but is %v", n)
 }
 
 func expression(path, source string) error {
@@ -44,7 +44,7 @@ func expression(path, source string) error {
 	if err != nil && !strings.ContainsAny(source, ". $(") {
 		return document.Errorf(path, "is not valid jq (%v); did you mean .%s?", err, source)
 	}
-	return require(err == nil, path, "is not valid jq: %v", err)
+	return require(err == nil, path, "is not valid jq: %v, in `%s`", err, text.Clip(text.Line(source), 200))
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K {
@@ -55,7 +55,7 @@ func (m Meta) checkMeta() error {
 	labelBytes := 0
 	for _, name := range sortedKeys(m.Labels) {
 		if name == "" || strings.Contains(name, "=") {
-			return document.Errorf("labels", "the name %q must not be empty or hold =", name)
+			return document.Errorf("labels", "the name %q must not be empty or contain =", name)
 		}
 		labelBytes += len(name) + len(m.Labels[name])
 	}
@@ -66,7 +66,7 @@ func (m Meta) checkMeta() error {
 	)
 }
 
-// checkURL never repeats the URL, which may hold a secret.
+// checkURL leaves the URL out of its errors, because it may contain a secret.
 func checkURL(path, raw string) error {
 	if raw == "" {
 		return document.Errorf(path, "is required")
@@ -76,7 +76,7 @@ func checkURL(path, raw string) error {
 		return document.Errorf(path, "must be a whole http:// or https:// URL")
 	}
 	return cmp.Or(
-		require(parsed.User == nil, path, "must not hold a user or password, as a spec is stored in history; name a credential instead"),
+		require(parsed.User == nil, path, "must not contain a user or password, as a spec is stored in history; name a credential instead"),
 		require(!strings.Contains(parsed.RawQuery, " "), path, "has a space in its query; write it as %%20"),
 	)
 }
@@ -132,10 +132,10 @@ func checkStatuses(statuses map[int]Action, kind Kind) error {
 
 func (p Poll) check() error {
 	return cmp.Or(
-		require(p.Every >= minEvery, "poll.every", "must be at least %s", minEvery),
-		require(p.Growth >= 1, "poll.growth", "must be at least 1"),
+		require(p.Every >= minEvery, "poll.every", "must be at least %s, but is %s", minEvery, p.Every),
+		require(p.Growth >= 1, "poll.growth", "must be at least 1, but is %v", p.Growth),
 		require(p.Max >= p.Every, "poll.max", "must be at least poll.every, which is %s", p.Every),
-		require(*p.Jitter >= 0 && *p.Jitter <= 1, "poll.jitter", "must be a fraction from 0 to 1"),
+		require(*p.Jitter >= 0 && *p.Jitter <= 1, "poll.jitter", "must be a fraction from 0 to 1, but is %v", *p.Jitter),
 		notNegative("poll.timeout", p.Timeout),
 		notNegative("poll.refresh", p.Refresh),
 	)
@@ -146,7 +146,7 @@ func (r Retry) check() error {
 		notNegative("retry.attempts", r.Attempts),
 		notNegative("retry.initial", r.Initial),
 		notNegative("retry.max", r.Max),
-		require(r.Jitter > 0 && r.Jitter <= 1, "retry.jitter", "must be a fraction above 0 and at most 1"),
+		require(r.Jitter > 0 && r.Jitter <= 1, "retry.jitter", "must be a fraction above 0 and at most 1, but is %v", r.Jitter),
 		notNegative("retry.give_up_after", r.GiveUpAfter),
 		notNegative("retry.denied_for", *r.DeniedFor),
 	)

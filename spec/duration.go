@@ -21,7 +21,7 @@ var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
 // Std returns d as a time.Duration.
 func (d Duration) Std() time.Duration { return time.Duration(d) }
 
-// String writes d with no units that are zero.
+// String formats d without the units that are zero: 1h, not 1h0m0s.
 func (d Duration) String() string {
 	days, rest := "", d.Std()
 	if rest >= 2*day {
@@ -30,20 +30,13 @@ func (d Duration) String() string {
 			return days
 		}
 	}
-	text := rest.String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return days + text
+	return days + strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(rest.String())
 }
 
 // MarshalText implements encoding.TextMarshaler.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText implements encoding.TextUnmarshaler. It takes 0 to 100 years.
+// UnmarshalText implements encoding.TextUnmarshaler. It accepts durations from 0 to 100 years.
 func (d *Duration) UnmarshalText(text []byte) error {
 	days, rest := 0.0, strings.TrimSpace(string(text))
 	if match := leadingDays.FindStringSubmatch(rest); match != nil {

@@ -22,11 +22,11 @@ type Endpoint struct {
 	Poll Poll `json:"poll,omitzero"`
 	// Retry sets the backoff after a failed request.
 	Retry Retry `json:"retry,omitzero"`
-	// Statuses says what an HTTP status means, in place of the default rules.
+	// Statuses says what each listed HTTP status means, overriding the default rules.
 	Statuses map[int]Action `json:"statuses,omitempty"`
-	// Classify is an expression that gives one of the words of statuses, or null. It comes before statuses.
+	// Classify is an expression that says what a response means, in the same words as statuses. If it gives null, statuses applies.
 	Classify string `json:"classify,omitempty"`
-	// Budget bounds the run. It is never overspent.
+	// Budget limits what the run may spend. It is never exceeded.
 	Budget Budget `json:"budget,omitzero"`
 	// Cost is what one request costs, in any unit. Costs add as decimals. Default: 0.
 	Cost float64 `json:"cost,omitempty" zero:"ok"`
@@ -45,7 +45,7 @@ const (
 // Action is what a response means.
 type Action string
 
-// The words of statuses and classify.
+// The actions that statuses and classify may give.
 const (
 	ActionRetry   Action = "retry"   // try again after a backoff
 	ActionFatal   Action = "fatal"   // end the run as observation_error
@@ -53,10 +53,10 @@ const (
 	ActionPending Action = "pending" // waits only
 	ActionSuccess Action = "success" // waits only
 	ActionFailure Action = "failure" // waits only
-	ActionRestart Action = "restart" // watches only: walk again from the URL
+	ActionRestart Action = "restart" // watches only: read the pages again from the spec's URL
 )
 
-// Actions returns the words that a kind's statuses and classify may give.
+// Actions returns the actions that statuses and classify may give in this kind of spec.
 func (k Kind) Actions() []Action {
 	if k == KindWait {
 		return []Action{ActionRetry, ActionFatal, ActionRead, ActionPending, ActionSuccess, ActionFailure}
@@ -68,17 +68,17 @@ func (k Kind) Actions() []Action {
 type Poll struct {
 	// Every is the gap after a poll ends, at least 100ms. Default: 1s growing to 15s for a wait, 60s for a watch.
 	Every Duration `json:"every,omitempty"`
-	// Growth multiplies the gap while nothing changes. Default: 1, or 1.5 for a wait that does not set every.
+	// Growth multiplies the gap after each poll that finds no change. Default: 1, or 1.5 for a wait that does not set every.
 	Growth float64 `json:"growth,omitempty"`
-	// Max caps the grown gap. Default: 10 times every.
+	// Max is the longest that the gap may grow. Default: 10 times every.
 	Max Duration `json:"max,omitempty"`
-	// Jitter varies each gap by this fraction either way. Default: 0.1.
+	// Jitter varies each gap at random by this fraction, up or down. Default: 0.1.
 	Jitter *float64 `json:"jitter,omitempty"`
-	// Timeout bounds one request, body included. Default: 30s.
+	// Timeout limits one request, including the reading of its body. Default: 30s.
 	Timeout Duration `json:"timeout,omitempty"`
-	// Refresh is how often, at least, a request goes without validators. Default: 1h.
+	// Refresh is the longest time between unconditional requests, which send back no ETag or Last-Modified. Default: 1h.
 	Refresh Duration `json:"refresh,omitempty"`
-	// Audit records every poll in workflow history, not only the eventful ones.
+	// Audit records every poll in workflow history, even one that finds no change.
 	Audit bool `json:"audit,omitempty"`
 }
 
@@ -90,27 +90,27 @@ type Retry struct {
 	Initial Duration `json:"initial,omitempty"`
 	// Max caps the delay. Default: 30s, or initial if that is longer.
 	Max Duration `json:"max,omitempty"`
-	// Jitter varies each delay by this fraction either way, and is above 0. Default: 0.25.
+	// Jitter varies each delay at random by this fraction, up or down. It must be above 0. Default: 0.25.
 	Jitter float64 `json:"jitter,omitempty"`
 	// GiveUpAfter is the number of failed polls in a row that end the run as unreachable. Default: never.
 	GiveUpAfter int `json:"give_up_after,omitempty"`
-	// DeniedFor is how long a 401, 403 or 404 only fails the poll, once the run has had a complete poll. Default: 0s for a wait, 15m for a watch.
+	// DeniedFor is how long the run survives a 401, 403 or 404, once it has had a complete poll. Default: 0s for a wait, 15m for a watch.
 	DeniedFor *Duration `json:"denied_for,omitempty"`
 }
 
-// Budget bounds a run.
+// Budget limits what a run may spend.
 type Budget struct {
-	// Time is wall clock from the start. Default: 1h for a wait, none for a watch.
+	// Time limits the wall-clock time from the start of the run. Default: 1h for a wait, none for a watch.
 	Time Duration `json:"time,omitempty"`
-	// Polls bounds the number of polls. Default: none.
+	// Polls limits the number of polls. Default: none.
 	Polls int `json:"polls,omitempty"`
-	// Requests bounds the number of requests, retries and pages included. Default: none.
+	// Requests limits the number of requests, retries and pages included. Default: none.
 	Requests int `json:"requests,omitempty"`
-	// Cost bounds the sum of the requests' costs. Default: none.
+	// Cost limits the total cost of the requests. Default: none.
 	Cost float64 `json:"cost,omitempty"`
 }
 
-// withDefaults fills what waits and watches default alike, once poll.every is set.
+// withDefaults fills in the defaults that waits and watches share. The caller has already set poll.every.
 func (e Endpoint) withDefaults() Endpoint {
 	e.Format = cmp.Or(e.Format, FormatJSON)
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)

@@ -14,7 +14,7 @@ type Event struct {
 	Key    string    `json:"key"`
 	Change Change    `json:"change"`
 	SeenAt time.Time `json:"seen_at"`
-	// Item is the item after select. Its numbers keep their digits.
+	// Item is the item as select reshaped it. Numbers in it lose no precision.
 	Item json.RawMessage `json:"item"`
 }
 
@@ -24,5 +24,5 @@ type Change string
 // The changes.
 const (
 	ChangeNew     Change = "new"     // its key was not known
-	ChangeUpdated Change = "updated" // its version changed, or created shows that it is an old item
+	ChangeUpdated Change = "updated" // its version changed, or its created time shows that it is not new
 )

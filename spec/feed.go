@@ -2,7 +2,7 @@ package spec
 
 import "time"
 
-// Feed is a watch's totals for this run, and where it stands.
+// Feed has a watch's totals for this run, and says how far it has read.
 type Feed struct {
 	// Delivered counts the events that a target took or a reader of the inbox acknowledged.
 	Delivered int `json:"delivered"`
@@ -10,17 +10,17 @@ type Feed struct {
 	Duplicates int `json:"duplicates"`
 	// EmptyPolls counts the complete polls that gave no event.
 	EmptyPolls int `json:"empty_polls"`
-	// NotModified counts the 304s.
+	// NotModified counts the 304 responses.
 	NotModified int `json:"not_modified"`
 	// Pending counts the events that are not yet delivered or acknowledged.
 	Pending int `json:"pending"`
 	// Watermark is the time up to which the feed has been read and handed on.
 	Watermark time.Time `json:"watermark,omitzero"`
-	// LastCompletePoll is when the last walk that reached its end began.
+	// LastCompletePoll is the start time of the last poll that read all the pages it needed.
 	LastCompletePoll time.Time `json:"last_complete_poll,omitzero"`
 }
 
-// Pushed is what a watch made of pushed items. Those that select, changes or start left out are in neither count.
+// Pushed counts what became of pushed items. An item that select, changes or start left out is in neither count.
 type Pushed struct {
 	Events     int `json:"events"`
 	Duplicates int `json:"duplicates"`
@@ -33,7 +33,7 @@ type Advice struct {
 	Message string `json:"message"`
 }
 
-// AdviceReason is the threshold in [AdviceRules] that was crossed.
+// AdviceReason names the threshold in [AdviceRules] that was crossed.
 type AdviceReason string
 
 // The reasons for advice.

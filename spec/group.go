@@ -15,8 +15,8 @@ const (
 	maxNameBytes = 100
 )
 
-// Group runs waits side by side. It ends as soon as the answer is known, takes the outcome of the
-// member that decided it, and cancels the rest.
+// Group runs waits side by side. It ends as soon as its outcome is known, takes that
+// outcome from the member that decided it, and cancels the other members.
 type Group struct {
 	Meta
 
@@ -24,7 +24,7 @@ type Group struct {
 	Waits map[string]Wait `json:"waits,omitempty"`
 	// Need says whether all members must be satisfied, or any. Default: all.
 	Need Need `json:"need,omitempty"`
-	// Budget bounds the group.
+	// Budget limits how long the group may take.
 	Budget GroupBudget `json:"budget,omitzero"`
 }
 
@@ -33,13 +33,13 @@ type Need string
 
 // The needs of a group.
 const (
-	NeedAll Need = "all" // the first that is not satisfied ends the group
-	NeedAny Need = "any" // the first that is satisfied ends the group
+	NeedAll Need = "all" // the first member that ends unsatisfied ends the group
+	NeedAny Need = "any" // the first member that is satisfied ends the group
 )
 
-// GroupBudget bounds a group.
+// GroupBudget limits how long a group may take.
 type GroupBudget struct {
-	// Time is wall clock from the start. It caps each member's, and is the default for it. Default: the members' own.
+	// Time limits the wall-clock time. It caps each member's budget.time, and is the default for it. Default: the members' own.
 	Time Duration `json:"time,omitempty"`
 }
 

@@ -10,7 +10,7 @@ const (
 	BudgetExhausted  Outcome = "budget_exhausted"  // the job may still be running
 	ObservationError Outcome = "observation_error" // the job or feed could not be read
 	HandedOff        Outcome = "handed_off"        // a person or another system must take over
-	Cancelled        Outcome = "cancelled"         // the run was stopped, and the job left alone
+	Cancelled        Outcome = "cancelled"         // the run was stopped; the job itself is unaffected
 )
 
 // Reason says what led to an [Outcome].
@@ -33,22 +33,22 @@ const (
 
 // The reasons for [ObservationError].
 const (
-	ReasonHTTPStatus      Reason = "http_status"      // a response or a redirect that no retry would mend
+	ReasonHTTPStatus      Reason = "http_status"      // a response or a redirect that a retry would not fix
 	ReasonUnauthorized    Reason = "unauthorized"     // a 401 or 403
-	ReasonNotFound        Reason = "not_found"        // a 404; for a job never seen, one that outlasted not_found_for
+	ReasonNotFound        Reason = "not_found"        // a 404; if the job was never seen, only after not_found_for
 	ReasonDisappeared     Reason = "disappeared"      // three 404s in a row after the job was seen
 	ReasonUnknownState    Reason = "unknown_state"    // the state was unknown for unknown_for, or result gave no URL
 	ReasonUnreachable     Reason = "unreachable"      // the retries were given up, or a certificate does not verify
 	ReasonTooLarge        Reason = "too_large"        // a response, an expression or a feed is over a limit
 	ReasonRefused         Reason = "refused"          // a network or origin rule forbids the request, or result_sink is unknown
 	ReasonCredential      Reason = "credential"       // the worker lacks the credential, or cannot read its secret
-	ReasonPaginationStuck Reason = "pagination_stuck" // the pages go round, or one repeats the one before
+	ReasonPaginationStuck Reason = "pagination_stuck" // the pages form a loop, or a page repeats the one before it
 )
 
 // The reasons for [HandedOff]. ReasonRequested is also the one for [Cancelled].
 const (
 	ReasonStalled       Reason = "stalled"       // neither state nor progress changed for stall_after
 	ReasonWebhooks      Reason = "webhooks"      // a watch with advice.hand_off advised webhooks
-	ReasonUndeliverable Reason = "undeliverable" // the target or the reader did not take the events, which the checkpoint keeps
+	ReasonUndeliverable Reason = "undeliverable" // the target or the reader did not take the events; the checkpoint keeps them
 	ReasonRequested     Reason = "requested"     // someone asked for it
 )

@@ -6,9 +6,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
 )
 
-// Page says how to walk a list that comes in pages.
+// Page says how to read a list that comes in pages. Reading them in order, from the first to the last, is called a walk.
 type Page struct {
-	// Style is link, cursor, url, offset or number. Default: link, which follows the Link header if there is one.
+	// Style is the kind of paging that the API uses. Default: link, which follows the Link header if there is one.
 	Style PageStyle `json:"style,omitempty"`
 	// Next is an expression for the next cursor or URL. Null or empty ends the walk.
 	Next string `json:"next,omitempty"`
@@ -18,26 +18,26 @@ type Page struct {
 	More string `json:"more,omitempty"`
 	// First is the first page number or offset. Default: 1 for number, 0 for offset.
 	First *int `json:"first,omitempty"`
-	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the one before.
+	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the previous value.
 	Resume string `json:"resume,omitempty"`
-	// ByPosition says whether the next position counts rows or pages, so that rows can shift during a walk and a watch must read them again.
-	// Default: true for offset and number, false with resume, and otherwise inferred from the second page's URL.
+	// ByPosition says whether pages are addressed by a count of rows or pages. Rows can then move between pages during a walk, so a watch reads
+	// them again. Default: true for offset and number, false with resume, and otherwise inferred from the second page's URL.
 	ByPosition *bool `json:"by_position,omitempty"`
 }
 
-// PageStyle is a way of paging.
+// PageStyle is a kind of paging.
 type PageStyle string
 
-// The ways of paging.
+// The kinds of paging.
 const (
 	PageLink   PageStyle = "link"   // follow the Link header
-	PageCursor PageStyle = "cursor" // send what next gives in param
+	PageCursor PageStyle = "cursor" // send the value of next in the query parameter param
 	PageURL    PageStyle = "url"    // follow the URL that next gives
 	PageOffset PageStyle = "offset" // send the count of items so far in param
 	PageNumber PageStyle = "number" // send the page's number in param
 )
 
-// ByPosition reports whether the style is offset or number, under which rows can shift between pages.
+// ByPosition reports whether the style is offset or number, under which rows can move between pages during a walk.
 func (s PageStyle) ByPosition() bool { return s == PageOffset || s == PageNumber }
 
 func (p Page) withDefaults() Page {

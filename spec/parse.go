@@ -23,7 +23,7 @@ type taggedWait struct {
 // Parse reads and validates a spec of any kind. An error names the field, its line and the nearest valid name.
 func Parse(data []byte) (Spec, error) { return ParseAs("", data) }
 
-// ParseAs is [Parse] for a document that must be of one kind, and so need not state it.
+// ParseAs is like [Parse], but requires a spec of the given kind. The document may then leave out its kind field.
 func ParseAs(kind Kind, data []byte) (Spec, error) {
 	if len(data) > document.MaxSpecFileBytes {
 		return nil, tooLarge()
@@ -95,7 +95,7 @@ func tooLarge() error {
 	return document.Errorf("", "the spec is over the limit of %d KiB; shorten it, or split it into several", maxSpecBytes>>10)
 }
 
-// decodeGroup lets a member state its kind, as one that was pasted from its own file does.
+// decodeGroup lets a member have a kind field, so that a wait can be pasted in from a file of its own.
 func decodeGroup(doc *document.Document) (Group, error) {
 	var tagged struct {
 		tag

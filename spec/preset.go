@@ -15,8 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
-// Each file is a whole spec. Its description and url only say what it is for, except that the url's
-// query parameters are defaults.
+// Each preset file is a whole spec. Its description and url only document it, except that the url's query parameters are defaults.
 //
 //go:embed presets/*.yaml
 var presetFiles embed.FS
@@ -26,11 +25,11 @@ type Preset struct {
 	Name        string `json:"name"`
 	Kind        Kind   `json:"kind"`
 	Description string `json:"description"`
-	// Source is the preset as a YAML spec, with its comments and the form of its URL.
+	// Source is the preset's YAML file, including its comments and a sample URL.
 	Source string `json:"source"`
 }
 
-// Presets returns the presets by name.
+// Presets returns all presets, sorted by name.
 func Presets() []Preset {
 	var presets []Preset
 	for _, name := range presetNames() {
@@ -68,7 +67,7 @@ func presetFor[S Wait | Watch](name string) (preset S, err error) {
 	return preset, require(ok, "preset", "%q is for a %s", name, parsed.Kind())
 }
 
-// WithPreset returns the wait with its preset's fields written out, and no preset.
+// WithPreset returns the wait with its preset's fields filled in, and Preset cleared.
 func (w Wait) WithPreset() (Wait, error) {
 	if w.Preset == "" {
 		return w, nil
@@ -77,18 +76,18 @@ func (w Wait) WithPreset() (Wait, error) {
 	if err != nil {
 		return w, err
 	}
-	// A state that the spec lists moves out of the preset's list for it.
+	// A state that the spec lists is removed from all of the preset's lists, so that the spec decides its class.
 	listed := slices.Concat(w.Success, w.Failure, w.Pending, w.Blocked)
 	for _, states := range []*[]string{&preset.Success, &preset.Failure, &preset.Pending, &preset.Blocked} {
 		*states = slices.DeleteFunc(*states, func(state string) bool {
 			return slices.ContainsFunc(listed, func(own string) bool { return fold(own) == fold(state) })
 		})
 	}
-	preset.Meta, w.Endpoint = Meta{}, w.adopt(&preset.Endpoint)
+	preset.Meta, w.Endpoint = Meta{}, w.reconcile(&preset.Endpoint)
 	return overlay(preset, w)
 }
 
-// WithPreset returns the watch with its preset's fields written out, and no preset.
+// WithPreset returns the watch with its preset's fields filled in, and Preset cleared.
 func (w Watch) WithPreset() (Watch, error) {
 	if w.Preset == "" {
 		return w, nil
@@ -97,13 +96,13 @@ func (w Watch) WithPreset() (Watch, error) {
 	if err != nil {
 		return w, err
 	}
-	preset.Meta, w.Endpoint = Meta{}, w.adopt(&preset.Endpoint)
+	preset.Meta, w.Endpoint = Meta{}, w.reconcile(&preset.Endpoint)
 	return overlay(preset, w)
 }
 
-// adopt returns e with the query parameters of the preset that it lacks. The preset loses its URL, and
-// the headers that e sets in any letter case.
-func (e Endpoint) adopt(preset *Endpoint) Endpoint {
+// reconcile prepares e and its preset for merging. It returns e with any query parameters that only the preset's
+// URL has. From the preset it removes the URL, and the headers that e sets in any letter case.
+func (e Endpoint) reconcile(preset *Endpoint) Endpoint {
 	_, query, _ := strings.Cut(preset.URL, "?")
 	defaults, _ := url.ParseQuery(query) // the preset is valid
 	for _, name := range sortedKeys(defaults) {

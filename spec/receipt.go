@@ -35,9 +35,9 @@ type Receipt struct {
 
 	// Feed is a watch's totals.
 	Feed *Feed `json:"feed,omitempty"`
-	// Advice is the last that a watch gave.
+	// Advice is the last advice that a watch gave.
 	Advice *Advice `json:"advice,omitempty"`
-	// Checkpoint is where a watch's next run goes on from. It is opaque, and holds the events that are still pending.
+	// Checkpoint is where a watch's next run continues from. It is opaque, and includes the events that are still pending.
 	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
@@ -46,8 +46,8 @@ type Class string
 
 // The classes of state.
 const (
-	ClassPending Class = "pending" // the job goes on
-	ClassBlocked Class = "blocked" // it waits for a person, so no stall is counted
+	ClassPending Class = "pending" // the job is still running
+	ClassBlocked Class = "blocked" // it is waiting for a person, which does not count as a stall
 	ClassSuccess Class = "success" // it has succeeded
 	ClassFailure Class = "failure" // it has failed
 	ClassUnknown Class = "unknown" // its state is unreadable, or in no list
@@ -59,7 +59,7 @@ type Spent struct {
 	Polls    int      `json:"polls"`
 	Requests int      `json:"requests"`
 	Cost     float64  `json:"cost"`
-	// Exact is false when a crash or a cancel made the counts an upper bound.
+	// Exact is false if a crash or a cancel lost the true counts. The counts are then an upper bound.
 	Exact bool `json:"exact"`
 }
 

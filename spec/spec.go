@@ -42,5 +42,5 @@ type Meta struct {
 	FailWorkflow bool `json:"fail_workflow,omitempty"`
 }
 
-// Metadata gives these fields to code that holds a [Spec] of any kind.
+// Metadata returns m, so that these fields can be read from a [Spec] of any kind.
 func (m Meta) Metadata() Meta { return m }

@@ -2,7 +2,7 @@ package spec
 
 import "time"
 
-// Status is a run as it stands.
+// Status is the current state of a run.
 type Status struct {
 	Kind        Kind              `json:"kind"`
 	ID          string            `json:"id"`
@@ -19,13 +19,13 @@ type Status struct {
 	Transitions []Transition `json:"transitions,omitempty"`
 	// NextPollAt is when the next request is due. It is in the past while one is under way, and zero if none will come.
 	NextPollAt time.Time `json:"next_poll_at,omitzero"`
-	// Held says what holds the next request back beyond its interval, such as the server's pacing.
+	// Held says why the next request is held back beyond its interval, such as a server's Retry-After.
 	Held   string `json:"held,omitempty"`
 	Paused bool   `json:"paused,omitempty"`
 	// Failures has the latest failed attempts, oldest first.
 	Failures []FailedAttempt `json:"failures,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
-	// Feed is where a watch stands.
+	// Feed has a watch's totals and watermark.
 	Feed   *Feed   `json:"feed,omitempty"`
 	Advice *Advice `json:"advice,omitempty"`
 	// Unhealthy is why a watch is unhealthy, if it is.
@@ -46,7 +46,7 @@ type FailedAttempt struct {
 	Delay Duration `json:"delay"`
 }
 
-// Summary is a run's line in a list. It is kept in the workflow's memo, so reading it needs no worker.
+// Summary is a run's entry in a list. It is kept in the workflow's memo, so reading it needs no worker.
 type Summary struct {
 	Kind        Kind              `json:"kind"`
 	ID          string            `json:"id"`

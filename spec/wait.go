@@ -16,35 +16,35 @@ type Wait struct {
 	Meta
 	Endpoint
 
-	// State is an expression for the job's state, which is matched whole, ignoring case and outer spaces.
+	// State is an expression for the job's state. Its whole value is compared with the lists of states, ignoring case and outer spaces.
 	State string `json:"state,omitempty"`
-	// Success lists the states that satisfy the wait. State needs it.
+	// Success lists the states that satisfy the wait. It is required with state.
 	Success []string `json:"success,omitempty"`
 	// Failure lists the states that end the wait as target_failed.
 	Failure []string `json:"failure,omitempty"`
-	// Pending lists the states of a job that goes on, and makes a state in no list unknown. Default: any other state.
+	// Pending lists the states of a job that is still running. If it is set, a state in no list is unknown. Default: any other state.
 	Pending []string `json:"pending,omitzero"`
-	// Blocked lists the states that are pending on a person. No stall is counted in them.
+	// Blocked lists the states in which the job waits for a person. Time in them does not count towards stall_after.
 	Blocked []string `json:"blocked,omitempty"`
-	// UnknownFor is how long the state may be unknown without a break. Default: 5m.
+	// UnknownFor is how long the state may stay unknown before the wait ends. Default: 5m.
 	UnknownFor *Duration `json:"unknown_for,omitempty"`
-	// NotFoundFor is how long a 404 is pending before the job was first seen. Default: 30s.
+	// NotFoundFor is how long a 404 counts as pending while the job has not yet been seen. Default: 30s.
 	NotFoundFor *Duration `json:"not_found_for,omitempty"`
 	// Confirmations is the number of successes needed in a row. Default: 1.
 	Confirmations int `json:"confirmations,omitempty"`
 	// Progress is an expression whose value is recorded with each observation.
 	Progress string `json:"progress,omitempty"`
-	// StallAfter hands the wait off when neither state nor progress changes for this long. Default: never.
+	// StallAfter ends the wait as handed_off when neither state nor progress has changed for this long. Default: never.
 	StallAfter Duration `json:"stall_after,omitempty"`
 	// Detail is an expression for text in the receipt's message, such as the job's error.
 	Detail string `json:"detail,omitempty"`
-	// Output is an expression for what the receipt carries from the last body, or from the result.
+	// Output is an expression for the receipt's output. It reads the job's last body, or the result if one is fetched.
 	Output string `json:"output,omitempty"`
-	// Result is an expression for a URL to GET after success; null skips it. Output then reads that body, and defaults to all of it.
+	// Result is an expression for a URL to GET after success; null skips that. Output then reads the fetched body, and defaults to all of it.
 	Result string `json:"result,omitempty"`
 	// ResultSink names a sink to stream the result to, whatever its size. Output then reads the job's last body.
 	ResultSink string `json:"result_sink,omitempty"`
-	// Items is an expression for a page's array. One poll then reads every page, and the other expressions see the joined list.
+	// Items is an expression for the array in a page. One poll then reads every page, and the other expressions see the joined list.
 	Items string `json:"items,omitempty"`
 	// Page says how to reach the next page.
 	Page Page `json:"page,omitzero"`

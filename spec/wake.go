@@ -7,25 +7,25 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
-// Wake pokes a target when the inbox has events, so that a costly consumer spends nothing on empty polls.
-// One poke covers all that is pending.
+// Wake notifies (pokes) a target when the inbox has events, so that a costly consumer spends
+// nothing on empty polls. One poke covers all the events that are pending.
 type Wake struct {
 	Target
 	// RepokeAfter is how long events may stay unacknowledged before the next poke. Default: 5m.
 	RepokeAfter Duration `json:"repoke_after,omitempty"`
-	// MaxRepokes caps the pokes after the first. Then a new event, or the end of quiet hours, starts a new round. Default: 3.
+	// MaxRepokes limits the pokes after the first. A new event, or the end of quiet hours, then starts the count again. Default: 3.
 	MaxRepokes *int `json:"max_repokes,omitempty"`
-	// Quiet holds pokes back each day. Polling goes on.
+	// Quiet sets the hours of each day in which no poke is sent. Polling continues.
 	Quiet Quiet `json:"quiet,omitzero"`
 }
 
-// Quiet is a stretch of each day by the wall clock. It may cross midnight.
+// Quiet is a period of each day, in local time. It may cross midnight.
 type Quiet struct {
-	// From is when it starts, such as 23:00.
+	// From is when the period starts, such as 23:00.
 	From string `json:"from,omitempty"`
-	// To is when it ends, such as 07:00.
+	// To is when the period ends, such as 07:00.
 	To string `json:"to,omitempty"`
-	// Zone is the IANA zone of that clock. Default: UTC.
+	// Zone is the IANA time zone of from and to. Default: UTC.
 	Zone string `json:"zone,omitempty"`
 }
 
@@ -33,7 +33,7 @@ type Quiet struct {
 type Poke struct {
 	Watch   string `json:"watch"`
 	Pending int    `json:"pending"`
-	// Attempt counts the pokes of a round, from 1.
+	// Attempt counts the pokes for the same events, from 1.
 	Attempt int `json:"attempt"`
 }
 

@@ -12,29 +12,29 @@ type Watch struct {
 	Meta
 	Endpoint
 
-	// Items is an expression for a page's array. Default: the whole body is one item, sent whenever it changes.
+	// Items is an expression for the array in a page. Default: the whole body is one item, sent whenever it changes.
 	Items string `json:"items,omitempty"`
 	// Key is an expression for an item's stable identity. Default: .id
 	Key string `json:"key,omitempty"`
 	// Updated is an expression for an item's time: RFC 3339 or a common spelling of it, a compact date, or an epoch time.
 	Updated string `json:"updated,omitempty"`
-	// Version is an expression; a known key is sent again when its value changes. Default: updated, or . with page.resume.
+	// Version is an expression for an item's version. A known key is sent again when it changes. Default: updated, or . with page.resume.
 	Version string `json:"version,omitempty"`
-	// Created is an expression for when an item was made, which tells an old item that was edited from a new one.
+	// Created is an expression for when an item was created. It distinguishes an old item that was edited from a new one.
 	Created string `json:"created,omitempty"`
 	// Changes lists the changes to send. Default: new and updated.
 	Changes []Change `json:"changes,omitzero"`
-	// Select is an expression that reshapes an item; giving nothing drops it. Default: .
+	// Select is an expression that reshapes an item. If it gives no result, the item is dropped. Default: .
 	Select string `json:"select,omitempty"`
-	// Since asks the server only for what changed after the watermark.
+	// Since asks the server only for what changed after the watermark, which is the latest updated time that has been read.
 	Since Since `json:"since,omitzero"`
 	// Page says how to reach the next page.
 	Page Page `json:"page,omitzero"`
-	// Order is newest_first if the feed lists that way, which lets a walk stop early.
+	// Order is newest_first if the feed lists its newest items first, which lets a poll stop before the last page.
 	Order Order `json:"order,omitempty"`
 	// Start is beginning, now (learn what is there and send nothing), or an RFC 3339 time. Default: beginning.
 	Start string `json:"start,omitempty"`
-	// Dedup bounds the memory of what was sent.
+	// Dedup limits how many sent items are remembered, and for how long.
 	Dedup Dedup `json:"dedup,omitzero"`
 	// Deliver says where events go. Default: the watch's inbox.
 	Deliver Deliver `json:"deliver,omitzero"`
@@ -46,7 +46,7 @@ type Watch struct {
 	Advice AdviceRules `json:"advice,omitzero"`
 	// Once ends the watch as satisfied after one complete, delivered poll.
 	Once bool `json:"once,omitempty"`
-	// Checkpoint, from an earlier receipt, is where to go on from.
+	// Checkpoint is where to continue from. Copy it from an earlier receipt.
 	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
@@ -62,27 +62,27 @@ type Order string
 // OrderNewestFirst is the one order that changes how a feed is walked.
 const OrderNewestFirst Order = "newest_first"
 
-// Since sends the watermark, less the overlap, in a query parameter.
+// Since sends the watermark, minus the overlap, in a query parameter.
 type Since struct {
 	// Param is the query parameter.
 	Param string `json:"param,omitempty"`
 	// Format is rfc3339, unix, unix_ms or a Go time layout. Default: rfc3339.
 	Format string `json:"format,omitempty"`
-	// Zone is the IANA zone in which to write the time, and to read an item's time that names none. Default: UTC.
+	// Zone is the IANA time zone in which to write the time, and to read an item's time that has no zone. Default: UTC.
 	Zone string `json:"zone,omitempty"`
 	// Overlap is how late a record may become visible and still be caught. Default: 5m.
 	Overlap *Duration `json:"overlap,omitempty"`
-	// Template is a longer value that has the time at {since}.
+	// Template is the parameter's whole value, with {since} where the time goes.
 	Template string `json:"template,omitempty"`
-	// MaxAge limits how far back the time reaches. Default: no limit.
+	// MaxAge limits how far in the past the time may be. Default: no limit.
 	MaxAge Duration `json:"max_age,omitempty"`
 }
 
-// Dedup bounds the ledger of keys that were sent.
+// Dedup limits the ledger, which is a watch's record of the keys and versions that it has seen.
 type Dedup struct {
 	// Window is how long a key is kept after the feed stops listing it. Default: 24h.
 	Window Duration `json:"window,omitempty"`
-	// MaxKeys caps the ledger, at 30000 or less. Past it the oldest keys go, and may be sent again. Default: 20000.
+	// MaxKeys limits how many keys are kept, to 30000 at most. Past it the oldest are dropped, and may be sent again. Default: 20000.
 	MaxKeys int `json:"max_keys,omitempty"`
 }
 
@@ -96,11 +96,11 @@ type Unhealthy struct {
 
 // AdviceRules say when webhooks would serve better than polling.
 type AdviceRules struct {
-	// EmptyPolls is the number of empty polls in a row. Default: 100.
+	// EmptyPolls is how many polls in a row may give no event before webhooks are advised. Default: 100.
 	EmptyPolls int `json:"empty_polls,omitempty"`
-	// Items is the number of events within an hour, the first poll aside. Default: 1000.
+	// Items is how many events within an hour, not counting the first poll's, lead to that advice. Default: 1000.
 	Items int `json:"items,omitempty"`
-	// HandOff also ends the watch, as handed_off.
+	// HandOff ends the watch as handed_off when the advice is given.
 	HandOff bool `json:"hand_off,omitempty"`
 }
 

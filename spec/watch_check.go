@@ -10,7 +10,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
-// With a full ledger, inbox and spec, a checkpoint must still fit one of Temporal's 2 MiB payloads.
+// maxKeys is low enough that a full ledger, a full inbox and the spec together fit one of Temporal's 2 MiB payloads.
 const maxKeys = 30000
 
 // Validate returns an error that names the first field at fault.
@@ -78,7 +78,7 @@ func (s Since) check(updated string) error {
 		require(s.Format == "" || timetext.IsFormat(s.Format), "since.format", "%q is not rfc3339, unix, unix_ms, or a Go layout such as 2006-01-02 15:04:05", s.Format),
 		require(badZone == nil, "since.zone", "%v", badZone),
 		require(s.Overlap == nil || *s.Overlap >= 0, "since.overlap", "must not be negative"),
-		require(s.Template == "" || strings.Contains(s.Template, "{since}"), "since.template", "must hold {since}"),
+		require(s.Template == "" || strings.Contains(s.Template, "{since}"), "since.template", "must contain {since}, where the time goes"),
 		notNegative("since.max_age", s.MaxAge),
 	)
 }

@@ -36,7 +36,7 @@ func TestWatchFaultsNameTheField(t *testing.T) {
 		"deliver: {webhook: 'ftp://a.test/'}": "deliver.webhook:",
 
 		"updated: .t\nsince: {param: s, format: YYYY}":           "since.format:",
-		"updated: .t\nsince: {param: s, template: x}":            "must hold {since}",
+		"updated: .t\nsince: {param: s, template: x}":            "must contain {since}",
 		"items: .i\npage: {style: offset, param: o, resume: .r}": "page.resume: needs page.style",
 	} {
 		_, err := spec.Parse([]byte(watchHead + fields))

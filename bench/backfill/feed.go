@@ -51,7 +51,7 @@ func makePage(number int) (p page) {
 	return p
 }
 
-// writeFeed renders the pages beforehand, so that serving them costs neither side any time.
+// writeFeed renders the pages in advance, so that rendering adds no time to either measurement.
 func writeFeed(dir string, pages int) (feed http.Handler, size int, err error) {
 	for number := range pages {
 		p := makePage(number)
@@ -68,7 +68,7 @@ func writeFeed(dir string, pages int) (feed http.Handler, size int, err error) {
 		size += len(encoded)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		number, _ := strconv.Atoi(r.URL.Query().Get("cursor")) // none is the first page
+		number, _ := strconv.Atoi(r.URL.Query().Get("cursor")) // no cursor gives page 0
 		http.ServeFile(w, r, pagePath(dir, number))
 	}), size, nil
 }
@@ -115,7 +115,7 @@ func fetchPage(ctx context.Context, url string) (p page, err error) {
 	return p, err
 }
 
-// checkCopy requires a file to hold exactly the feed's items, in order. Unwrap finds the item in a line.
+// checkCopy checks that a file has exactly the feed's items, in order. unwrap extracts the item from a line.
 func checkCopy(path string, pages int, unwrap func([]byte) (order, error)) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -76,7 +76,7 @@ func (b bench) oneChange(ctx context.Context) error {
 		if edited := &p.Items[pageSize/2]; requests.Add(1) >= 3 {
 			edited.Status, edited.UpdatedAt = "returned", edited.UpdatedAt.Add(24*time.Hour)
 		}
-		_ = json.NewEncoder(w).Encode(p) // the watch's count of events shows a failure
+		_ = json.NewEncoder(w).Encode(p) // a failure shows in the watch's count of events
 	}))
 	defer feed.Close()
 
@@ -97,7 +97,7 @@ func (b bench) oneChange(ctx context.Context) error {
 	return err
 }
 
-// historyByPoll sums the encoded events from the scheduling of each poll up to that of the next.
+// historyByPoll returns the bytes of history for each poll, counted from when it is scheduled until the next one is.
 func (r setup) historyByPoll(ctx context.Context, id string) (sizes []int, err error) {
 	for events := r.temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()

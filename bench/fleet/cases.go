@@ -61,7 +61,7 @@ func (b *bench) add(name, loop string, r row) {
 	log.Printf("case %s: %s", name, r.line())
 }
 
-// together runs the loops at once, each with its own processes: at 60 s a trial is long and light.
+// together runs the loops at the same time, each with its own processes, because at 60 s a trial is long and uses little CPU.
 func (b *bench) together(ctx context.Context, loops []string) error {
 	if b.profile != "" && len(loops) > 1 {
 		return errors.New("-cpuprofile takes one loop in the case 60s")
@@ -113,7 +113,7 @@ func (b *bench) trial(ctx context.Context, loop string, size int, every, window 
 	return f.audit(ctx, w)
 }
 
-// most adds endpoints to one fleet until it falls behind or the time is up, and returns the last size that held.
+// most adds endpoints to one fleet until it falls behind or the time is up, and returns the largest size that kept up.
 func (b *bench) most(ctx context.Context, loop string) (row, error) {
 	f, err := b.launch(ctx, loop, time.Second)
 	if err != nil {
@@ -135,7 +135,7 @@ func (b *bench) most(ctx context.Context, loop string) (row, error) {
 		switch {
 		case err != nil:
 			return row{}, err
-		case w.Share < heldShare:
+		case w.Share < keepUpShare:
 			note = fmt.Sprintf("%d held %.0f%%", size, 100*w.Share)
 		default:
 			best = w

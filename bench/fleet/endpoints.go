@@ -20,7 +20,7 @@ type endpoints struct {
 type endpoint struct {
 	polls    int
 	state    string
-	received chan struct{} // for the loop that has no Temporal to give its receipt to
+	received chan struct{} // closed when the goroutine loop, which has no receipts, reports that the job is done
 }
 
 func newEndpoints() *endpoints {

@@ -26,21 +26,21 @@ const (
 	jobBudget    = 24 * time.Hour
 	starters     = 16
 	troubleLines = 5
-	// settling lets the last job to become steady send its first heartbeat.
+	// settling is a pause that lets the last job to become steady send its first heartbeat.
 	settling = 2 * time.Second
 )
 
-// fleet is one loop's endpoints, engine and worker. Goroutines have no engine, client or tap.
+// fleet is one loop's endpoints, engine and worker. The goroutine loop has no engine, client or proxy.
 type fleet struct {
 	loop      string
 	every     time.Duration
 	profiled  bool
 	endpoints *endpoints
 	worker    *exec.Cmd
-	input     io.Writer // the worker's
+	input     io.Writer // the worker's standard input
 
 	engine   *exec.Cmd
-	tap      *tap
+	proxy    *proxy
 	temporal client.Client
 	runs     *pollkeeper.Client
 
@@ -60,12 +60,12 @@ func (b *bench) launch(ctx context.Context, loop string, every time.Duration) (_
 		if err := f.startEngine(ctx, b.binary); err != nil {
 			return nil, err
 		}
-		address = f.tap.Addr().String()
+		address = f.proxy.Addr().String()
 	}
 	if f.worker = rig.Self("worker", loop, address, b.profile); loop == loopPollkeeper && !f.profiled {
 		f.worker = exec.Command(b.binary, workerArgs(address)...)
 	}
-	// No Temporal profile, proxy or Go tuning of the caller's reaches the worker.
+	// The worker gets an almost empty environment, so that no Temporal profile, proxy or Go tuning affects it.
 	f.worker.Env, f.worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, nil
 	output, err := f.worker.StderrPipe()
 	if err != nil {
@@ -106,8 +106,8 @@ func (f *fleet) startEngine(ctx context.Context, binary string) error {
 	}
 	f.onClose(f.temporal.Close)
 	f.runs = pollkeeper.NewClient(f.temporal, pollkeeper.ClientOptions{TaskQueue: taskQueue})
-	if f.tap, err = newTap(address); err == nil {
-		f.onClose(func() { _ = f.tap.Close() })
+	if f.proxy, err = newProxy(address); err == nil {
+		f.onClose(func() { _ = f.proxy.Close() })
 	}
 	return err
 }
@@ -164,11 +164,11 @@ func (f *fleet) grow(ctx context.Context, size int, limit time.Duration) (steady
 	return true, rig.Sleep(ctx, settling)
 }
 
-// pollsToSteady is the first poll that is made as all later ones are.
+// pollsToSteady returns how many polls a job makes before its loop reaches a steady state.
 func (f *fleet) pollsToSteady() int {
 	switch {
 	case f.every > time.Second:
-		return 1 // it starts the first gap, and no loop changes its ways later
+		return 1 // the first poll starts the first gap, and no loop behaves differently later
 	case f.loop == loopPollkeeper:
 		return 3 // one finds the state, one finds it unchanged, and then a shift begins
 	}

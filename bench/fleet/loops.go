@@ -46,13 +46,13 @@ type job struct {
 	Every  time.Duration
 }
 
-// gap varies the interval by a tenth either way, as Pollkeeper does by default. A replay repeats it.
+// gap varies the interval by a tenth up or down, as Pollkeeper does by default. It is deterministic, so a replay gets the same gaps.
 func (j job) gap(poll int) time.Duration {
 	unit := rand.New(rand.NewPCG(uint64(j.Number), uint64(poll))).Float64()
 	return time.Duration(float64(j.Every) * (0.9 + 0.2*unit))
 }
 
-// plain holds the loops' activities.
+// plain has the activities of the loops that Pollkeeper is compared with.
 type plain struct{ transport http.RoundTripper }
 
 // newPlain keeps as many connections alive as Pollkeeper does.
@@ -117,7 +117,7 @@ func (p *plain) follow(ctx context.Context, j job, sleep func(context.Context, t
 	}
 }
 
-// workflowOf returns a durable loop. None continues as new, which no trial is long enough to need.
+// workflowOf returns the workflow of a loop. None continues as new, because no trial is long enough to need that.
 func (p *plain) workflowOf(loop string) func(workflow.Context, job) error {
 	return func(ctx workflow.Context, j job) error {
 		ctx = workflow.WithStartToCloseTimeout(ctx, requestTimeout)

@@ -20,7 +20,7 @@ import (
 
 const (
 	memorySamples = 20
-	// This many jobs at most have their history read, and their state changed.
+	// These are the most jobs whose history is read, and the most that are finished to measure the delay.
 	auditedJobs, changedJobs = 200, 100
 	changeGap                = 100 * time.Millisecond
 	// receiptLimit is how long past the interval a receipt is waited for.
@@ -56,7 +56,7 @@ func stat(cmd *exec.Cmd) (procfs.ProcStat, error) {
 func (f *fleet) read() (r reading, err error) {
 	r.at, r.polls = time.Now(), f.endpoints.polls()
 	if r.worker, err = stat(f.worker); err == nil && f.engine != nil {
-		r.heartbeats, r.attempts = f.tap.heartbeats.Load(), f.tap.attempts.Load()
+		r.heartbeats, r.attempts = f.proxy.heartbeats.Load(), f.proxy.attempts.Load()
 		r.server, err = stat(f.engine)
 	}
 	return r, err
@@ -103,7 +103,7 @@ func (f *fleet) measure(ctx context.Context, length time.Duration) (w window, er
 
 func (w window) pollsOf(number int) int { return w.to.polls[number] - w.from.polls[number] }
 
-// sample picks jobs in an order that has nothing to do with when they poll.
+// sample picks jobs in a fixed random order, so that the order is unrelated to when they poll.
 func sample(size, count int) []int {
 	return rand.New(rand.NewPCG(1, 2)).Perm(size)[:min(size, count)]
 }
@@ -124,7 +124,7 @@ func (f *fleet) changeStates(ctx context.Context) (*delay, error) {
 				err = f.awaitReceipt(waiting, numbers[i])
 			}
 			if seconds[i] = time.Since(changed).Seconds(); seconds[i] >= limit.Seconds() {
-				return nil // it counts as this late
+				return nil // the limit itself is recorded as the delay
 			}
 			return err
 		})
@@ -141,7 +141,7 @@ func timedOut(err error) bool {
 	return late || errors.Is(err, context.DeadlineExceeded)
 }
 
-// percentile is by nearest rank.
+// percentile uses the nearest-rank method.
 func percentile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(math.Ceil(share*float64(len(values))))-1]
 }
@@ -174,7 +174,7 @@ func (f *fleet) audit(ctx context.Context, w window) (row, error) {
 	return w.row, nil
 }
 
-// actionsOf is what Temporal Cloud bills for an event of a quiet job. The tap counts activities and heartbeats.
+// actionsOf is what Temporal Cloud bills for an event of a quiet job. The proxy counts activities and heartbeats.
 func actionsOf(event enums.EventType) float64 {
 	switch event {
 	case enums.EVENT_TYPE_TIMER_STARTED, enums.EVENT_TYPE_UPSERT_WORKFLOW_SEARCH_ATTRIBUTES, enums.EVENT_TYPE_WORKFLOW_EXECUTION_STARTED,

@@ -12,7 +12,8 @@ const (
 	// Memory is flat if its last quarter's peak is within this factor of its second quarter's.
 	flatGrowth = 1.1
 	// longRun is the shortest window, in seconds, that the targets take as the long run.
-	longRun = 599
+	longRun     = 599
+	notMeasured = "not measured"
 )
 
 var headings = map[string]string{
@@ -27,7 +28,7 @@ func (r row) line() string {
 	if r.Skipped != "" {
 		return fmt.Sprintf("| %s | %d | %s | | | | | | |", titles[r.Loop], r.Endpoints, r.Skipped)
 	}
-	delay, note := "not measured", ""
+	delay, note := notMeasured, ""
 	if r.Delay != nil {
 		delay = fmt.Sprintf("%.2f, %.2f", r.Delay.Median, r.Delay.P99)
 	}
@@ -67,19 +68,16 @@ func (t *target) judge(met bool, format string, args ...any) {
 	}
 }
 
-// targets judges by the long run, since only that sees shifts end and begin. Without it, what depends on it is provisional.
+// targets judges by the long run, since only that one sees shifts end and begin. Without it, some verdicts are provisional.
 func (rs rows) targets() []target {
 	all := []target{
-		{name: "Polls held", goal: "95% or more of those due"},
-		{name: "CPU a poll", goal: "15 times less than timer and activity; at most 1.5 times the heartbeating loop"},
-		{name: "History events a quiet poll", goal: "under 0.2"},
-		{name: "Worker memory", goal: "under 300 MB, and flat over 10 minutes"},
-		{name: "State change to receipt", goal: "p99 within the interval plus 1 s"},
+		{"Polls held", "95% or more of those due", "", notMeasured},
+		{"CPU a poll", "15 times less than timer and activity; at most 1.5 times the heartbeating loop", "", notMeasured},
+		{"History events a quiet poll", "under 0.2", "", notMeasured},
+		{"Worker memory", "under 300 MB, and flat over 10 minutes", "", notMeasured},
+		{"State change to receipt", "p99 within the interval plus 1 s", "", notMeasured},
 	}
-	for i := range all {
-		all[i].verdict = "not measured"
-	}
-	held, cpu, events, memory, receipt := &all[0], &all[1], &all[2], &all[3], &all[4]
+	polls, cpu, events, memory, receipt := &all[0], &all[1], &all[2], &all[3], &all[4]
 	ours, ok := rs.find(caseMemory, loopPollkeeper)
 	long := ok && ours.Seconds >= longRun
 	if !long {
@@ -87,7 +85,7 @@ func (rs rows) targets() []target {
 			return all
 		}
 	}
-	held.judge(ours.Share >= heldShare, "%.1f%%", 100*ours.Share)
+	polls.judge(ours.Share >= keepUpShare, "%.1f%%", 100*ours.Share)
 	timer, found := rs.find(caseMain, loopTimer)
 	if beat, ok := rs.find(caseMain, loopHeartbeat); ok && found {
 		less, more := timer.cpu()/ours.cpu(), ours.cpu()/beat.cpu()

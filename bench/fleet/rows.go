@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// heldShare is the share of due polls at which a loop keeps up.
-const heldShare = 0.95
+// keepUpShare is the share of its due polls that a loop must make to count as keeping up.
+const keepUpShare = 0.95
 
 // row is one loop in one case. CPU is for a poll; events and actions are for 1,000.
 type row struct {
@@ -57,15 +57,15 @@ func (rs rows) of(name string) rows {
 	return found
 }
 
-// outOfReach says why the small case shows that a loop cannot hold the main one, or "".
-// The loops that the targets name are always run.
+// outOfReach says why a loop's result in the small case shows that it cannot keep up in the
+// main one, or returns "". The loops that the targets name are always run.
 func (rs rows) outOfReach(loop string, cores int) string {
 	small, ok := rs.find(caseSmall, loop)
 	switch needed := small.cpu() * mainFleet / 1000; {
 	case !ok, loop == loopPollkeeper, loop == loopTimer, loop == loopHeartbeat:
-	case needed > 1.5*float64(cores): // the margin is for idle cost, which weighs more on few polls
+	case needed > 1.5*float64(cores): // the margin allows for idle CPU, which weighs more when there are few polls
 		return fmt.Sprintf("not run: its CPU a poll at %d would take %.1f of the %d cores", smallFleet, needed, cores)
-	case small.Share < heldShare:
+	case small.Share < keepUpShare:
 		return fmt.Sprintf("not run: it held %.0f%% at %d", 100*small.Share, smallFleet)
 	}
 	return ""

@@ -21,7 +21,7 @@ import (
 
 const (
 	taskQueue = "fleet" // not the queue of the worker inside pollkeeper dev
-	// The plain loops never wait for a slot, and have pollers enough to keep the engine busy.
+	// These are high enough that the plain loops never wait for a slot, and keep the engine busy.
 	plainSlots, plainPollers = 100_000, 8
 	// profileSignal starts a worker's profile, and then ends it.
 	profileSignal = syscall.SIGUSR1
@@ -31,7 +31,7 @@ func workerArgs(address string) []string {
 	return []string{"worker", "--address", address, "--task-queue", taskQueue}
 }
 
-// serve is the worker's process. Pollkeeper's comes here only to be profiled.
+// serve is the worker's process. Pollkeeper's worker runs here only when it is profiled; otherwise the real binary runs.
 func serve(ctx context.Context, loop, address, profile string) error {
 	if profile != "" {
 		signals := make(chan os.Signal, 2)
@@ -79,7 +79,7 @@ func serveGoroutines(ctx context.Context) error {
 	}
 }
 
-// profileBetween profiles from each odd signal to the next. It returns only an error.
+// profileBetween starts a profile at one signal and ends it at the next, over and over. It returns only on an error.
 func profileBetween(signals <-chan os.Signal, path string) error {
 	for {
 		<-signals

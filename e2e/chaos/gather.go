@@ -15,7 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
 )
 
-// gather joins the ledger with sinks, receipts and histories. No worker is left to add to them.
+// gather joins the API's request log with the sinks, receipts and histories. It kills the workers first, so that none adds to them.
 func (r *rig) gather(ctx context.Context) (runs []judge.Run, err error) {
 	if err := r.killWorkers(ctx); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (r *rig) withSink(target *world.Target) (run judge.Run, err error) {
 	return run, err
 }
 
-// crashes reads a run's history, and those of the runs that it continues.
+// crashes returns the causes of panics and non-determinism errors in a run's history, and in those of the runs that it continues.
 func (r *rig) crashes(ctx context.Context, id, runID string) (causes []string, err error) {
 	for events := r.temporal.GetWorkflowHistory(ctx, id, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()

@@ -1,5 +1,5 @@
 // Command chaos runs waits and watches against a faulty API while their workers and server are killed,
-// then checks the API's ledger against the receipts and sinks. See docs/chaos.md.
+// then checks the API's request log against the receipts and sinks. See docs/chaos.md.
 package main
 
 import (

@@ -22,7 +22,7 @@ import (
 	v12 "go.temporal.io/server/schema/postgresql/v12"
 )
 
-// The databases are named as their schemas' folders.
+// The databases have the same names as their schemas' folders.
 const (
 	mainStore       = "temporal"
 	visibilityStore = "visibility"
@@ -77,7 +77,7 @@ func (r *rig) startPostgres(ctx context.Context, bin string, port int) error {
 	return nil
 }
 
-// makeDataDir returns the user that Postgres must run as, if this is root, whom it refuses.
+// makeDataDir creates the data directory. Postgres refuses to run as root, so under root it returns another user to run as.
 func makeDataDir(path string) (*account, error) {
 	if err := os.Mkdir(path, 0o700); err != nil || os.Geteuid() != 0 {
 		return nil, err

@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// patience bounds any one step. Only a hang uses it up.
-const patience = 2 * time.Minute
+// stepTimeout limits any one step. Only a hang should reach it.
+const stepTimeout = 2 * time.Minute
 
 // process is a child that can be ended and started again.
 type process struct {
@@ -40,7 +40,7 @@ func (p *process) start() error {
 	defer func() { _ = log.Close() }()
 	command, exited := exec.Command(p.args[0], p.args[1:]...), make(chan struct{})
 	command.Dir, command.Stdout, command.Stderr, command.SysProcAttr = p.dir, log, log, childAttributes(p.account)
-	// No proxy, profile or API key of the caller's may lead a child away from loopback.
+	// The environment is almost empty, so that no proxy, profile or API key can lead a child away from loopback.
 	command.Env = append([]string{"HOME=" + p.dir, "PATH=" + os.Getenv("PATH")}, p.env...)
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("start %s: %w", p.name, err)
@@ -79,7 +79,7 @@ func (p *process) end(ctx context.Context, signal syscall.Signal) error {
 
 // wait returns once the process is gone, and kills it if need be.
 func (p *process) wait(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	command := p.command
 	defer context.AfterFunc(ctx, func() { _ = command.Process.Kill() })()
@@ -90,7 +90,7 @@ func (p *process) wait(ctx context.Context) error {
 	return nil
 }
 
-// freePorts picks below the ephemeral range, so that no connection takes a port while its server is down.
+// freePorts picks ports below the ephemeral range, so that no outgoing connection takes one while its server is down.
 func freePorts(n int) (ports []int, err error) {
 	for port := 10000 + rand.IntN(20000); len(ports) < n; port++ {
 		if port >= 32768 {

@@ -22,7 +22,7 @@ func (r *rig) report(runs []judge.Run, s size) error {
 	var latest time.Duration
 	byScript := judge.Tally{}
 	for _, run := range runs {
-		r.tally.Add(run)
+		r.counts.Add(run)
 		own := judge.Check(run, s.transit)
 		for _, v := range own {
 			byScript[fmt.Sprintf("%s: %s", run.Script, v.Rule)]++
@@ -30,11 +30,11 @@ func (r *rig) report(runs []judge.Run, s size) error {
 		violations, latest = append(violations, own...), max(latest, run.PastDeadline())
 	}
 	minimums := s.minimums()
-	violations = append(violations, r.tally.Shortfalls(minimums)...)
+	violations = append(violations, r.counts.Shortfalls(minimums)...)
 
 	lines := []string{"what happened, and the least that must:"}
-	for _, name := range slices.Sorted(maps.Keys(r.tally)) {
-		lines = append(lines, fmt.Sprintf("  %-36s %6d %6d", name, r.tally[name], minimums[name]))
+	for _, name := range slices.Sorted(maps.Keys(r.counts)) {
+		lines = append(lines, fmt.Sprintf("  %-36s %6d %6d", name, r.counts[name], minimums[name]))
 	}
 	r.log.Print(strings.Join(lines, "\n"))
 	r.log.Printf("the latest request came %s past its deadline, and %s is allowed for transit", latest, s.transit)

@@ -32,7 +32,7 @@ const workerVariable = "CHAOS_WORKER"
 type rig struct {
 	dir      string
 	world    *world.World
-	tally    judge.Tally
+	counts   judge.Tally
 	log      *log.Logger
 	postgres process
 	server   process
@@ -142,7 +142,7 @@ func (r *rig) startWorkers(ctx context.Context) error {
 	return errors.Join(r.startWorker(ctx, &r.workers[0]), r.startWorker(ctx, &r.workers[1]))
 }
 
-// startWorker returns once the worker polls for activities: one that finds no server at its start exits.
+// startWorker returns once the worker polls for activities. No outage may come sooner: a worker that finds no server at its start exits.
 func (r *rig) startWorker(ctx context.Context, worker *process) error {
 	if err := worker.start(); err != nil {
 		return err
@@ -177,9 +177,9 @@ func (r *rig) stop() error {
 
 var errGaveUp = errors.New("gave up")
 
-// until tries a step until it works, a child dies, or patience runs out.
+// until repeats a step until it works, a child process dies, or stepTimeout passes.
 func (r *rig) until(ctx context.Context, what string, step func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	for {
 		attempt, cancel := context.WithTimeout(limited, 10*time.Second)
@@ -192,7 +192,7 @@ func (r *rig) until(ctx context.Context, what string, step func(context.Context)
 			return fmt.Errorf("%s: %w", what, err)
 		}
 		if sleep(limited, 250*time.Millisecond) != nil && ctx.Err() == nil {
-			return fmt.Errorf("%s: %w after %s: %w", what, errGaveUp, patience, err)
+			return fmt.Errorf("%s: %w after %s: %w", what, errGaveUp, stepTimeout, err)
 		}
 	}
 }

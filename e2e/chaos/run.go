@@ -20,7 +20,7 @@ import (
 // longest bounds a whole run.
 const longest = 20 * time.Minute
 
-// run returns an error unless every promise held. A failed run keeps its files.
+// run returns an error if any rule was broken. A failed run keeps its files.
 func run(ctx context.Context, o options, out io.Writer) error {
 	limited, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
@@ -34,7 +34,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	r := &rig{dir: dir, world: w, tally: judge.Tally{}, log: log.New(out, "", log.Ltime)}
+	r := &rig{dir: dir, world: w, counts: judge.Tally{}, log: log.New(out, "", log.Ltime)}
 	r.log.Printf("seed %d: %d waits and %d watches", o.seed, s.waits, s.watches)
 	runs, err := r.play(limited, o, s)
 	if err = errors.Join(err, r.stop()); runs != nil {
@@ -44,19 +44,19 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	case ctx.Err() != nil:
 		return errors.Join(errors.New("interrupted"), os.RemoveAll(dir))
 	case err != nil:
-		return fmt.Errorf("%w\nlogs, sinks and the ledger are in %s", err, dir)
+		return fmt.Errorf("%w\nlogs, sinks and ledger.json are in %s", err, dir)
 	}
 	return os.RemoveAll(dir)
 }
 
-// play gathers the evidence even if a step gave up, because a stuck workflow may be why.
+// play runs the test. It gathers the evidence even if a step timed out, because the cause may be a stuck workflow.
 func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) {
 	if err := r.start(ctx, o); err != nil {
 		return nil, err
 	}
-	err := r.storm(ctx, rand.New(rand.NewPCG(o.seed, 1)), s)
+	err := r.disrupt(ctx, rand.New(rand.NewPCG(o.seed, 1)), s)
 	if err == nil {
-		r.log.Print("the feeds are still; waiting for sinks and receipts")
+		r.log.Print("the feeds have stopped changing; waiting for sinks and receipts")
 		err = r.settle(ctx)
 	}
 	if err != nil && !errors.Is(err, errGaveUp) {
@@ -66,36 +66,36 @@ func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) 
 	return runs, errors.Join(err, failure)
 }
 
-// storm starts a wave of waits before each blow. The feeds change until it returns.
-func (r *rig) storm(ctx context.Context, dice *rand.Rand, s size) error {
+// disrupt causes the outages, and starts a batch of waits before each. The feeds keep changing until it returns.
+func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 	defer r.world.Still()
 	defer everySecond(ctx, func(context.Context) { r.world.Stir() })()
 	defer everySecond(ctx, func(ctx context.Context) {
 		for _, watch := range r.world.Watches {
-			_ = r.push(ctx, watch) // what a blow refuses stays due
+			_ = r.push(ctx, watch) // items that fail during an outage are pushed again later
 		}
 	})()
 	if err := r.launch(ctx, r.world.Watches); err != nil {
 		return err
 	}
-	blows := slices.Repeat(deck(), s.rounds)
-	dice.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
-	waves := len(blows) - 2 // the last wave meets several blows too
-	for n, b := range blows {
-		wave := r.world.Waits[min(n, waves)*s.waits/waves : min(n+1, waves)*s.waits/waves]
-		if err := errors.Join(r.launch(ctx, wave), sleep(ctx, s.calm)); err != nil {
+	planned := slices.Repeat(outages(), s.rounds)
+	random.Shuffle(len(planned), func(i, j int) { planned[i], planned[j] = planned[j], planned[i] })
+	batches := len(planned) - 2 // so that the last batch meets several outages too
+	for n, b := range planned {
+		batch := r.world.Waits[min(n, batches)*s.waits/batches : min(n+1, batches)*s.waits/batches]
+		if err := errors.Join(r.launch(ctx, batch), sleep(ctx, s.calm)); err != nil {
 			return err
 		}
 		// Now and then an outage outlasts the heartbeat timeout, so that live workers lose their work.
-		down := time.Duration(dice.IntN(2000)) * time.Millisecond
+		down := time.Duration(random.IntN(2000)) * time.Millisecond
 		if n%7 == 6 {
 			down += 11 * time.Second
 		}
-		r.log.Printf("%s, down for %s (%d of %d)", b.name, down, n+1, len(blows))
-		if err := b.strike(r, ctx, down); err != nil {
+		r.log.Printf("%s, down for %s (%d of %d)", b.name, down, n+1, len(planned))
+		if err := b.cause(r, ctx, down); err != nil {
 			return fmt.Errorf("%s: %w", b.name, err)
 		}
-		r.tally[b.name]++
+		r.counts[b.name]++
 	}
 	return nil
 }
@@ -132,7 +132,7 @@ func (r *rig) launch(ctx context.Context, targets []*world.Target) error {
 	return nil
 }
 
-// settle lets the waits end, and cancels the watches once their sinks are whole or patience runs out.
+// settle lets the waits end, and cancels the watches once their sinks are complete or stepTimeout passes.
 func (r *rig) settle(ctx context.Context) error {
 	ended := func(ctx context.Context, target *world.Target) error {
 		_, err := r.client.Receipt(ctx, target.ID())
@@ -152,8 +152,8 @@ func (r *rig) settle(ctx context.Context) error {
 	)
 }
 
-// drained returns nil once a sink is up to date and no old version can be on its way there,
-// in a response from before the feeds were still or in the inbox.
+// drained returns nil once a sink is up to date and no old version can still reach it, either from
+// the inbox or from a response that was sent before the feeds stopped changing.
 func (r *rig) drained(ctx context.Context, watch *world.Target, still time.Time) error {
 	if !slices.ContainsFunc(watch.Evidence().Requests, func(request judge.Request) bool { return request.At.After(still) }) {
 		return fmt.Errorf("%s has not polled again", watch.ID())

@@ -25,7 +25,7 @@ const serverCommand = "server"
 
 func isServer() bool { return len(os.Args) == 3 && os.Args[1] == serverCommand }
 
-// layout is the server's argument.
+// layout has the server's ports and directory. It is passed to the server's process as JSON.
 type layout struct {
 	Frontend, History, Matching, Worker int
 	Postgres                            int // 0 for SQLite

@@ -11,9 +11,9 @@ import (
 // size is how much a run does.
 type size struct {
 	waits, watches int
-	rounds         int           // each has every blow in the deck
-	calm           time.Duration // before each blow
-	transit        time.Duration // that a request may take to reach the ledger
+	rounds         int           // each round causes everything that outages lists
+	calm           time.Duration // the pause before each outage
+	transit        time.Duration // how long a request may take to reach the API
 }
 
 func sizeOf(o options) size {
@@ -23,7 +23,7 @@ func sizeOf(o options) size {
 	return size{waits: 200, watches: 2 * world.Styles(), rounds: 4, calm: 7 * time.Second, transit: time.Second}
 }
 
-// minimums are what the scripts make certain, or else far below the usual counts.
+// minimums returns the least count of each thing that must happen. The scripts guarantee each, or it is far below the usual count.
 func (s size) minimums() judge.Tally {
 	least := judge.Tally{
 		judge.Requests: 8 * s.waits,
@@ -39,7 +39,7 @@ func (s size) minimums() judge.Tally {
 		judge.FailureHidden: s.waits / world.Parts(),
 		judge.Redirected:    s.waits / world.Parts(),
 	}
-	for _, b := range deck() {
+	for _, b := range outages() {
 		least[b.name] += s.rounds
 	}
 	for _, fault := range world.Faults() {

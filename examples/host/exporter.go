@@ -14,7 +14,7 @@ type Exporter struct {
 	API string
 }
 
-// StartExport returns the URL of the job that key stands for. The API creates it the first time it sees the key.
+// StartExport starts a job and returns its URL. The API creates only one job for each idempotency key.
 func (e *Exporter) StartExport(ctx context.Context, report, key string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.API+"/exports?report="+url.QueryEscape(report), nil)
 	if err != nil {
@@ -28,8 +28,8 @@ func (e *Exporter) StartExport(ctx context.Context, report, key string) (string,
 	defer func() { _ = response.Body.Close() }()
 
 	if status := response.StatusCode; status >= 300 {
-		passing := status == http.StatusTooManyRequests || status >= 500
-		return "", temporal.NewApplicationErrorWithOptions("starting the export: "+response.Status, "Refused", temporal.ApplicationErrorOptions{NonRetryable: !passing})
+		transient := status == http.StatusTooManyRequests || status >= 500
+		return "", temporal.NewApplicationErrorWithOptions("starting the export: "+response.Status, "Refused", temporal.ApplicationErrorOptions{NonRetryable: !transient})
 	}
 	job, err := response.Location()
 	if err != nil {

@@ -56,7 +56,7 @@ func run(ctx context.Context, address, api string, reports []string) error {
 	}
 	defer w.Stop()
 
-	// An ID that is running is attached to.
+	// If a workflow with this ID is already running, the SDK returns that one.
 	export, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: "export-" + reports[0], TaskQueue: taskQueue}, ExportReport, reports[0])
 	if err != nil {
 		return err

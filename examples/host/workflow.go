@@ -44,13 +44,13 @@ func ExportReport(ctx workflow.Context, report string) (string, error) {
 	if ended, ok := errors.AsType[*pollkeeper.OutcomeError](err); ok {
 		return unfinished(ended, jobURL)
 	}
-	if err != nil { // a bad spec, or an output that is no Export
+	if err != nil { // the spec is invalid, or the output does not decode into Export
 		return "", err
 	}
 	return fmt.Sprintf("exported %d rows to %s", export.Rows, export.File), nil
 }
 
-// unfinished handles the other outcomes. Only after target_failed is the job known to be over, so only then is another safe to start.
+// unfinished handles the other outcomes. Starting another job is safe only after target_failed, when this one is known to be over.
 func unfinished(ended *pollkeeper.OutcomeError, jobURL string) (string, error) {
 	switch receipt := ended.Receipt; receipt.Outcome {
 	case spec.TargetFailed:

@@ -66,7 +66,7 @@ func (h handler) push(ctx context.Context, w http.ResponseWriter, item json.RawM
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	// An item that the watch refuses is asked for again too, as the fault may be in the spec.
+	// The sender is asked to retry even an item that the watch refuses, because the fault may be in the spec and can be fixed.
 	slog.Error("push failed", "watch", h.watch, "error", err, "refused", errors.Is(err, pollkeeper.ErrInvalid))
 	w.Header().Set("Retry-After", "30")
 	http.Error(w, "try again later", http.StatusServiceUnavailable)

@@ -7,7 +7,7 @@ items: .check_runs
 # An empty list is not success: the checks have yet to be created. One failure ends the wait at once.
 # Only checks that exist are judged; if some are created late, set confirmations.
 #
-# A run gives way to a rerun: one of the same name and suite that started after it ended. A run in another suite is no rerun,
+# A run is superseded by a rerun: one of the same name and suite that started after it ended. A run in another suite is no rerun,
 # since two workflows may both have a job "test". It supersedes only a cancelled or stale run, which is therefore
 # not judged while a later suite of its app still runs. The detail leaves out the same runs.
 # A skipped run tested nothing, so it supersedes none; nor does a cancelled or stale rerun undo a failure.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime/pprof"
 	"strconv"
 	"syscall"
@@ -20,7 +21,17 @@ import (
 
 const startTimeout = time.Minute
 
-// Dial leaves gzip off, as the command does on loopback.
+// Main runs a benchmark with the program's arguments until it ends or a signal stops it.
+func Main(name string, run func(ctx context.Context, args []string) error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:])
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, name+":", err)
+		os.Exit(1)
+	}
+}
+
+// Dial connects to Temporal with gzip off, as the pollkeeper command does on loopback.
 func Dial(address string) (client.Client, error) {
 	errorsOnly := slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})
 	return client.Dial(client.Options{
@@ -56,7 +67,7 @@ func Stop(cmd *exec.Cmd) error {
 	return nil
 }
 
-// Await returns once something that is starting is ready.
+// Await calls ready until it reports true or fails, for a minute at most.
 func Await(ctx context.Context, what string, ready func() (bool, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

@@ -7,7 +7,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Fault is a way in which the fixture spoils a response.
+// Fault is a kind of failure that the fixture injects into a response.
 type Fault string
 
 // The faults. A slow body still arrives whole.
@@ -25,13 +25,13 @@ const (
 	Failed = "failed"
 )
 
-// Request is a line of the fixture's ledger.
+// Request is an entry in the fixture's request log.
 type Request struct {
 	At    time.Time
 	Fault Fault `json:",omitempty"`
 	// State is the job's true state, if the response told it.
 	State string `json:",omitempty"`
-	// Held is set if the response was kept back for a blow, so that the worker may have given up on it.
+	// Held is set if the response was delayed for an outage, so that the worker may have given up on it.
 	Held bool `json:",omitempty"`
 }
 
@@ -48,11 +48,11 @@ type Run struct {
 	Budget        spec.Budget
 	Cost          float64
 	Confirmations int
-	// Endings are those that its script allows, as [Ending] spells them.
+	// Endings are the endings that the run's script allows, in the form that [Ending] returns.
 	Endings []string
 	// Script names the kind of job or feed.
 	Script string
-	// Paged is set for a wait whose poll takes several answers.
+	// Paged is set for a wait whose poll takes several requests.
 	Paged bool
 	// Pushed is set for a watch that is also pushed old versions, which it may send before a poll corrects them.
 	Pushed bool

@@ -9,7 +9,7 @@ import (
 // Tally counts what happened, by name.
 type Tally map[string]int
 
-// Names in a tally, besides those of faults and endings.
+// The names that a Tally counts under, besides those of faults and endings.
 const (
 	Requests = "requests"
 	Inexact  = "inexact receipts"
@@ -18,7 +18,7 @@ const (
 	Events   = "events in sinks"
 )
 
-// Names of the fixture's moves.
+// The names of the things that the fixture does to mislead a run.
 const (
 	DeletedInWalk = "move: row deleted during a walk"
 	EditedInWalk  = "move: row edited during a walk"
@@ -28,7 +28,7 @@ const (
 	Redirected    = "move: redirect to a holding page"
 )
 
-// Name is the fault's name in a tally.
+// Name returns the name that a Tally counts the fault under.
 func (f Fault) Name() string { return "fault: " + string(f) }
 
 // Add counts a run's requests, faults, moves, ending and items.

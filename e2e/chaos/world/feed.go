@@ -25,7 +25,7 @@ type record struct {
 
 type feed struct {
 	style
-	dice    *rand.Rand
+	random  *rand.Rand
 	moves   judge.Tally
 	records []record
 	changes int64
@@ -34,17 +34,17 @@ type feed struct {
 	webhook webhook
 }
 
-// castFeed gives the target its backlog, and returns the spec's own fields.
-func (t *Target) castFeed(n int, dice *rand.Rand) string {
-	t.feed = newFeed(styles()[n%Styles()], dice, t.run.Moves)
+// setUpFeed gives the target a feed with a backlog, and returns the YAML fields that are specific to its spec.
+func (t *Target) setUpFeed(n int, random *rand.Rand) string {
+	t.feed = newFeed(styles()[n%Styles()], random, t.run.Moves)
 	t.run.Kind, t.run.Script, t.run.Pushed, t.run.SharedKey = spec.KindWatch, t.feed.name, t.feed.pushed, t.feed.sharedKey
 	t.run.Endings = []string{judge.Ending(spec.Cancelled, spec.ReasonRequested)}
 	return fmt.Sprintf("items: .items\ndeliver: {sink: %s, batch: 8}\npoll: {every: %dms, audit: %t}\nbudget: {requests: 100000}\ncost: 0.01\n%s",
-		t.ID(), 2000+dice.IntN(2000), n%5 == 4, t.feed.rules)
+		t.ID(), 2000+random.IntN(2000), n%5 == 4, t.feed.rules)
 }
 
-func newFeed(s style, dice *rand.Rand, moves judge.Tally) *feed {
-	f := &feed{style: s, dice: dice, moves: moves, webhook: webhook{sent: map[judge.Item]bool{}}}
+func newFeed(s style, random *rand.Rand, moves judge.Tally) *feed {
+	f := &feed{style: s, random: random, moves: moves, webhook: webhook{sent: map[judge.Item]bool{}}}
 	for n := range backlog {
 		at := f.now().Add(time.Duration(n-backlog) * time.Minute)
 		f.add(at)
@@ -64,10 +64,10 @@ func newFeed(s style, dice *rand.Rand, moves judge.Tally) *feed {
 // now reads the feed's own clock.
 func (f *feed) now() time.Time { return time.Now().Add(-f.behind) }
 
-// Stir changes some of the feeds: new records, late ones and edits. The quiet between lets shifts begin.
+// Stir changes some of the feeds by adding records, adding late ones and editing. The quiet time in between lets shifts begin.
 func (w *World) Stir() { w.eachFeed((*feed).stir) }
 
-// Still keeps walks from changing the feeds any more.
+// Still stops the feeds from changing during walks.
 func (w *World) Still() { w.eachFeed(func(f *feed) { f.still = true }) }
 
 func (w *World) eachFeed(change func(*feed)) {
@@ -79,15 +79,15 @@ func (w *World) eachFeed(change func(*feed)) {
 }
 
 func (f *feed) stir() {
-	f.webhook.tick(f.dice)
-	// A row added during the first walk could undo its shift, the only one that hides a row older than the overlap.
-	if f.moves[judge.DeletedInWalk] == 0 || f.dice.IntN(6) != 0 {
+	f.webhook.tick(f.random)
+	// Nothing is added before the first mid-walk deletion. A new row could undo that move, the only one to hide a row older than the overlap.
+	if f.moves[judge.DeletedInWalk] == 0 || f.random.IntN(6) != 0 {
 		return
 	}
-	for range 1 + f.dice.IntN(8) {
-		switch roll := f.dice.IntN(4); {
-		case roll == 0 && !f.editsHideRows(): // only shift may hide rows, as it spares the next walks
-			f.edit(&f.records[f.dice.IntN(len(f.records))])
+	for range 1 + f.random.IntN(8) {
+		switch roll := f.random.IntN(4); {
+		case roll == 0 && !f.editsHideRows(): // only moveRows may hide rows, since it leaves the next walks alone
+			f.edit(&f.records[f.random.IntN(len(f.records))])
 		case roll == 1:
 			f.add(f.now().Add(-lateness))
 		default:
@@ -102,7 +102,7 @@ func (f *feed) add(at time.Time) {
 	f.touch(&f.records[number], at)
 }
 
-// edit reports whether the record was one that can change. The one dated tomorrow must stay so.
+// edit changes a record, and reports false if it must not change. The record that is dated tomorrow must keep that date.
 func (f *feed) edit(r *record) bool {
 	if r.deleted || f.sharedKey != "" || r.Updated.After(f.now().Add(time.Hour)) {
 		return false
@@ -111,7 +111,7 @@ func (f *feed) edit(r *record) bool {
 	return true
 }
 
-// touch stamps a record to the millisecond. The digits below that make its time, and so its position, unique.
+// touch stamps a record to the millisecond, and uses the digits below that to make its time, and so its position, unique.
 func (f *feed) touch(r *record, at time.Time) {
 	f.changes++
 	r.Revision++

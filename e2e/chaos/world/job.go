@@ -10,17 +10,17 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// job moves on with each answer, not with the clock, so a slow machine changes no outcome.
+// job advances with each response, not with the clock, so a slow machine changes no outcome.
 type job struct {
 	script  []string // its last state repeats for ever
 	moving  int      // progress rises for this many answers
 	answers int
 
 	form   form
-	hidden bool // its failure has been shifted out of one walk's sight
+	hidden bool // one walk has been made to skip its failed check
 }
 
-// form is how a job tells its state.
+// form is how a job reports its state.
 type form int
 
 const (
@@ -37,8 +37,8 @@ func (j *job) advance() (state string, progress int) {
 // state is that of the last answer.
 func (j *job) state() string { return j.script[min(max(j.answers, 1), len(j.script))-1] }
 
-// tell fills in a reply, and returns the job's true state.
-func (t *Target) tell(r *reply, asked url.URL) string {
+// report fills in a reply, and returns the job's true state.
+func (t *Target) report(r *reply, asked url.URL) string {
 	if t.job.form == checks {
 		return t.listChecks(r, asked)
 	}
@@ -51,8 +51,8 @@ func (t *Target) tell(r *reply, asked url.URL) string {
 	return state
 }
 
-// listChecks moves the job on at each first page. The first walk that would find a failure on the second page
-// has a check deleted from the first instead, so that all it reads has passed.
+// listChecks serves a page of checks, and advances the job at each first page. When a walk is first about to find a failure on the
+// second page, a check is deleted from the first page, so that the walk skips the failure and sees only passed checks.
 func (t *Target) listChecks(r *reply, asked url.URL) string {
 	j, first := t.job, asked.RawQuery == ""
 	if first {
@@ -74,8 +74,8 @@ func (t *Target) listChecks(r *reply, asked url.URL) string {
 	return j.state()
 }
 
-// part is one kind of wait.
-type part struct {
+// scenario is one kind of wait.
+type scenario struct {
 	name    string
 	form    form
 	then    []string // the states after "running"
@@ -84,18 +84,18 @@ type part struct {
 	endings []string
 }
 
-func parts(dice *rand.Rand, length int) []part {
+func scenarios(random *rand.Rand, length int) []scenario {
 	passed, failed := judge.Ending(spec.Satisfied, spec.ReasonState), judge.Ending(spec.TargetFailed, spec.ReasonState)
 	out := func(reason spec.Reason) string { return judge.Ending(spec.BudgetExhausted, reason) }
 	const ample = "time: 1h"
-	tight := length + dice.IntN(6)
-	return []part{
+	tight := length + random.IntN(6)
+	return []scenario{
 		{"passes", document, []string{judge.Passed}, "", ample, []string{passed}},
 		{"out of requests", document, nil, "", fmt.Sprintf("requests: %d", tight), []string{out(spec.ReasonRequests)}},
 		{"fails", document, []string{judge.Failed}, "", ample, []string{failed}},
 		{"out of polls", document, nil, "", fmt.Sprintf("polls: %d", tight), []string{out(spec.ReasonPolls)}},
 		{"confirmed", document, []string{judge.Passed}, "confirmations: 3", ample, []string{passed}},
-		{"out of money", document, nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(dice.IntN(2))), []string{out(spec.ReasonCost)}},
+		{"out of money", document, nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(random.IntN(2))), []string{out(spec.ReasonCost)}},
 		{"stalls", document, nil, fmt.Sprintf("stall_after: %ds", length), ample, []string{judge.Ending(spec.HandedOff, spec.ReasonStalled)}},
 		{"out of time", document, nil, "", fmt.Sprintf("time: %ds", 2*tight), []string{out(spec.ReasonDeadline)}},
 		{"passes for a moment", document, []string{judge.Passed, "running", judge.Failed}, "confirmations: 2", ample, []string{failed}},
@@ -108,7 +108,7 @@ func parts(dice *rand.Rand, length int) []part {
 }
 
 // Parts is how many waits it takes to have one of each kind.
-func Parts() int { return len(parts(rand.New(rand.NewPCG(0, 0)), 1)) }
+func Parts() int { return len(scenarios(rand.New(rand.NewPCG(0, 0)), 1)) }
 
 const (
 	documentRules = "state: .status\nprogress: .progress\noutput: .job"
@@ -117,12 +117,12 @@ state: 'if any(.status == "failed") then "failed" elif length > 0 and all(.statu
 output: .[0].job`
 )
 
-// castJob gives the target its script, and returns the spec's own fields.
-func (t *Target) castJob(n int, dice *rand.Rand) string {
-	length := 6 + dice.IntN(10)
-	all := parts(dice, length)
+// setUpJob gives the target a scripted job, and returns the YAML fields that are specific to its spec.
+func (t *Target) setUpJob(n int, random *rand.Rand) string {
+	length := 6 + random.IntN(10)
+	all := scenarios(random, length)
 	p := all[n%len(all)]
-	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: dice.IntN(length), form: p.form}
+	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: random.IntN(length), form: p.form}
 	t.run.Kind, t.run.Script, t.run.Endings, t.run.Paged = spec.KindWait, p.name, p.endings, p.form == checks
 	reading := documentRules
 	if p.form == checks {
@@ -134,5 +134,5 @@ success: [passed]
 failure: [failed]
 poll: {every: %dms, audit: %t}
 budget: {%s}
-%s`, reading, 1000+dice.IntN(2000), n%7 == 3, p.budget, p.rules)
+%s`, reading, 1000+random.IntN(2000), n%7 == 3, p.budget, p.rules)
 }

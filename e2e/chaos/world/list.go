@@ -10,13 +10,13 @@ import (
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 )
 
-// A watch promises to find a row unless consecutive walks skip it, so this many are spared after each shift.
+// A watch promises to find a row unless consecutive walks skip it, so this many walks are left alone after rows have moved.
 const sparedWalks = 2
 
-// walks follows a poller from the server's side. A walk counts at its second page, since a first may be asked for again.
+// walks tracks a poller's walks from the server's side. A walk counts at its second page, since a first page may be requested twice.
 type walks struct {
 	begun  bool // a first page was the last to be listed
-	spared int  // walks to go before the next shift
+	spared int  // how many more walks to leave alone
 }
 
 type page struct {
@@ -26,7 +26,7 @@ type page struct {
 	Next   string   `json:"next,omitempty"`
 }
 
-// list gives the way to the next page as a cursor and as a URL, and returns that URL for the Link header too.
+// list returns a page, which has both a cursor and a URL for the next one. It also returns that URL for the Link header.
 func (f *feed) list(asked url.URL) (page, string) {
 	query := asked.Query()
 	from, _ := time.Parse(time.RFC3339, query.Get("since"))
@@ -41,7 +41,7 @@ func (f *feed) list(asked url.URL) (page, string) {
 	afterKey := f.counts == keyset && query.Has(f.param)
 	first := skip == 0 && !afterKey
 	if f.walks.begun && !first {
-		f.shift(f.listed(from))
+		f.moveRows(f.listed(from))
 	}
 	f.walks.begun = first
 
@@ -66,8 +66,8 @@ func (f *feed) listed(from time.Time) []record {
 	return listed
 }
 
-// shift edits the first row of the page that was just read, and deletes its last.
-func (f *feed) shift(listed []record) {
+// moveRows edits the first row of the page that was just read, and deletes its last, so that later rows move up.
+func (f *feed) moveRows(listed []record) {
 	if f.walks.spared > 0 {
 		f.walks.spared--
 		return

@@ -29,7 +29,7 @@ type reply struct {
 	date     time.Time
 }
 
-// answer writes a request into the ledger and decides its reply.
+// answer adds a request to the request log and decides its reply.
 func (t *Target) answer(request *http.Request, held bool) reply {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -43,10 +43,10 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 	entry := judge.Request{At: time.Now(), Fault: r.fault, Held: held}
 	switch {
 	case r.fault != "" && r.fault != judge.SlowBody:
-		// Whoever believes a spoiled response gets a false success, or an end of the feed.
+		// A poller that trusts the body of a faulty response will see a false success, or the end of the feed.
 		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
 	case t.job != nil:
-		entry.State = t.tell(&r, *request.URL)
+		entry.State = t.report(&r, *request.URL)
 	default:
 		r.body, r.next = t.feed.list(*request.URL)
 	}
@@ -100,7 +100,7 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 	_, _ = out.Write(body) // the worker may be dead
 }
 
-// serveHoldingPage says that the job passed, to whoever follows a redirect that should have been judged.
+// serveHoldingPage falsely says that the job passed. Only a poller that follows a redirect listed in its statuses gets here.
 func serveHoldingPage(out http.ResponseWriter, id string) {
 	_ = json.NewEncoder(out).Encode(map[string]string{"job": id, "status": judge.Passed}) // the worker may be dead
 }

@@ -12,7 +12,7 @@ const (
 type unit int
 
 const (
-	keyset unit = iota // nothing: it names the last row read
+	keyset unit = iota // nothing: the position names the last row that was read
 	rows
 	pages
 )
@@ -80,7 +80,7 @@ func styles() []style {
 // Styles is how many watches it takes to have one of each kind.
 func Styles() int { return len(styles()) }
 
-// editsHideRows reports whether an edit moves a row to the end, which shifts an unread one to a page that has been read.
+// editsHideRows reports whether an edit moves a row to the end, which moves an unread row onto a page that has already been read.
 func (s style) editsHideRows() bool {
 	return s.counts != keyset && s.position(record{Updated: time.Unix(1, 0)}) > s.position(record{Updated: time.Unix(0, 0)})
 }

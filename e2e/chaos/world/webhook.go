@@ -14,19 +14,18 @@ type webhook struct {
 	sent        map[judge.Item]bool
 }
 
-// tick makes some versions due, and keeps a part of those to be sent again.
-func (w *webhook) tick(dice *rand.Rand) {
+// tick makes some versions due, and keeps some of those to be sent a second time.
+func (w *webhook) tick(random *rand.Rand) {
 	w.unsent = slices.DeleteFunc(w.unsent, func(r record) bool {
-		if dice.IntN(12) != 0 {
+		if random.IntN(12) != 0 {
 			return false
 		}
 		w.due = append(w.due, r)
-		return dice.IntN(3) != 0
+		return random.IntN(3) != 0
 	})
 }
 
-// Push gives send what a feed's webhook has due, if anything. After an error it stays due.
-// Calls must not overlap.
+// Push passes the items that a feed's webhook has due, if any, to send. After an error they stay due. Calls must not overlap.
 func (t *Target) Push(send func([]json.RawMessage) error) error {
 	t.mu.Lock()
 	due := slices.Clone(t.feed.webhook.due)

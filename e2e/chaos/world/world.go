@@ -1,8 +1,9 @@
 // Package world is the chaos run's fixture: scripted jobs and changing feeds behind a faulty API
-// that keeps its own ledger, and the specs that poll them.
+// that keeps its own request log, and the specs that poll them.
 package world
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -17,9 +18,9 @@ import (
 )
 
 const (
-	// Credential is the one that every spec names. Its value, sent in WorkerHeader, says which worker asks.
+	// Credential is the credential that every spec names. Its value says which worker sent a request.
 	Credential = "worker"
-	// WorkerHeader carries it.
+	// WorkerHeader is the header in which that value is sent.
 	WorkerHeader = "X-Worker"
 
 	// A Retry-After holds back a whole origin, so there are several.
@@ -48,7 +49,7 @@ type Target struct {
 	feed   *feed
 }
 
-// Caught is a request that is in the ledger and gets no answer until Release is called.
+// Caught is a request that has been logged, and gets no response until Release is called.
 type Caught struct {
 	Worker  string
 	Release func()
@@ -60,16 +61,16 @@ func New(seed uint64, waits, watches int) (*World, error) {
 	for range origins {
 		w.servers = append(w.servers, httptest.NewServer(http.HandlerFunc(w.serve)))
 	}
-	dice := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(seed, 0))
 	for n := range waits + watches {
-		target, origin := &Target{faults: fork(dice), run: judge.Run{Moves: judge.Tally{}}}, w.servers[n%origins].URL
+		target, origin := &Target{faults: fork(random), run: judge.Run{Moves: judge.Tally{}}}, w.servers[n%origins].URL
 		var fields string
 		if n < waits {
 			target.run.ID, w.Waits = fmt.Sprintf("wait-%03d", n), append(w.Waits, target)
-			fields = target.castJob(n, dice)
+			fields = target.setUpJob(n, random)
 		} else {
 			target.run.ID, w.Watches = fmt.Sprintf("watch-%02d", n-waits), append(w.Watches, target)
-			fields = target.castFeed(n-waits, fork(dice))
+			fields = target.setUpFeed(n-waits, fork(random))
 		}
 		if err := target.parse(origin, fields); err != nil {
 			w.Close()
@@ -80,7 +81,9 @@ func New(seed uint64, waits, watches int) (*World, error) {
 	return w, nil
 }
 
-func fork(dice *rand.Rand) *rand.Rand { return rand.New(rand.NewPCG(dice.Uint64(), dice.Uint64())) }
+func fork(random *rand.Rand) *rand.Rand {
+	return rand.New(rand.NewPCG(random.Uint64(), random.Uint64()))
+}
 
 func (t *Target) parse(origin, fields string) (err error) {
 	text := fmt.Sprintf("id: %s\nurl: %s/%[1]s\ncredential: %[3]s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), origin, Credential, fields)
@@ -114,13 +117,13 @@ func (w *World) Origins() (urls []string) {
 	return urls
 }
 
-// Ambush takes a channel with room for one value, and the next request is sent there.
+// Ambush returns a channel on which to send a channel with room for one value. The next request is then sent there, unanswered.
 func (w *World) Ambush() chan<- chan<- Caught { return w.ambush }
 
-// ID is that of the target's workflow, and the name of a watch's sink.
+// ID returns the ID of the target's workflow, which is also the name of a watch's sink.
 func (t *Target) ID() string { return t.run.ID }
 
-// Evidence returns the fixture's side of the run so far.
+// Evidence returns what the fixture has recorded about the run so far.
 func (t *Target) Evidence() judge.Run {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -143,14 +146,11 @@ func (w *World) serve(out http.ResponseWriter, request *http.Request) {
 		return
 	}
 	select {
-	case hunter := <-w.ambush:
+	case catcher := <-w.ambush:
 		reply := target.answer(request, true)
-		released := make(chan struct{})
-		hunter <- Caught{request.Header.Get(WorkerHeader), func() { close(released) }}
-		select {
-		case <-released:
-		case <-request.Context().Done():
-		}
+		pending, release := context.WithCancel(request.Context())
+		catcher <- Caught{request.Header.Get(WorkerHeader), release}
+		<-pending.Done()
 		reply.send(out, request)
 	default:
 		target.answer(request, false).send(out, request)

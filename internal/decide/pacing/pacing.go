@@ -9,7 +9,7 @@ import (
 
 // Pause is a server's request to wait.
 type Pause struct {
-	// For is the wait. It is 0 if the time asked for has already come.
+	// For is how long to wait. It is 0 if the time that the server named has already come.
 	For time.Duration
 	// Source names the header, for messages. It is empty if none asked for a wait.
 	Source string
@@ -40,7 +40,7 @@ func Read(status int, headers map[string]string, now time.Time) Pause {
 	return longest
 }
 
-// RetryAfter is Read for Retry-After and its variants in milliseconds alone.
+// RetryAfter is like Read, but considers only Retry-After and its variants in milliseconds.
 func RetryAfter(headers map[string]string, now time.Time) (longest Pause) {
 	for _, at := range dates(headers["retry-after"]) {
 		longest.extend(Pause{For: until(at, serverTime(headers, now)), Source: "Retry-After"})
@@ -71,7 +71,7 @@ func (p *Pause) extendBy(header string, unit time.Duration, source string) {
 	}
 }
 
-// maxSearchedBytes is how much of a body's start may name a limit.
+// maxSearchedBytes is how much of the start of a body is searched for words about a rate limit.
 const maxSearchedBytes = 64 << 10
 
 var (

@@ -6,8 +6,7 @@ import (
 	"strings"
 )
 
-// quota is what a response says of a rate limit: how much is left, and when that changes.
-// Each may list several values.
+// quota has the header values for one rate limit: how much is left, and when it resets. Each may list several values.
 type quota struct{ source, remaining, reset string }
 
 func quotasOf(headers map[string]string) []quota {
@@ -36,7 +35,7 @@ func policies(header string) []map[string]string {
 	for member := range strings.SplitSeq(quoted.ReplaceAllString(header, `""`), ",") {
 		first, _, _ := strings.Cut(member, ";")
 		key, _, keyed := strings.Cut(strings.TrimSpace(first), "=")
-		// A name begins a policy. The first form has no names, so there a repeated key does.
+		// A name begins a new policy. The first form has no names, so there a repeated key begins one.
 		if len(found) == 0 || !keyed || found[len(found)-1][key] != "" {
 			found = append(found, map[string]string{})
 		}

@@ -11,7 +11,7 @@ const (
 	// maxPause leaves room to add a pause to a time or a gap without overflow.
 	maxPause = 100 * 365 * 24 * time.Hour
 
-	// Vendors use one header name for delays and for epoch times; size tells them apart.
+	// Vendors use the same header for a delay and for an epoch time, so only the size of the number tells them apart.
 	minEpochSeconds = 1e9
 	minEpochMillis  = 1e12
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Period is what a Load is counted over.
+// Period is the span of time that a Load covers.
 type Period string
 
 // A run with no budget is counted by the day.
@@ -20,51 +20,51 @@ const (
 	PerDay Period = "day"
 )
 
-// Load is what a run spends, at one page a poll.
+// Load is what a run spends, assuming that each poll reads one page.
 type Load struct {
 	Per Period `json:"per"`
 	// Quiet is the spend if nothing changes or fails, without jitter.
 	Quiet Spend `json:"quiet"`
 	// Worst bounds the spend for any order of changes, failures and jitter.
 	Worst Spend `json:"worst"`
-	// Paged says that further pages multiply the requests, as far as the budgets allow.
+	// Paged is true if a poll may read several pages. Each is a further request, as far as the budgets allow.
 	Paged bool `json:"paged"`
 }
 
-// Spend counts a timer and an activity for each poll, and one action for each retry, except where shifts make the polls.
+// Spend is an estimate of usage. Actions counts a timer and an activity for each poll and one action for each retry, except in shifts.
 type Spend struct {
 	Polls    int64   `json:"polls"`
 	Requests int64   `json:"requests"`
 	Cost     float64 `json:"cost"`
 	Actions  int64   `json:"temporal_actions"`
-	// Queries are what a foreground command makes to follow the run. Temporal Cloud bills each as an action, on top of Actions.
+	// Queries counts the queries that a foreground command sends to follow the run. Temporal Cloud bills each as a further action.
 	Queries int64 `json:"foreground_queries"`
 }
 
-// Counts are float64 until the end, so that an absurd spec cannot overflow them.
+// mostCounted caps every count. Counts are float64 until they are capped, so that an absurd spec cannot overflow them.
 const mostCounted = 1 << 52
 
-func loadOf(e spec.Endpoint, h habits) Load {
+func loadOf(e spec.Endpoint, h traits) Load {
 	per, span := PerRun, float64(e.Budget.Time)
 	if e.Budget == (spec.Budget{}) {
 		per, span = PerDay, float64(24*time.Hour)
 	} else if span == 0 {
 		span = math.Inf(1)
 	}
-	lastLook := 0.0
-	if h.lastLook {
-		lastLook = 1
+	finalPoll := 0.0
+	if h.finalPoll {
+		finalPoll = 1
 	}
 	allowed := min(orUnlimited(e.Budget.Polls), requestsAllowed(e))
 
-	quiet := min(quietPolls(e.Poll, span)+lastLook, allowed)
+	quiet := min(quietPolls(e.Poll, span)+finalPoll, allowed)
 	if h.once {
 		quiet = 1
 	}
 	gap := shortest(e.Poll.Every, *e.Poll.Jitter)
-	polls := min(math.Ceil(span/gap)+lastLook, allowed)
+	polls := min(math.Ceil(span/gap)+finalPoll, allowed)
 	tries := float64(e.Retry.Attempts)
-	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+lastLook, requestsAllowed(e))
+	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+finalPoll, requestsAllowed(e))
 	if h.result {
 		requests = min(requests+tries, requestsAllowed(e))
 	}
@@ -82,9 +82,9 @@ func loadOf(e spec.Endpoint, h habits) Load {
 	return load
 }
 
-// The shape of a run whose quiet polls are made by shifts.
+// These constants estimate the actions of a run whose quiet polls are made by shifts.
 const (
-	byTimer        = 8 // the first and last few polls
+	byTimer        = 8 // the first and last few polls, which use timers
 	heartbeatEvery = 8 * time.Second
 	shiftEvery     = 8 * time.Minute
 )
@@ -95,9 +95,9 @@ func inShifts(poll spec.Poll, polls float64) (lasts float64, ok bool) {
 	return lasts, !poll.Audit && polls > byTimer && lasts-quietTime(poll, polls-1) <= float64(meter.MaxShiftGap)
 }
 
-// queries estimates those of a foreground command. It asks for the status each time that the run's history
-// grows, as it does for a timer and for an activity, and for the inbox too if it prints the events.
-func (h habits) queries(changes float64) int64 {
+// queries estimates how many queries a foreground command sends. It asks for the status each time the run's history grows,
+// which it does for each timer and each activity. If it prints the events, it asks for the inbox too.
+func (h traits) queries(changes float64) int64 {
 	const startAndEnd = 3
 	count := changes + startAndEnd
 	if h.inbox {
@@ -128,7 +128,7 @@ func requestsAllowed(e spec.Endpoint) float64 {
 	return float64(new(meter.Meter).RequestsLeft(&e))
 }
 
-// quietTime is when poll n starts, counting from 1, if nothing changes.
+// quietTime returns how long after the start poll n begins if nothing changes. The first poll is number 1.
 func quietTime(poll spec.Poll, n float64) float64 {
 	every, gaps := float64(poll.Every), n-1
 	if poll.Growth == 1 {
@@ -147,14 +147,14 @@ func shortest(d spec.Duration, jitter float64) float64 {
 	return max(math.Round(float64(d)*(1-jitter)), float64(time.Millisecond))
 }
 
-// fastestRate is the most requests a nanosecond that polls of any number of tries keep up.
+// fastestRate returns the highest sustained rate of requests, per nanosecond, over every number of tries that a poll may take.
 func fastestRate(retry spec.Retry, gap float64) float64 {
 	rate, cycle, listed := 1/gap, gap, delays(retry)
 	for i, delay := range listed {
 		cycle += shortest(delay, retry.Jitter)
 		rate = max(rate, float64(i+2)/cycle)
 	}
-	// At the cap the rate only rises or only falls, so the last try settles it.
+	// Once the delay has reached its cap, more tries only raise the rate or only lower it, so checking the last is enough.
 	cycle += float64(retry.Attempts-1-len(listed)) * shortest(retry.Max, retry.Jitter)
 	return max(rate, float64(retry.Attempts)/cycle)
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Plan is the whole of a spec's behaviour. Of Wait, Watch and Group, the one that Kind names is set.
+// Plan describes everything that a spec will do. Only one of Wait, Watch and Group is set: the one that Kind names.
 type Plan struct {
 	Version     int       `json:"version"`
 	Kind        spec.Kind `json:"kind"`
 	ID          string    `json:"id,omitempty"`
 	Description string    `json:"description"`
-	Preset      string    `json:"preset,omitempty"` // whose fields are filled in below
+	Preset      string    `json:"preset,omitempty"` // its fields are already merged into the rest
 	*Polling
 	Wait     *Wait     `json:"wait,omitempty"`
 	Watch    *Watch    `json:"watch,omitempty"`
@@ -83,10 +83,10 @@ func newPlan(kind spec.Kind, meta spec.Meta, polling *Polling) Plan {
 
 func ofWait(written spec.Wait) Plan {
 	w := written.WithDefaults()
-	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, habits{lastLook: true, healthCheck: w.State == "", paged: w.Items != "", result: w.Result != ""}))
+	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, traits{finalPoll: true, healthCheck: w.State == "", paged: w.Items != "", result: w.Result != ""}))
 	p.Preset = written.Preset
 	if w.Items != "" {
-		p.Validators.Headers = []string{} // a 304 of one page says nothing of the others
+		p.Validators.Headers = []string{} // a 304 for one page says nothing about the others
 	}
 	p.Wait = &Wait{
 		State: w.State, Success: w.Success, Failure: w.Failure, Pending: w.Pending, Blocked: w.Blocked,
@@ -102,7 +102,7 @@ func ofWait(written spec.Wait) Plan {
 func ofWatch(written spec.Watch) Plan {
 	w := written.WithDefaults()
 	inbox := w.Deliver.Target == spec.Target{} && w.Wake.Target == spec.Target{}
-	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, habits{once: w.Once, paged: w.Items != "", inbox: inbox}))
+	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, traits{once: w.Once, paged: w.Items != "", inbox: inbox}))
 	p.Preset = written.Preset
 	p.Watch = &Watch{
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,

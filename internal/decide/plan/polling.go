@@ -48,25 +48,25 @@ type Retry struct {
 	Delays      []spec.Duration `json:"delays"`
 	Jitter      float64         `json:"jitter"`
 	GiveUpAfter int             `json:"give_up_after,omitempty"`
-	// DeniedFor is how long a 401, 403 or 404 only fails the poll, once a poll has been complete.
+	// DeniedFor is how long the run survives a 401, 403 or 404, once it has had a complete poll.
 	DeniedFor spec.Duration `json:"denied_for"`
-	// Statuses are those that are retried, after the spec's statuses.
+	// Statuses are the HTTP statuses that are retried, with the spec's own statuses applied.
 	Statuses       []StatusRange `json:"statuses"`
 	RateLimited403 bool          `json:"rate_limited_403"`
 	NetworkErrors  bool          `json:"network_errors"`
 }
 
-// StatusRange is a run of HTTP statuses, both ends included.
+// StatusRange is a range of HTTP statuses, both ends included.
 type StatusRange struct {
 	From int `json:"from"`
 	To   int `json:"to"`
 }
 
-// habits are the ways in which a kind of spec polls differently.
-type habits struct{ lastLook, healthCheck, once, paged, result, inbox bool }
+// traits are the properties of a wait or watch that change how it polls. finalPoll means one extra poll just before the deadline.
+type traits struct{ finalPoll, healthCheck, once, paged, result, inbox bool }
 
-// pollingOf takes an Endpoint whose defaults are filled, as all below do.
-func pollingOf(e spec.Endpoint, h habits) *Polling {
+// pollingOf expects an Endpoint whose defaults are filled in, as do the functions that it calls.
+func pollingOf(e spec.Endpoint, h traits) *Polling {
 	longest := longestGap(e.Poll)
 	return &Polling{
 		URL: e.URL, Credential: e.Credential, Format: e.Format, Statuses: e.Statuses, Classify: e.Classify, Budget: e.Budget, Cost: e.Cost,
@@ -105,7 +105,7 @@ func delays(retry spec.Retry) []spec.Duration {
 	return list
 }
 
-func retried(rules map[int]spec.Action, h habits) []StatusRange {
+func retried(rules map[int]spec.Action, h traits) []StatusRange {
 	ranges := []StatusRange{}
 	for status := 200; status < 600; status++ {
 		byDefault := slices.Contains(response.RetriedStatuses(), status) || status >= 500 && !h.healthCheck

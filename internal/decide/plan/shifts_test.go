@@ -19,6 +19,6 @@ func TestQuietActionsFollowShifts(t *testing.T) {
 		"a long gap": {spec.Poll{Every: spec.Duration(time.Minute)}, 2 * 1440},
 	} {
 		watch := spec.Watch{Endpoint: spec.Endpoint{Poll: row.poll}}.WithDefaults()
-		assert.Equal(t, row.want, loadOf(watch.Endpoint, habits{}).Quiet.Actions, name)
+		assert.Equal(t, row.want, loadOf(watch.Endpoint, traits{}).Quiet.Actions, name)
 	}
 }

@@ -21,9 +21,9 @@ type Warning struct {
 }
 
 const (
-	// A budget is absurd if it cannot last this share of budget.time.
+	// A budget gets a warning if it runs out before this share of budget.time has passed.
 	leastShare = 0.25
-	// Or, for a watch with no budget.time, this long.
+	// For a watch with no budget.time, it gets one if it runs out sooner than this.
 	leastWatch = time.Hour
 	manyPerDay = 100_000
 )
@@ -45,7 +45,7 @@ func (p *Plan) checkEndpoint(written, e spec.Endpoint) {
 	}
 }
 
-// checkBudget leaves out a watch that ends after one poll.
+// checkBudget warns of a budget that runs out too soon. It does not apply to a watch with once, which needs only one poll.
 func (p *Plan) checkBudget(e spec.Endpoint) {
 	p.warnIf(e.Budget.Time != 0 && e.Budget.Time < e.Poll.Every, "time_under_interval", "budget.time",
 		"%s is shorter than one interval of %s, so there is no regular second poll; raise it or lower poll.every", e.Budget.Time, e.Poll.Every)
@@ -90,7 +90,7 @@ func (p *Plan) checkWait(w spec.Wait) {
 	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint) == 1, "result_out_of_reach", "budget",
 		"allows one request, which leaves none for the result, so the wait cannot succeed")
 	p.warnIf(w.Items != "" && w.Page.Style.ByPosition(), "paging_by_position", "page.style",
-		"under paging by %s, rows that shift during a walk can be left out of its list, and only a success is checked by a second walk; use a cursor if the API has one", w.Page.Style)
+		"under paging by %s, rows that move during a walk can be left out of its list, and only a success is checked by a second walk; use a cursor if the API has one", w.Page.Style)
 	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
 		"%s never passes within the %s in budget.time", w.StallAfter, w.Budget.Time)
 }
@@ -124,12 +124,12 @@ func (p *Plan) checkPaging(page spec.Page) {
 	switch counts := page.Style.ByPosition(); {
 	case counts && said && !*page.ByPosition:
 		p.warnIf(true, "paging_by_position", "page.by_position",
-			"is false under paging by %s, so a row that shifts during a walk can be skipped for good; leave it out unless rows never move", page.Style)
+			"is false under paging by %s, so a row that moves during a walk can be skipped for good; leave it out unless rows never move", page.Style)
 	case counts:
 		p.warnIf(true, "paging_by_position", "page.style",
-			"under paging by %s, rows that shift during a walk can be skipped until a later poll; use a cursor if the API has one", page.Style)
+			"under paging by %s, rows that move during a walk can be skipped until a later poll; use a cursor if the API has one", page.Style)
 	case said && *page.ByPosition:
-		p.warnIf(true, "paging_by_position", "page.by_position", "is true, so rows that shift during a walk can be skipped until a later poll")
+		p.warnIf(true, "paging_by_position", "page.by_position", "is true, so rows that move during a walk can be skipped until a later poll")
 	}
 }
 

@@ -6,10 +6,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// draft is a YAML mapping with comments. Its comments are constants, so an API's text is never in one.
+// draft is a YAML mapping with comments. Every comment is a constant, so text from an API never ends up in one.
 type draft struct {
 	node    yaml.Node
 	comment []string // for the next field
+}
+
+// draftOf returns a draft with one field.
+func draftOf(name, value string) *draft {
+	return &draft{node: yaml.Node{Content: []*yaml.Node{textNode(name), textNode(value)}}}
 }
 
 // note puts a comment above the next field, or at the end if none follows.

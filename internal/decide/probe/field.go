@@ -21,7 +21,7 @@ type field struct {
 	value any
 }
 
-// fieldsOf lists a value and what objects in it hold, the shallowest first. It does not enter arrays.
+// fieldsOf lists a value and the fields of the objects in it, shallowest first. It does not look inside arrays.
 func fieldsOf(root any) []field {
 	fields := []field{{value: root}}
 	for i := 0; i < len(fields) && len(fields[i].path) < maxDepth; i++ {
@@ -45,7 +45,7 @@ func plain(word string) string {
 	}, word)
 }
 
-// among reports whether word is in a list of plain words with spaces between.
+// among reports whether word, reduced by plain, is in a space-separated list.
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), plain(word)) }
 
 func (f field) name() string {
@@ -71,7 +71,7 @@ func (f field) in(root any) any {
 	return root
 }
 
-// named returns the field that fits and has the earliest of the names.
+// named returns a field that fits and has one of the space-separated names. Earlier names are preferred.
 func named(fields []field, names string, fits func(field) bool) (field, bool) {
 	for name := range strings.FieldsSeq(names) {
 		for _, f := range fields {

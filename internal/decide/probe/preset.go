@@ -22,7 +22,7 @@ func Preset(name string) (spec.Preset, error) {
 	return spec.Preset{}, document.Errorf("preset", "there is none named %q; did you mean %q?", name, document.Nearest(name, names))
 }
 
-// PresetsFor names the presets for a URL's host: those whose path fits too, or failing that all of them.
+// PresetsFor names the presets that match a URL's host and path. If no path matches, it names all those for the host.
 func PresetsFor(address string) []string {
 	target, err := url.Parse(address)
 	if err != nil {
@@ -55,7 +55,7 @@ func urlOf(preset spec.Preset) string {
 
 var placeholder = regexp.MustCompile(`^[A-Z][A-Z_-]*$`)
 
-// hostFits takes no host for one that is all placeholders, such as a cluster's.
+// hostFits reports whether host matches form. A form that is all placeholders, such as a Kubernetes cluster's, matches nothing.
 func hostFits(form, host string) bool {
 	return form != strings.ToUpper(form) && fits(form, host, ".")
 }

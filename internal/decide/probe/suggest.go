@@ -22,7 +22,7 @@ type Suggestion struct {
 	YAML string
 }
 
-// Suggest drafts a spec for a response. It fails if the response says too little to go by.
+// Suggest drafts a spec for a response. It fails if the response shows too little of what the URL serves.
 func Suggest(request source.Request, raw source.Response) (Suggestion, error) {
 	s := &suggester{request: request, raw: raw}
 	if err := s.choose(); err != nil {
@@ -44,7 +44,7 @@ type suggester struct {
 	draft
 	request source.Request
 	raw     source.Response
-	fields  []field // of a JSON body, which is the first
+	fields  []field // the fields of a JSON body; the first is the body itself
 }
 
 func (s *suggester) choose() error {
@@ -103,7 +103,7 @@ func (s *suggester) begin(kind spec.Kind, summary ...string) {
 	}
 }
 
-// isFeed leaves a JSON Feed with a next page to the rules for lists, as format: feed does not show next_url.
+// isFeed is false for a JSON Feed that has a next page. That is treated as a plain list, because format: feed hides next_url.
 func (s *suggester) isFeed() bool {
 	if body := s.fields[0].value; body != nil {
 		object, _ := body.(map[string]any)
@@ -120,7 +120,7 @@ func (s *suggester) isFeed() bool {
 func (s *suggester) feedWatch() {
 	s.begin(spec.KindWatch, "Sends each new or changed entry of an RSS, Atom or JSON feed.")
 	s.set("format", string(spec.FormatFeed))
-	s.pace()
+	s.pollEveryMinute()
 }
 
 func (s *suggester) documentWatch(isJSON bool) {
@@ -129,11 +129,7 @@ func (s *suggester) documentWatch(isJSON bool) {
 	if !isJSON {
 		s.set("format", string(spec.FormatText))
 	}
-	s.pace()
+	s.pollEveryMinute()
 }
 
-func (s *suggester) pace() {
-	var poll draft
-	poll.set("every", "1m")
-	s.setAll("poll", &poll)
-}
+func (s *suggester) pollEveryMinute() { s.setAll("poll", draftOf("every", "1m")) }

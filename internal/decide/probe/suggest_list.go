@@ -16,13 +16,13 @@ const (
 	sideLists    = "errors warnings links included includes meta facets"
 	itemWrappers = "node attributes fields properties metadata source data"
 	keyNames     = "id uuid guid uid sha eventid messageid"
-	// These may be shared between items, so they count only if they differ throughout the page.
+	// Several items may share one of these fields, so it is used as the key only if it differs throughout the page.
 	weakKeyNames = "key number slug url href name"
 	updatedNames = "updatedat updated updatetime updatedon modifiedat modified modifiedtime lastmodified lastmodifieddatetime lastupdated datemodified lasteditedtime mtime"
 	createdNames = "createdat created createtime createdon timestamp publishedat published datepublished time date"
 )
 
-// findList takes a list with a usual name, or else the longest list of objects in a body that is not itself a record.
+// findList prefers a list with a usual name. Failing that, it takes the longest list of objects, unless the body is itself a record.
 func (s *suggester) findList() (best field, found bool) {
 	if _, isList := s.fields[0].value.([]any); isList {
 		return s.fields[0], true
@@ -61,10 +61,10 @@ func (s *suggester) listWatch(list field) {
 		s.set("version", ".")
 	}
 	s.choosePaging(list, key)
-	s.pace()
+	s.pollEveryMinute()
 }
 
-// commonField finds a field that fits in every item.
+// commonField finds a field with one of the names whose value fits in every item.
 func commonField(items []any, names string, fits func(value any) bool) (field, bool) {
 	if len(items) == 0 {
 		return field{}, false
@@ -74,7 +74,7 @@ func commonField(items []any, names string, fits func(value any) bool) (field, b
 	})
 }
 
-// chooseKey also reports whether the key is a guess among fields that are not an ID by name.
+// chooseKey returns an expression for the key. guessed is true if the field does not have one of the usual names for an ID.
 func (s *suggester) chooseKey(items []any) (key string, guessed bool) {
 	if len(items) == 0 {
 		s.note("The list is empty, so this key is a guess.")
@@ -115,7 +115,7 @@ func uniqueField(items []any, names []string) (field, bool) {
 	return field{}, false
 }
 
-// isUnique lets the very same item be listed twice.
+// isUnique reports whether key tells the items apart. An identical item that is listed twice does not count against it.
 func isUnique(key field, items []any) bool {
 	seen := map[string]any{}
 	for _, item := range items {

@@ -15,7 +15,7 @@ const (
 	moreNames    = "hasmore hasnextpage hasnext more moreresults"
 )
 
-// cursorParams pairs the names of a cursor with the parameter that usually takes it back.
+// cursorParams pairs the usual field names of a cursor with the query parameter in which it is usually sent back.
 func cursorParams() [][2]string {
 	return [][2]string{
 		{"nextcursor", "cursor"}, {"nextpagetoken", "pageToken"}, {"nexttoken", "next_token"}, {"continuationtoken", "continuationToken"},
@@ -52,13 +52,9 @@ func (s *suggester) choosePaging(list field, key string) {
 	s.setAll("page", page)
 }
 
-func pageOf(style spec.PageStyle) *draft {
-	page := &draft{}
-	page.set("style", string(style))
-	return page
-}
+func pageOf(style spec.PageStyle) *draft { return draftOf("style", string(style)) }
 
-// givenPaging finds a next URL or cursor. One that is null shows only by its name which of the two it is.
+// givenPaging finds a next URL or cursor in the body. If its value is null, only its name shows which of the two it is.
 func (s *suggester) givenPaging() *draft {
 	isURL := func(f field) bool { return urlStart.MatchString(jq.Text(f.value)) }
 	next, found := named(s.fields, nextURLNames, isURL)
@@ -97,7 +93,7 @@ func (s *suggester) cursorPaging(fits func(field) bool) *draft {
 	return nil
 }
 
-// numberedPaging finds a body that counts its pages or rows.
+// numberedPaging recognises paging by offset or page number from the counts in the body.
 func (s *suggester) numberedPaging() *draft {
 	isNumber := func(f field) bool { _, ok := f.value.(json.Number); return ok }
 	if offset, found := named(s.fields, "offset startat skip", isNumber); found {

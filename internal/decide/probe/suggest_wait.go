@@ -14,7 +14,7 @@ const (
 	successWords    = "succeeded success successful completed complete done passed"
 	failureWords    = "failed failure error errored cancelled canceled aborted expired"
 	unfinishedWords = "queued pending running inprogress processing started starting waiting scheduled created building accepted submitted"
-	// Many APIs wrap every answer in one of these, whatever became of the job.
+	// Many APIs put one of these in every response to say that the request worked, whatever became of the job.
 	envelopeWords = "ok success"
 )
 
@@ -26,7 +26,7 @@ func isJobState(f field) bool {
 	return !isEnvelope(f) && among(stateOf(f), successWords+" "+failureWords+" "+unfinishedWords)
 }
 
-// findState prefers a state that is unfinished, and takes an envelope's last, so that no wait succeeds early.
+// findState prefers a field that says the job is unfinished, and takes a mere "ok" last, so that the wait does not succeed early.
 func (s *suggester) findState() (field, bool) {
 	for _, fits := range []func(field) bool{
 		func(f field) bool { return among(stateOf(f), unfinishedWords) },
@@ -47,7 +47,7 @@ func (s *suggester) beside(other field, names string) (field, bool) {
 	return named(s.fields, names, func(f field) bool { return slices.Equal(f.parents(), other.parents()) })
 }
 
-// wrapsAnswer reports whether a state tells of the request, and not of a job.
+// wrapsAnswer reports whether a state describes the request itself, and not a job.
 func (s *suggester) wrapsAnswer(state field) bool {
 	_, hasPayload := s.beside(state, "data result response")
 	return among(stateOf(state), "ok") || isEnvelope(state) && hasPayload
@@ -117,8 +117,4 @@ func (s *suggester) healthCheck() {
 	s.deadline("5m")
 }
 
-func (s *suggester) deadline(time string) {
-	var budget draft
-	budget.set("time", time)
-	s.setAll("budget", &budget)
-}
+func (s *suggester) deadline(time string) { s.setAll("budget", draftOf("time", time)) }

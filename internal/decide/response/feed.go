@@ -16,7 +16,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
-// Feed is RSS, Atom or JSON Feed in one shape.
+// Feed is an RSS, Atom or JSON feed, converted to one common shape.
 type Feed struct {
 	Warnings []string
 
@@ -30,22 +30,22 @@ type Feed struct {
 // feedEntry is an entry with the ids that it may have.
 type feedEntry struct {
 	identity
-	fields, lone map[string]any // the same, unless other entries share its link
+	fields, lone map[string]any // lone has the link as its id; fields differs only if other entries share the link
 }
 
-// Variant has the other forms in which a watch may know an entry. Each is a body with that entry alone,
-// so that a spec's expressions apply to it. A form that the entry does not have is nil.
+// Variant lists the other forms in which a watch may already have seen an entry. Each form is a whole body that has only that
+// entry, so that a spec's expressions can be applied to it. A form that does not apply to the entry is nil.
 type Variant struct {
 	Current any
-	Stable  any // with its links resolved against the watch's own URL, as those of Lone and Alias are
+	Stable  any // with links resolved against the watch's own URL, as they also are in Lone and Alias
 	Former  any // as release 1 read it
-	Lone    any // with its link as its id, where other entries share the link
-	Alias   any // with the id that it would get if one more entry were like it
-	// Heading tells an entry with no GUID and no time from the next one at its link.
+	Lone    any // with its link as its id, as it was before other entries shared the link
+	Alias   any // with the id that it would get if another entry had the same present id
+	// Heading is a hash of the title of an entry with no GUID and no time. It tells the entry from a later one with the same link.
 	Heading string
 }
 
-// parsedFeed is a feed with its links resolved, and as written. Both have the same entries.
+// parsedFeed has a feed twice: with its links resolved, and with its links as written. The entries are in the same order.
 type parsedFeed struct {
 	resolved, written *gofeed.Feed
 	warnings          []string
@@ -53,7 +53,7 @@ type parsedFeed struct {
 
 func isJSONObject(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) }
 
-// weighFeed estimates the memory that the feed parser takes. A tag or an object may be a whole entry.
+// weighFeed estimates the memory that the feed parser will need, assuming that any tag or object may become a whole entry.
 func weighFeed(body []byte) (int64, error) {
 	if isJSONObject(body) {
 		weight, err := jq.Weigh(body)
@@ -100,8 +100,8 @@ func entriesOf(feed *gofeed.Feed) []feedEntry {
 	return entries
 }
 
-// Variants returns the other forms of the entries that have any. Home is the watch's own URL,
-// which stays the same while the target of a redirect may change with each poll.
+// Variants returns the other forms of each entry that has any. The argument is the watch's own URL,
+// which stays the same even if the target of a redirect changes with each poll.
 func (f *Feed) Variants(home string) ([]Variant, error) {
 	stable, entries := f.parsed.resolved, f.entries
 	if base := baseOf(home); base.String() != f.base.String() {
@@ -145,7 +145,7 @@ func withID(entry map[string]any, id string) map[string]any {
 	return entry
 }
 
-// entryOf leaves out the fields that an item lacks.
+// entryOf converts an item to the object that expressions see, leaving out the fields that the item lacks.
 func entryOf(item *gofeed.Item, timeOf func(written string, guess *time.Time) string) map[string]any {
 	fields := map[string]any{}
 	set := func(name, value string) {
@@ -176,7 +176,7 @@ func entryOf(item *gofeed.Item, timeOf func(written string, guess *time.Time) st
 	return fields
 }
 
-// readTime ignores the feed parser's guess, which takes a zone's name for UTC unless the machine is in that zone.
+// readTime ignores the feed parser's guess, because that treats a zone name as UTC unless the machine is in that zone.
 func readTime(written string, _ *time.Time) string {
 	if t, ok := timetext.ParseItem(written, "", time.UTC); ok {
 		return t.Format(time.RFC3339Nano)

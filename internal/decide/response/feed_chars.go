@@ -23,7 +23,7 @@ func legalXML(body []byte) ([]byte, error) {
 	body = body[len(head):]
 	if m := declaredEncoding.FindSubmatch(head); m != nil {
 		encoding, name := charset.Lookup(string(m[1]))
-		// Valid UTF-8 was decoded by its Content-Type, unless it is in the one charset that has only 7 bits.
+		// A body that is valid UTF-8 has already been decoded. The exception is ISO-2022-JP, whose 7-bit bytes always look valid.
 		if !utf8.Valid(body) || name == "iso-2022-jp" && bytes.IndexByte(body, 0x1b) >= 0 {
 			if encoding == nil {
 				return nil, fmt.Errorf("its encoding %.40q is unknown", m[1])
@@ -34,12 +34,12 @@ func legalXML(body []byte) ([]byte, error) {
 	return legalReferences(bytes.Map(legalRune, body)), nil
 }
 
-// legalRune returns what stands for a character in XML, or -1 for nothing.
+// legalRune returns r if XML allows it, and otherwise its replacement, or -1 to drop it.
 func legalRune(r rune) rune {
 	switch {
-	case r == '\v' || r == '\f': // they part words
+	case r == '\v' || r == '\f': // these separate words
 		return ' '
-	case r == 0 || r == 0xFFFE || r == 0xFFFF: // without its NULs, UTF-16 would pass for UTF-8
+	case r == 0 || r == 0xFFFE || r == 0xFFFF: // dropping NULs would make UTF-16 look like valid UTF-8
 		return utf8.RuneError
 	case r < ' ' && r != '\t' && r != '\n' && r != '\r':
 		return -1
@@ -47,7 +47,7 @@ func legalRune(r rune) rune {
 	return r
 }
 
-// legalReferences mends references such as &#8;. In CDATA they are plain text, and stay.
+// legalReferences repairs references to forbidden characters, such as &#8;. Inside CDATA they are plain text, so they are kept.
 func legalReferences(body []byte) []byte {
 	const opening, closing = "<![CDATA[", "]]>"
 	out := make([]byte, 0, len(body))

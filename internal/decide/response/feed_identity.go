@@ -9,15 +9,15 @@ import (
 	"github.com/mmcdole/gofeed"
 )
 
-// identity tells apart entries that have a link and no GUID. Its ids become keys, and so are a stored format.
+// identity distinguishes entries that have a link and no GUID. Its ids become keys in the ledger, so their form must not change.
 type identity struct {
 	shared  string // its id, if other entries have its link
-	alias   string // the id that it would get if one more entry were like it
-	heading string // set if it has no time
+	alias   string // the longer id that it would get if another entry had its present one
+	heading string // a hash of its title, set only if it has no time
 }
 
-// identify gives each entry the first of three ids that no other entry has: its link; that with a hash
-// of its title and date; or that with a hash of its text as well. The shorter ones outlast more edits.
+// identify gives each entry the first of three ids that no other entry has: its link, its link with a hash of its title and
+// date, or its link with a hash of its text as well. The earlier choices survive more kinds of edit.
 func identify(items []*gofeed.Item) []identity {
 	choices := make([][3]string, len(items))
 	owners, contested := map[string]string{}, map[string]bool{}

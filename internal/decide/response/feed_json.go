@@ -13,7 +13,7 @@ import (
 	jsonfeed "github.com/mmcdole/gofeed/json"
 )
 
-// These types stand in for the feed parser's, which refuse a whole feed for one field of the wrong type.
+// These types replace the feed parser's own, which refuse a whole feed if one field has the wrong type.
 type (
 	jsonFeed struct {
 		Version     looseText         `json:"version"`
@@ -44,7 +44,7 @@ type (
 	}
 )
 
-// looseText is a string, or the JSON of any other value. Null and false mean that there is none.
+// looseText decodes a string as itself, null and false as empty, and any other value as its JSON text.
 type looseText string
 
 func (t *looseText) UnmarshalJSON(data []byte) error {
@@ -59,7 +59,7 @@ func (t *looseText) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// looseList is an array without its nulls, or a single value.
+// looseList decodes an array without its nulls, and a single value as a list of one.
 type looseList[T any] []T
 
 func (l *looseList[T]) UnmarshalJSON(data []byte) error {
@@ -80,7 +80,7 @@ func (l *looseList[T]) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// UnmarshalJSON takes a bare value for the name.
+// UnmarshalJSON treats a value that is not an object as the author's name.
 func (a *jsonAuthor) UnmarshalJSON(data []byte) error {
 	type fields jsonAuthor
 	if data[0] != '{' {
@@ -89,7 +89,7 @@ func (a *jsonAuthor) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*fields)(a))
 }
 
-// UnmarshalJSON takes a bare value for the URL.
+// UnmarshalJSON treats a value that is not an object as the attachment's URL.
 func (a *jsonAttachment) UnmarshalJSON(data []byte) error {
 	type fields jsonAttachment
 	if data[0] != '{' {
@@ -153,7 +153,7 @@ func (e *jsonEntry) strict() *jsonfeed.Item {
 	return item
 }
 
-// withLinksResolved returns a copy.
+// withLinksResolved returns a copy of the feed in which relative links are absolute.
 func withLinksResolved(feed gofeed.Feed, base *url.URL) (*gofeed.Feed, error) {
 	links := []*string{&feed.Link}
 	feed.Items = slices.Clone(feed.Items)
@@ -176,7 +176,7 @@ func withLinksResolved(feed gofeed.Feed, base *url.URL) (*gofeed.Feed, error) {
 	return &feed, nil
 }
 
-// escapeControls escapes the control characters that stand bare in JSON's strings.
+// escapeControls escapes raw control characters inside JSON strings, which the decoder would refuse.
 func escapeControls(body []byte) []byte {
 	out := make([]byte, 0, len(body))
 	inString, escaped := false, false

@@ -9,7 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
-// Each relative link repeats its base, so a small feed could otherwise fill the memory.
+// maxLinkGrowth limits the bytes that resolving may add. Each relative link repeats its base, so a small feed could fill the memory.
 const maxLinkGrowth = 32 << 20
 
 var (
@@ -17,8 +17,7 @@ var (
 	percentSign   = regexp.MustCompile(`%(?:[0-9A-Fa-f]{2})?`)
 )
 
-// baseOf returns what a feed's links are relative to. It has no password and no query,
-// which may hold a secret or change with each poll.
+// baseOf returns the base URL for a feed's links. It drops the password and query, which may be secret or change with each poll.
 func baseOf(from string) *url.URL {
 	u, err := url.Parse(from)
 	if err != nil {
@@ -36,7 +35,7 @@ func resolveLink(base *url.URL, link string) string {
 	return base.ResolveReference(ref).String()
 }
 
-// repairLink mends what browsers forgive and Go does not: space around a link, and a bare percent sign.
+// repairLink fixes what browsers accept and Go does not: space around a link, and a bare percent sign.
 func repairLink(link string) string {
 	link = strings.TrimSpace(link)
 	if _, err := url.Parse(link); err == nil {

@@ -16,12 +16,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
-// maxOpen bounds the parser's recursion. To it, each <br> of unescaped HTML holds all that follows.
+// maxOpen limits the parser's recursion. The parser treats each <br> in unescaped HTML as an element that contains all that follows.
 const maxOpen = 50_000
 
 var (
 	errTooManyOpen = fmt.Errorf("XML with more than %d unclosed tags is %w; use format: text", maxOpen, jq.ErrLimit)
-	// voidElements are those of HTML that have no end tag, less link and source, which are a feed's own.
+	// voidElements are the HTML elements that have no end tag, except link and source, which feeds use as ordinary elements.
 	voidElements = []string{"area", "base", "br", "col", "embed", "hr", "img", "input", "meta", "param", "track", "wbr"}
 
 	errTooDeep = fmt.Errorf("XML nested more than %d deep is %w; ask for a flatter feed, or use format: text", jq.MaxNesting, jq.ErrLimit)
@@ -41,7 +41,7 @@ func parseXMLFeed(body []byte, base *url.URL) (parsed parsedFeed, err error) {
 	}
 	parsed.written = parsed.resolved
 	if !bytes.Equal(body, resolved) {
-		// The parser refuses some links until they are repaired.
+		// The parser refuses some links until they are repaired. The resolved feed then serves as both.
 		if written, err := parseXML(body); err == nil && len(written.Items) == len(parsed.resolved.Items) {
 			parsed.written = written
 		}
@@ -49,7 +49,7 @@ func parseXMLFeed(body []byte, base *url.URL) (parsed parsedFeed, err error) {
 	return parsed, nil
 }
 
-// parseXML turns a panic of the feed parser into an error, as any server can choose its input.
+// parseXML turns a panic in the feed parser into an error, so that a server's response cannot crash the worker.
 func parseXML(body []byte) (feed *gofeed.Feed, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -66,10 +66,10 @@ type element struct {
 	depth int // not counting void elements
 }
 
-// resolveXMLLinks rewrites a feed with absolute links. The feed parser cannot be left to do that: it knows
-// nothing of the feed's URL, ignores xml:base in RSS, and in Atom forgets it after the first link.
+// resolveXMLLinks rewrites a feed with absolute links. The feed parser cannot do that: it does not know the
+// feed's URL, ignores xml:base in RSS, and in Atom forgets it after the first link.
 //
-// It also refuses deep nesting, as that parser recurses. So it must split the body into tags just as that parser does.
+// It also refuses deep nesting, because the feed parser recurses. For that check to hold, both must split the body into the same tags.
 func resolveXMLLinks(body []byte, base *url.URL) ([]byte, error) {
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	decoder.Strict = false
@@ -136,7 +136,7 @@ func baseWithin(tag xml.StartElement, outer *url.URL) *url.URL {
 func resolveTag(source []byte, base *url.URL) []byte {
 	decoder := xml.NewDecoder(bytes.NewReader(source))
 	decoder.Strict = false
-	token, _ := decoder.RawToken() // it was read once already, but without its prefixes
+	token, _ := decoder.RawToken() // RawToken keeps the namespace prefixes, which the caller's decoder dropped
 	tag, _ := token.(xml.StartElement)
 
 	out, changed := []byte("<"+prefixed(tag.Name)), false

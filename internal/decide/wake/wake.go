@@ -8,14 +8,14 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Round is the last poke. It is stored in history, so its JSON names are fixed.
+// Round records the last poke. It is stored in history, so its JSON names are fixed.
 type Round struct {
 	Attempt int       `json:"attempt,omitempty"`
 	At      time.Time `json:"at,omitzero"`
 	Covered int64     `json:"covered,omitempty"` // the number of the last event that was pending
 }
 
-// Plan is the next poke, before quiet hours are applied. The zero value is none.
+// Plan describes the next poke, before quiet hours are applied. The zero value means that no poke is due.
 type Plan struct {
 	Attempt    int
 	NotBefore  time.Time
@@ -23,8 +23,8 @@ type Plan struct {
 	Quiet      spec.Quiet
 }
 
-// Next plans the next poke for an inbox whose events are numbered up to numbered, and acknowledged
-// up to acked. Wake has its defaults.
+// Next plans the next poke. The inbox's last event has the number numbered, and events up
+// to acked are acknowledged. The defaults of w must be filled in.
 func (r Round) Next(w spec.Wake, acked, numbered int64) Plan {
 	switch {
 	case w.Target == spec.Target{} || acked == numbered:
@@ -41,7 +41,7 @@ func (r Round) Next(w spec.Wake, acked, numbered int64) Plan {
 	return Plan{}
 }
 
-// Due returns the first time, from now on, at which the poke may go.
+// Due returns the earliest time, not before now, at which the poke may be sent.
 func (p Plan) Due(now time.Time) time.Time {
 	due, hours := p.NotBefore, hoursOf(p.Quiet)
 	if p.AfterQuiet {
@@ -74,8 +74,8 @@ func (h quietHours) contain(t time.Time) bool {
 	return minute >= h.from && minute < h.to
 }
 
-// first returns the first time from t on that is quiet, or that is not. It reads the wall clock minute
-// by minute, which stays right where daylight saving skips or repeats an hour.
+// first returns the earliest time from t on that is inside quiet hours, or outside them if quiet is false. It
+// steps minute by minute, which stays correct when daylight saving skips or repeats an hour.
 func (h quietHours) first(t time.Time, quiet bool) time.Time {
 	for h.contain(t) != quiet {
 		t = t.Truncate(time.Minute).Add(time.Minute)

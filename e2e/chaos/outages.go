@@ -15,27 +15,27 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
-// unreported counts the blackouts that came between a write to a sink and its report.
+// unreported names the count of blackouts that came after a write to a sink and before Temporal was told of it.
 const unreported = "blackouts with a write unreported"
 
-// blow ends some processes, and starts them again after a time.
-type blow struct {
-	name   string
-	strike func(r *rig, ctx context.Context, down time.Duration) error
+// outage stops some processes, and starts them again after a time.
+type outage struct {
+	name  string
+	cause func(r *rig, ctx context.Context, down time.Duration) error
 }
 
-func deck() []blow {
-	killWorker := blow{"blow: worker SIGKILL", strikeWorker(syscall.SIGKILL)}
-	return []blow{
+func outages() []outage {
+	killWorker := outage{"outage: worker SIGKILL", restartWorker(syscall.SIGKILL)}
+	return []outage{
 		killWorker, killWorker,
-		{"blow: worker SIGTERM", strikeWorker(syscall.SIGTERM)},
-		{"blow: server SIGKILL", strikeServer(syscall.SIGKILL)},
-		{"blow: server SIGTERM", strikeServer(syscall.SIGTERM)},
-		{"blow: blackout", (*rig).blackout},
+		{"outage: worker SIGTERM", restartWorker(syscall.SIGTERM)},
+		{"outage: server SIGKILL", restartServer(syscall.SIGKILL)},
+		{"outage: server SIGTERM", restartServer(syscall.SIGTERM)},
+		{"outage: blackout", (*rig).blackout},
 	}
 }
 
-// catchRequest holds the next request, so that a blow always finds work in flight.
+// catchRequest keeps the API from answering the next request, so that an outage always finds work in flight.
 func (r *rig) catchRequest(ctx context.Context) (caught world.Caught, err error) {
 	trap := make(chan world.Caught, 1)
 	err = r.until(ctx, "catch a request", func(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (r *rig) catchRequest(ctx context.Context) (caught world.Caught, err error)
 	return caught, err
 }
 
-func strikeWorker(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {
+func restartWorker(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {
 	return func(r *rig, ctx context.Context, down time.Duration) error {
 		caught, err := r.catchRequest(ctx)
 		if err != nil {
@@ -68,7 +68,7 @@ func strikeWorker(signal syscall.Signal) func(*rig, context.Context, time.Durati
 	}
 }
 
-func strikeServer(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {
+func restartServer(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {
 	return func(r *rig, ctx context.Context, down time.Duration) error {
 		caught, err := r.catchRequest(ctx)
 		if err != nil {
@@ -83,8 +83,8 @@ func strikeServer(signal syscall.Signal) func(*rig, context.Context, time.Durati
 	}
 }
 
-// blackout kills everything between a write to a sink and its report, a gap that chance would rarely
-// hit. The sinks' own locks hold a delivery back until the server is dead.
+// blackout kills every process after a write to a sink and before Temporal is told of it, a moment that chance would
+// rarely hit. It takes the sinks' own file locks to make a delivery wait until the server is dead.
 func (r *rig) blackout(ctx context.Context, down time.Duration) error {
 	unlock, err := r.lockSinks(ctx)
 	defer unlock()
@@ -103,7 +103,7 @@ func (r *rig) blackout(ctx context.Context, down time.Duration) error {
 		time.Sleep(50 * time.Millisecond)
 	}
 	if r.sinkBytes() > before {
-		r.tally[unreported]++
+		r.counts[unreported]++
 	}
 	if err := errors.Join(r.killWorkers(ctx), sleep(ctx, down)); err != nil {
 		return err
@@ -137,7 +137,7 @@ func (r *rig) sinkBytes() (total int64) {
 	return total
 }
 
-// deliveringSince looks for a delivery that a live worker has in hand.
+// deliveringSince returns nil if a worker has started a delivery since that time and is still running it.
 func (r *rig) deliveringSince(ctx context.Context, since time.Time) error {
 	for _, watch := range r.world.Watches {
 		found, err := r.temporal.DescribeWorkflowExecution(ctx, watch.ID(), "")

@@ -11,27 +11,27 @@ import (
 	"golang.org/x/net/http2/hpack"
 )
 
-// tap relays a worker's connection to the engine, and counts the billable calls that leave no history.
-type tap struct {
+// proxy relays a worker's connection to the engine, and counts the billable calls that leave no history.
+type proxy struct {
 	net.Listener
 	heartbeats, attempts atomic.Int64
 }
 
-func newTap(engine string) (*tap, error) {
+func newProxy(engine string) (*proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	t := &tap{Listener: listener}
+	p := &proxy{Listener: listener}
 	go func() {
-		for worker, err := t.Accept(); err == nil; worker, err = t.Accept() {
-			go t.relay(worker, engine)
+		for worker, err := p.Accept(); err == nil; worker, err = p.Accept() {
+			go p.relay(worker, engine)
 		}
 	}()
-	return t, nil
+	return p, nil
 }
 
-func (t *tap) relay(worker net.Conn, address string) {
+func (p *proxy) relay(worker net.Conn, address string) {
 	defer func() { _ = worker.Close() }()
 	engine, err := net.Dial("tcp", address)
 	if err != nil {
@@ -39,11 +39,11 @@ func (t *tap) relay(worker net.Conn, address string) {
 	}
 	defer func() { _ = engine.Close() }()
 	go func() { _, _ = io.Copy(worker, engine) }()
-	t.count(bufio.NewReaderSize(io.TeeReader(worker, engine), 64<<10))
+	p.count(bufio.NewReaderSize(io.TeeReader(worker, engine), 64<<10))
 }
 
 // count reads a gRPC client's bytes to their end.
-func (t *tap) count(sent io.Reader) {
+func (p *proxy) count(sent io.Reader) {
 	if _, err := io.CopyN(io.Discard, sent, int64(len(http2.ClientPreface))); err != nil {
 		return
 	}
@@ -53,9 +53,9 @@ func (t *tap) count(sent io.Reader) {
 		if call, ok := frame.(*http2.MetaHeadersFrame); ok {
 			switch path.Base(call.PseudoValue("path")) {
 			case "RecordActivityTaskHeartbeat":
-				t.heartbeats.Add(1)
+				p.heartbeats.Add(1)
 			case "RespondActivityTaskCompleted", "RespondActivityTaskFailed", "RespondActivityTaskCanceled":
-				t.attempts.Add(1) // in a steady state, as many end as start
+				p.attempts.Add(1) // in a steady state, as many end as start
 			}
 		}
 	}
