@@ -37,11 +37,8 @@ type ClientOptions struct {
 
 // NewClient returns a Client that uses the given Temporal client. Closing that client remains the caller's job.
 func NewClient(temporal client.Client, options ClientOptions) *Client {
-	c := &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: options.DataConverter, pushLocks: new(sync.Map)}
-	if c.converter == nil {
-		c.converter = converter.GetDefaultDataConverter()
-	}
-	return c
+	dataConverter := cmp.Or(options.DataConverter, converter.GetDefaultDataConverter())
+	return &Client{temporal: temporal, taskQueue: cmp.Or(options.TaskQueue, DefaultTaskQueue), converter: dataConverter, pushLocks: new(sync.Map)}
 }
 
 // Result waits for a run to end and returns its receipt, whatever the outcome.

@@ -22,15 +22,13 @@ func run(ctx context.Context, args []string) error {
 	case len(args) == 3 && args[0] == "plain":
 		return plainLoop(ctx, args[1], args[2])
 	case len(args) == 4 && args[0] == "worker":
-		return serve(ctx, args[1], args[2], args[3])
+		return serve(args[1], args[2], args[3])
 	}
 	flags := flag.NewFlagSet("backfill", flag.ExitOnError)
 	binary := flags.String("pollkeeper", "bin/pollkeeper", "the `binary` that runs the engine")
 	list := flags.String("items", "100000,1000000", "the feed's `sizes`, in whole thousands")
 	profile := flags.String("cpuprofile", "", "write the worker's CPU profile for the last size to `file`")
-	if err := flags.Parse(args); err != nil {
-		return err
-	}
+	_ = flags.Parse(args) // it exits on an error
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}

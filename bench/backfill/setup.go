@@ -25,7 +25,7 @@ const (
 )
 
 // serve is the worker's process.
-func serve(ctx context.Context, address, sink, profile string) (err error) {
+func serve(address, sink, profile string) (err error) {
 	if profile != "" {
 		stop, failed := rig.Profile(profile)
 		if failed != nil {
@@ -40,12 +40,7 @@ func serve(ctx context.Context, address, sink, profile string) (err error) {
 	defer temporal.Close()
 	config := pollkeeper.Config{Sinks: map[string]activities.Sink{sinkName: {File: sink}}}
 	w := worker.New(temporal, taskQueue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(config)}})
-	if err := w.Start(); err != nil {
-		return err
-	}
-	<-ctx.Done()
-	w.Stop()
-	return nil
+	return w.Run(worker.InterruptCh())
 }
 
 // setup is an engine on disk, a worker and a client.

@@ -66,9 +66,8 @@ func parse(args []string) (o options, err error) {
 	flags.DurationVar(&o.search, "search", 90*time.Second, "the time for each loop in the case max")
 	flags.IntVar(&o.step, "step", 500, "the `endpoints` that each step of the case max adds")
 	flags.DurationVar(&o.long, "long", 10*time.Minute, "the time measured in the case memory")
-	switch err := flags.Parse(args); {
-	case err != nil:
-		return o, err
+	_ = flags.Parse(args) // it exits on an error
+	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.step < 1 || min(o.warmUp, o.window, o.search, o.long) < time.Second:

@@ -8,7 +8,7 @@ import (
 
 const (
 	header = "| Loop | Endpoints | Polls a second | Of those due | CPU a poll, ms (worker + server) | Events for 1,000 polls | Actions for 1,000 polls | Worker, MB | Delay, s (median, p99) |\n" +
-		"|---|---|---|---|---|---|---|---|---|\n"
+		"|---|---|---|---|---|---|---|---|---|"
 	// Memory is flat if its last quarter's peak is within this factor of its second quarter's.
 	flatGrowth = 1.1
 	// longRun is the shortest window, in seconds, that the targets take as the long run.
@@ -45,10 +45,10 @@ func (rs rows) markdown() string {
 		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |", t.name, t.goal, t.measured, t.verdict))
 	}
 	for _, name := range caseNames {
-		for i, r := range rs.of(name) {
-			if i == 0 {
-				lines = append(lines, "\n### "+headings[name]+"\n\n"+strings.TrimSpace(header))
-			}
+		if len(rs.of(name)) > 0 {
+			lines = append(lines, "\n### "+headings[name]+"\n\n"+header)
+		}
+		for _, r := range rs.of(name) {
 			lines = append(lines, r.line())
 		}
 	}

@@ -120,16 +120,10 @@ func (r *rig) push(ctx context.Context, watch *world.Target) error {
 }
 
 func (r *rig) launch(ctx context.Context, targets []*world.Target) error {
-	for _, target := range targets {
-		err := r.until(ctx, "start "+target.ID(), func(ctx context.Context) error {
-			_, err := r.client.Start(ctx, target.Spec, pollkeeper.StartOptions{})
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.untilEach(ctx, "start the runs", targets, func(ctx context.Context, target *world.Target) error {
+		_, err := r.client.Start(ctx, target.Spec, pollkeeper.StartOptions{})
+		return err
+	})
 }
 
 // settle lets the waits end, and cancels the watches once their sinks are complete or stepTimeout passes.
@@ -173,7 +167,7 @@ func (r *rig) drained(ctx context.Context, watch *world.Target, still time.Time)
 
 func (r *rig) untilEach(ctx context.Context, what string, targets []*world.Target, step func(context.Context, *world.Target) error) error {
 	for _, target := range targets {
-		if err := r.until(ctx, what, func(ctx context.Context) error { return step(ctx, target) }); err != nil {
+		if err := r.until(ctx, what+": "+target.ID(), func(ctx context.Context) error { return step(ctx, target) }); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,7 @@ import (
 
 // Drained reports whether a watch's sink ends on the last revision of every record that is still listed.
 func (r Run) Drained() bool {
-	c := checker{Run: r}
-	return c.checkRecords()
+	return (&checker{Run: r}).checkRecords()
 }
 
 // checkRecords reports whether the sink is up to date.

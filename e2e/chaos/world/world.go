@@ -96,7 +96,7 @@ func (t *Target) parse(origin, fields string) (err error) {
 	case spec.Watch:
 		t.run.Budget, t.run.Cost = s.Budget, s.Cost
 	default:
-		return fmt.Errorf("the spec of %s is a %T", t.ID(), s)
+		return fmt.Errorf("the spec of %s is a %T, not a wait or watch", t.ID(), s)
 	}
 	return nil
 }

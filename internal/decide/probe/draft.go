@@ -9,7 +9,7 @@ import (
 // draft is a YAML mapping with comments. Every comment is a constant, so text from an API never ends up in one.
 type draft struct {
 	node    yaml.Node
-	comment []string // for the next field
+	comment string // for the next field
 }
 
 // draftOf returns a draft with one field.
@@ -18,7 +18,7 @@ func draftOf(name, value string) *draft {
 }
 
 // note puts a comment above the next field, or at the end if none follows.
-func (d *draft) note(lines ...string) { d.comment = append(d.comment, lines...) }
+func (d *draft) note(lines ...string) { d.comment += "# " + strings.Join(lines, "\n# ") + "\n" }
 
 func (d *draft) set(name, value string) { d.add(name, textNode(value)) }
 
@@ -39,12 +39,9 @@ func (d *draft) add(name string, value *yaml.Node) {
 }
 
 func (d *draft) takeComment() string {
-	var lines []string
-	for _, line := range d.comment {
-		lines = append(lines, "# "+line)
-	}
-	d.comment = nil
-	return strings.Join(lines, "\n")
+	comment := strings.TrimSuffix(d.comment, "\n")
+	d.comment = ""
+	return comment
 }
 
 func (d *draft) finished() *yaml.Node {

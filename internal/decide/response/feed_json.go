@@ -100,9 +100,8 @@ func (a *jsonAttachment) UnmarshalJSON(data []byte) error {
 
 func parseJSONFeed(body []byte, base *url.URL) (parsed parsedFeed, err error) {
 	var feed jsonFeed
-	var mistyped *json.UnmarshalTypeError
 	switch err := json.Unmarshal(escapeControls(body), &feed); {
-	case errors.As(err, &mistyped):
+	case errors.As(err, new(*json.UnmarshalTypeError)):
 		return parsed, errors.New("its items are not an array")
 	case err != nil:
 		return parsed, err
