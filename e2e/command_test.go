@@ -124,3 +124,32 @@ func TestAKilledWaitResumesWithinItsBudget(t *testing.T) {
 		})
 	}
 }
+
+func TestSteeringAStateDirectoryWithNoProcessMakesNoRequest(t *testing.T) {
+	t.Parallel()
+	for name, killedInFlight := range map[string]bool{"a poll is due": false, "a request was in flight": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			gate, dir := newGate(), filepath.Join(t.TempDir(), "state")
+			job := newAPI(t, gate.before(state("running")))
+			wait := idleWait(job.url)
+			wait.ID = "job"
+			steer := func(command string) *process { return launch(t, command, "job", "--state", dir, "--json").exits(0) }
+			owner := launch(t, "run", specFile(t, wait), "--state", dir)
+			receive(t, gate.reached)
+			if !killedInFlight {
+				gate.open()
+				steer("pause") // This returns once the reply is recorded.
+			}
+			owner.signal(os.Kill).exits(-1)
+
+			steer("poll-now")
+			receipt := steer("hand-off").receipt()
+
+			requireEnding(t, receipt, spec.HandedOff, spec.ReasonRequested)
+			assert.Equal(t, 1, job.requests())
+			assert.Equal(t, 1, receipt.Spent.Requests)
+			assert.Equal(t, !killedInFlight, receipt.Spent.Exact)
+		})
+	}
+}

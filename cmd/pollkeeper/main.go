@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
 	"github.com/pollkeeper/pollkeeper/internal/engine"
 )
 
@@ -16,6 +17,6 @@ func main() {
 	}))
 }
 
-func startEngine(ctx context.Context, options cli.EngineOptions) (cli.Engine, error) {
+func startEngine(ctx context.Context, options connect.EngineOptions) (connect.Engine, error) {
 	return engine.Start(ctx, engine.Options(options))
 }

@@ -1,11 +1,11 @@
-// Package cli is Pollkeeper's command line. It never imports the Temporal server:
-// a program that embeds one passes it in through [Program].
+// Package cli has Pollkeeper's commands, and its sub-packages do the work that they share. It never imports the Temporal
+// server: a program that embeds one passes it in through [Program].
 package cli
 
 import (
 	"context"
+	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,7 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/foreground"
+	"github.com/pollkeeper/pollkeeper/internal/cli/serve"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
@@ -22,48 +25,35 @@ type Program struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// StartEngine starts a Temporal server in this process. It is nil in a program that has none.
-	StartEngine func(context.Context, EngineOptions) (Engine, error)
-	// DefaultCommand runs when the arguments name none. Empty shows the help.
+	StartEngine func(context.Context, connect.EngineOptions) (connect.Engine, error)
+	// DefaultCommand runs when the arguments name none. If it is empty, the help is shown.
 	DefaultCommand string
 }
 
-// Engine is a Temporal server in this process.
-type Engine interface {
-	Address() string
-	Stop() error
-}
-
-// EngineOptions has the fields of engine.Options, to which it converts.
-type EngineOptions struct {
-	Dir              string
-	Address          string
-	UIAddress        string
-	SearchAttributes []string
-	Logger           *slog.Logger
-	Warn             func(message string)
-}
-
-// app is one invocation.
+// app is one invocation of the program.
 type app struct {
 	Program
-	out      view.Screen
-	progress *view.Progress
-	advanced chan struct{}
+	*foreground.Console
+	connector connect.Connector
+}
+
+func newApp(program Program) *app {
+	console := foreground.NewConsole(program.Stdout, program.Stderr)
+	return &app{program, console, connect.Connector{StartEngine: program.StartEngine, Progress: console.Progress}}
 }
 
 // Run runs the command that args name and returns the exit code. The first SIGINT or SIGTERM
 // asks the command to end, as cancelling ctx does. Run returns at the second, or if the command is stuck.
 func Run(ctx context.Context, args []string, program Program) int {
 	jq.LimitHeap() // This process is ours, so expressions can be stopped when they grow its heap.
-	a := &app{Program: program, out: view.Detect(program.Stdout), progress: view.NewProgress(view.Detect(program.Stderr))}
-	a.advanced = make(chan struct{}, 1)
+	a := newApp(program)
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(args, program.DefaultCommand))
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
-	return a.untilStopped(ctx, signals, func(ctx context.Context) int {
-		defer a.progress.Clear()
+	return a.UntilStopped(ctx, signals, func(ctx context.Context) int {
+		defer a.Progress.Clear()
 		command, err := root.ExecuteContextC(ctx)
 		return a.report(command, err)
 	})
@@ -71,7 +61,7 @@ func Run(ctx context.Context, args []string, program Program) int {
 
 func withDefaultCommand(args []string, name string) []string {
 	if name == "" || len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		return append([]string{}, args...) // cobra reads os.Args in place of nil
+		return append([]string{}, args...) // Given nil, cobra would read os.Args.
 	}
 	return append([]string{name}, args...)
 }
@@ -85,7 +75,7 @@ Which Temporal a command uses, first match first:
      or group's is in memory, and a watch's in its own folder under ~/.local/state/pollkeeper.
   4. localhost:7233, where "pollkeeper dev" listens.
 
-` + exitCodeHelp
+` + exit.Help
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -96,11 +86,12 @@ func (a *app) rootCommand() *cobra.Command {
   pollkeeper wait http://localhost:8080/healthz --timeout 2m
   pollkeeper watch https://blog.example.com/feed.xml --format feed
   pollkeeper run examples/wait.yaml`,
-		Version:       version(),
-		Args:          noSuchCommand,
-		RunE:          func(command *cobra.Command, _ []string) error { return command.Help() },
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           version(),
+		Args:              noSuchCommand,
+		RunE:              func(command *cobra.Command, _ []string) error { return command.Help() },
+		PersistentPreRunE: refuseEmptyFlags,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
@@ -111,12 +102,12 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.pollNowCommand(), a.updateCommand(), a.handOffCommand(),
 		a.inboxCommand(), a.ackCommand(), a.pushCommand())
-	serve := []*cobra.Command{a.workerCommand()}
+	servers := []*cobra.Command{serve.WorkerCommand(a.connector, a.Stderr)}
 	if a.StartEngine != nil {
-		serve = append(serve, a.devCommand())
+		servers = append(servers, serve.DevCommand(a.connector, a.Stderr))
 		root.AddCommand(a.demoCommand())
 	}
-	addGroup(root, "Serve:", serve...)
+	addGroup(root, "Serve:", servers...)
 	root.AddCommand(a.schemaCommand(), a.versionCommand())
 	addCompletion(root)
 	return root
@@ -140,4 +131,24 @@ func addCompletion(root *cobra.Command) {
 			command.Example = "  source <(pollkeeper completion bash)"
 		}
 	}
+}
+
+// Commands returns the program's commands and their flags, to be read and not run.
+func Commands(program Program) *cobra.Command { return newApp(program).rootCommand() }
+
+// report prints err and returns its exit code.
+func (a *app) report(command *cobra.Command, err error) int {
+	if err == nil {
+		return exit.OK
+	}
+	coded, ok := errors.AsType[*exit.Error](err)
+	if !ok {
+		a.Progress.Notef("pollkeeper: %v", err)
+		a.Progress.Notef(`See "%s --help".`, command.CommandPath())
+		return exit.Usage
+	}
+	if coded.Cause != nil {
+		a.Progress.Notef("pollkeeper: %v", err)
+	}
+	return coded.Code
 }

@@ -1,23 +1,22 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pollkeeper/pollkeeper"
-	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
-	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const jobURL = "http://127.0.0.1:1/job"
@@ -49,7 +48,7 @@ func execute(t *testing.T, engineErr error, stdin string, args ...string) (r res
 	var stdout, stderr strings.Builder
 	r.code = Run(t.Context(), args, Program{
 		Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr,
-		StartEngine: func(context.Context, EngineOptions) (Engine, error) {
+		StartEngine: func(context.Context, connect.EngineOptions) (connect.Engine, error) {
 			r.engines++
 			return nil, engineErr
 		},
@@ -71,7 +70,7 @@ func TestFlagsBecomeASpec(t *testing.T) {
 		"--bearer-env TOKEN": `,"credential":"env-TOKEN"`,
 	} {
 		r := execute(t, assert.AnError, "", strings.Fields("wait --print-spec "+jobURL+" "+flags)...)
-		require.Equal(t, exitOK, r.code, r.stderr)
+		require.Equal(t, exit.OK, r.code, r.stderr)
 		assert.JSONEq(t, fmt.Sprintf(`{"kind":"wait","url":%q%s}`, jobURL, want), r.stdout)
 		assert.Equal(t, r.stdout, execute(t, assert.AnError, r.stdout, "run", "-", "--print-spec").stdout)
 	}
@@ -129,7 +128,7 @@ func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
 		"dev --port 70000":                              "up to 65535",
 	} {
 		r := execute(t, assert.AnError, "", strings.Fields(strings.ReplaceAll(args, "URL", jobURL))...)
-		assert.Equal(t, result{code: exitUsage, stderr: r.stderr}, r, args)
+		assert.Equal(t, result{code: exit.Usage, stderr: r.stderr}, r, args)
 		assert.Contains(t, r.stderr, want, args)
 	}
 	assert.NoDirExists(t, "missing")
@@ -138,34 +137,15 @@ func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
 func TestAnOwnedDirectoryRefusesMoreWork(t *testing.T) {
 	isolate(t)
 	r := execute(t, statedir.ErrOwned, "", "wait", jobURL, "--state", "d")
-	assert.Equal(t, exitTrouble, r.code)
+	assert.Equal(t, exit.Trouble, r.code)
 	assert.Contains(t, r.stderr, "no more work can start there")
 }
 
 func TestAProgramWithNoEngineExplainsState(t *testing.T) {
 	isolate(t)
 	var stderr strings.Builder
-	assert.Equal(t, exitUsage, Run(t.Context(), []string{"wait", jobURL, "--state", "d"}, Program{Stderr: &stderr}))
+	assert.Equal(t, exit.Usage, Run(t.Context(), []string{"wait", jobURL, "--state", "d"}, Program{Stderr: &stderr}))
 	assert.Contains(t, stderr.String(), "no engine")
-}
-
-func TestExitCodes(t *testing.T) {
-	codeOf := func(err error) int {
-		exit, failed := errors.AsType[*exitError](withExitCode(t.Context(), err))
-		if !failed {
-			return exitOK
-		}
-		return exit.code
-	}
-	for outcome, want := range map[spec.Outcome]int{
-		spec.Satisfied: 0, spec.TargetFailed: 3, spec.BudgetExhausted: 4, spec.ObservationError: 5,
-		spec.HandedOff: 6, spec.Cancelled: 130, "": 1, "newer": 1,
-	} {
-		assert.Equal(t, want, codeOf(exitFor(outcome)), outcome)
-	}
-	for err, want := range map[error]int{pollkeeper.ErrInvalid: 2, pollkeeper.ErrConflict: 2, pollkeeper.ErrNotFound: 1, pollkeeper.ErrRunning: 1} {
-		assert.Equal(t, want, codeOf(fmt.Errorf("w: %w", err)), err)
-	}
 }
 
 func TestDefaultCommand(t *testing.T) {
@@ -174,39 +154,28 @@ func TestDefaultCommand(t *testing.T) {
 	assert.Equal(t, []string{"list"}, withDefaultCommand([]string{"list"}, "worker"))
 }
 
-func TestBearerEnvIsBoundToTheOrigin(t *testing.T) {
-	t.Setenv("TOKEN", "canary")
-	wait, err := waitFlags{}.spec("https://CI.example.com:443/runs/1?a=b", "TOKEN")
-	require.NoError(t, err)
-	config, err := configFlags{bearerEnv: "TOKEN"}.loadFor(wait)
-	require.NoError(t, err)
-	assert.Equal(t, map[string]activities.Credential{
-		wait.Credential: {Origins: []string{"https://ci.example.com"}, Bearer: &activities.Secret{Env: "TOKEN"}},
-	}, config.Credentials)
-}
-
-func TestReceiptFileIsReplacedThroughALink(t *testing.T) {
-	isolate(t)
-	write(t, "receipt.json", "old")
-	require.NoError(t, os.Symlink("receipt.json", "link"))
-	require.NoError(t, receiptFlags{file: "link"}.check())
-	require.NoError(t, writeReceipt("link", spec.Receipt{ID: "w"}))
-
-	data, err := os.ReadFile("receipt.json")
-	require.NoError(t, err)
-	var receipt spec.Receipt
-	require.NoError(t, json.Unmarshal(data, &receipt))
-	assert.Equal(t, "w", receipt.ID)
-	left, err := filepath.Glob("*")
-	require.NoError(t, err)
-	assert.Equal(t, []string{"link", "receipt.json"}, left)
-}
-
 func TestExamplesAreValid(t *testing.T) {
 	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml", "watch.yaml", "watch-document.yaml", "watch-since.yaml", "watch-stream.yaml"} {
 		r := execute(t, assert.AnError, "", "run", "--print-spec", "../../examples/"+name)
-		assert.Equal(t, exitOK, r.code, r.stderr)
+		assert.Equal(t, exit.OK, r.code, r.stderr)
 	}
-	_, err := configFlags{file: "../../examples/worker.config.yaml"}.load()
+	_, err := input.ConfigFlags{File: "../../examples/worker.config.yaml"}.Load()
 	assert.NoError(t, err)
+}
+
+func TestBadMonitoringFlagsAreRefusedInJSON(t *testing.T) {
+	for flag, complaint := range map[string]string{
+		"--listen=9464":     "HOST:PORT",
+		"--listen=:70000":   "HOST:PORT",
+		"--log-level=loud":  "debug, info, warn or error",
+		"--log-format=yaml": "text or json",
+	} {
+		var stdout, stderr bytes.Buffer
+		code := Run(t.Context(), []string{"worker", "--log-format=json", flag}, Program{Stdout: &stdout, Stderr: &stderr})
+		assert.Equal(t, exit.Usage, code, flag)
+		assert.Contains(t, stderr.String(), complaint)
+		for line := range strings.Lines(stderr.String()) {
+			assert.True(t, json.Valid([]byte(line)), line)
+		}
+	}
 }

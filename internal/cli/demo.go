@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/fixture/fakeapi"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/foreground"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -31,7 +34,7 @@ run in this process, on loopback, and leave nothing behind. It fails if a run en
 than it should.`,
 		Example: "  pollkeeper demo",
 		Args:    cobra.NoArgs,
-		RunE:    action(func(ctx context.Context, _ []string) error { return a.demo(ctx) }),
+		RunE:    exit.Action(func(ctx context.Context, _ []string) error { return a.demo(ctx) }),
 	}
 }
 
@@ -40,19 +43,19 @@ func (a *app) demo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	api := &http.Server{Handler: fakeapi.New(), ReadHeaderTimeout: callTimeout}
-	go func() { _ = api.Serve(listener) }() // if it fails, so do the scenarios
+	api := &http.Server{Handler: fakeapi.New(), ReadHeaderTimeout: connect.CallTimeout}
+	go func() { _ = api.Serve(listener) }() // If this fails, so do the scenarios.
 	defer func() { _ = api.Close() }()
 
-	s, err := a.open(ctx, target{taskQueue: pollkeeper.DefaultTaskQueue})
+	s, err := a.connector.Open(ctx, connect.Target{TaskQueue: pollkeeper.DefaultTaskQueue})
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	if err := s.hostForegroundWorker(activities.Config{}); err != nil {
+	defer s.Close()
+	if err := s.HostForegroundWorker(activities.Config{}); err != nil {
 		return err
 	}
-	a.progress.Notef("Using %s, and a fake API at %s.", s.target, listener.Addr())
+	a.Progress.Notef("Using %s, and a fake API at %s.", s.Target, listener.Addr())
 
 	origin := "http://" + listener.Addr().String()
 	all := append(waitScenarios(origin), watchScenarios(origin)...)
@@ -67,19 +70,19 @@ func (a *app) demo(ctx context.Context) error {
 	return a.say("\n%s", demoNextSteps)
 }
 
-func (a *app) play(ctx context.Context, s *session, scene scenario) error {
-	started, err := s.Start(ctx, scene.run, pollkeeper.StartOptions{Consumed: readsInbox(scene.run)})
-	if err == nil && readsInbox(scene.run) {
+func (a *app) play(ctx context.Context, s *connect.Session, scene scenario) error {
+	started, err := s.Start(ctx, scene.run, pollkeeper.StartOptions{Consumed: foreground.ReadsInbox(scene.run)})
+	if err == nil && foreground.ReadsInbox(scene.run) {
 		err = a.showEvents(ctx, s, started.ID, scene)
 	}
 	if err != nil {
 		return err
 	}
-	receipt, err := a.follow(ctx, s, followed{id: started.ID})
+	receipt, err := a.Await(ctx, s, foreground.Run{ID: started.ID})
 	if err != nil {
 		return err
 	}
-	if err := a.out.Receipt(receipt); err != nil {
+	if err := a.Out.Receipt(receipt); err != nil {
 		return err
 	}
 	if receipt.Outcome != scene.outcome || receipt.Reason != scene.reason {
@@ -93,55 +96,20 @@ func (a *app) say(format string, args ...any) error {
 	return err
 }
 
-type scenario struct {
-	title   string
-	run     spec.Spec
-	outcome spec.Outcome
-	reason  spec.Reason
-	lesson  string
-	keys    string // of a watch's events
-}
-
-func waitScenarios(api string) []scenario {
-	const beat = spec.Duration(300 * time.Millisecond)
-	endpoint := func(path string) spec.Endpoint {
-		return spec.Endpoint{
-			URL:    api + path,
-			Poll:   spec.Poll{Every: beat},
-			Retry:  spec.Retry{Initial: beat},
-			Budget: spec.Budget{Time: spec.Duration(time.Minute)},
+// showEvents prints a demo watch's events, and checks that they are the scenario's.
+func (a *app) showEvents(ctx context.Context, s *connect.Session, id string, scene scenario) error {
+	var keys []string
+	err := s.Consume(ctx, id, foreground.PrintBatch, func(_ context.Context, events []spec.Event) error {
+		for _, event := range events {
+			keys = append(keys, event.Key)
+			if err := a.say("  %s %s\n", event.Change, event.Item); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if got := strings.Join(keys, " "); err == nil && got != scene.keys {
+		return fmt.Errorf("the demo expected the events %s from %s, but got %s", scene.keys, id, got)
 	}
-	job := func(name string) spec.Wait {
-		return spec.Wait{
-			Meta: spec.Meta{ID: "demo-" + name}, Endpoint: endpoint("/jobs/" + name + "/demo"),
-			State: ".status", Pending: []string{"queued", "running"}, Success: []string{"done"}, Failure: []string{"failed"},
-			Progress: ".progress", Detail: ".error", Output: ".artifact",
-		}
-	}
-	stalled, unknown, capped := job("stall"), job("unknown"), job("stall")
-	stalled.StallAfter = 5 * beat
-	unknown.UnknownFor = new(2 * beat)
-	capped.ID, capped.Endpoint = "demo-budget", endpoint("/jobs/stall/budget")
-	capped.Budget.Requests = 4
-	service := spec.Wait{Meta: spec.Meta{ID: "demo-health"}, Endpoint: endpoint("/services/demo/healthz")}
-
-	return []scenario{
-		{"A job that passes", job("pass"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. The receipt has each state, the spend and the job's artifact.", ""},
-		{"A job that fails", job("fail"), spec.TargetFailed, spec.ReasonState,
-			"Exit 3, at once and with the job's own error. No timeout had to run out.", ""},
-		{"An API that flaps with 5xx", job("flaky"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. Errors were retried with backoff: more requests than polls.", ""},
-		{"An API that throttles with 429", job("throttled"), spec.Satisfied, spec.ReasonState,
-			"Exit 0. Each Retry-After was obeyed before the next request.", ""},
-		{"A job that stops moving", stalled, spec.HandedOff, spec.ReasonStalled,
-			"Exit 6. Nothing changed for stall_after, so a person should look.", ""},
-		{"A state that nobody listed", unknown, spec.ObservationError, spec.ReasonUnknownState,
-			"Exit 5. An unknown state is never taken for success, or for failure.", ""},
-		{"A budget of four requests", capped, spec.BudgetExhausted, spec.ReasonRequests,
-			"Exit 4. The job may still be running, but no fifth request was sent.", ""},
-		{"A service that is starting", service, spec.Satisfied, spec.ReasonHealthy,
-			"Exit 0. With no state rule, a wait is a health check: 503 is pending.", ""},
-	}
+	return err
 }

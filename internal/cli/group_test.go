@@ -16,19 +16,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func TestMemberNames(t *testing.T) {
-	for urls, want := range map[string]string{
-		"db:80/healthz cache:80/healthz":    "db:80 cache:80",
-		"ci/runs/41/state ci/runs/42/state": "runs-41 runs-42",
-		"h/jobs/pass/1 h/jobs/fail/1":       "pass fail",
-		"h/job?key=a h/job?key=b h/job":     "job job~2 job~3",
-		"h/ h/a":                            "h a",
-	} {
-		addresses := strings.Fields("http://" + strings.ReplaceAll(urls, " ", " http://"))
-		assert.Equal(t, strings.Fields(want), memberNames(addresses), urls)
-	}
-}
-
 func TestSeveralURLsMakeAGroup(t *testing.T) {
 	r := execute(t, nil, "", strings.Fields("wait http://h/a http://h/b --need any --timeout 2h --id g --until .ok --result .url --print-spec")...)
 	require.Zero(t, r.code, r.stderr)

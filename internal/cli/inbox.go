@@ -2,20 +2,19 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/foreground"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-type inboxFlags struct{ ack, wait bool }
-
 func (a *app) inboxCommand() *cobra.Command {
-	var (
-		target targetFlags
-		f      inboxFlags
-	)
 	command := &cobra.Command{
 		Use:   "inbox ID",
 		Short: "Print a watch's pending events",
@@ -24,91 +23,123 @@ they are acknowledged. Those of a watch that has ended come from its checkpoint,
 be acknowledged only once it runs again.`,
 		Example: `  pollkeeper inbox orders
   pollkeeper inbox orders --wait --ack`,
-		Args:              oneArgument("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(ctx context.Context, args []string) error {
-			reader := inboxReader{app: a, id: args[0], inboxFlags: f}
-			return a.visit(ctx, target, reader.read)
-		}),
 	}
-	command.Flags().BoolVar(&f.ack, "ack", false, "acknowledge the events once they are printed")
-	command.Flags().BoolVar(&f.wait, "wait", false, "wait until there is an event, or the watch ends")
-	target.register(command.Flags())
-	return command
+	r := inboxReader{app: a}
+	command.Flags().BoolVar(&r.ack, "ack", false, "acknowledge the events once they are printed")
+	command.Flags().BoolVar(&r.wait, "wait", false, "wait until there is an event, or the watch ends")
+	return a.withSession(command, r.read)
 }
 
 type inboxReader struct {
 	*app
-	inboxFlags
-	id string
-	// printed is the last event printed, so that a second visit does not print again.
+	ack, wait bool
+	// printed is the ID of the last event printed. It keeps read from printing again if it is called with a new session.
 	printed string
 }
 
-func (r *inboxReader) read(ctx context.Context, s *session) error {
+func (r *inboxReader) read(ctx context.Context, s *connect.Session, id string) error {
 	if r.printed == "" {
-		if err := r.print(ctx, s); err != nil || r.printed == "" {
+		if err := r.print(ctx, s, id); err != nil || r.printed == "" {
 			return err
 		}
 	}
 	// What is printed is acknowledged, even after an interrupt.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connect.CallTimeout)
 	defer cancel()
 	if r.ack {
-		return acknowledge(ctx, s, r.id, r.printed)
+		return acknowledge(ctx, s, id, r.printed)
 	}
-	if _, err := s.Receipt(ctx, r.id); err == nil {
-		r.progress.Notef("%s has ended. These events are from its checkpoint, and cannot be acknowledged until it runs again.", r.id)
+	if _, err := s.Receipt(ctx, id); err == nil {
+		r.Progress.Notef("%s has ended. These events are from its checkpoint, and cannot be acknowledged until it runs again.", id)
 	}
 	return nil
 }
 
-func (r *inboxReader) print(ctx context.Context, s *session) error {
-	running, err := r.isRunning(ctx, s, r.id)
+func (r *inboxReader) print(ctx context.Context, s *connect.Session, id string) error {
+	running, err := s.IsRunning(ctx, id)
 	if err != nil {
 		return err
 	}
-	events, err := pendingEvents(ctx, s, r.id)
+	events, err := pendingEvents(ctx, s, id)
 	if err == nil && len(events) == 0 && r.wait && running {
-		events, err = r.await(ctx, s)
+		events, err = r.await(ctx, s, id)
 	}
 	if err != nil {
 		return err
 	}
 	if len(events) == 0 {
-		r.progress.Notef("No events are pending.")
+		r.Progress.Notef("No events are pending.")
 		return nil
 	}
-	if err := r.printEvents(ctx, events); err != nil {
+	if err := r.PrintEvents(ctx, events); err != nil {
 		return err
 	}
 	r.printed = events[len(events)-1].ID
 	return nil
 }
 
-func (r *inboxReader) await(ctx context.Context, s *session) ([]spec.Event, error) {
-	if s.ownsEngine {
-		return nil, fmt.Errorf("--wait: no process is polling for %s, so no event would come; run its command again to resume", r.id)
+func (r *inboxReader) await(ctx context.Context, s *connect.Session, id string) ([]spec.Event, error) {
+	if s.OwnsEngine {
+		return nil, fmt.Errorf("--wait: no process is polling for %s, so no event would come; run its command again to resume", id)
 	}
-	for status, err := range r.statuses(ctx, s, followed{id: r.id}) {
+	for status, err := range r.Statuses(ctx, s, foreground.Run{ID: id}) {
 		if err != nil {
 			return nil, err
 		}
 		if status.Receipt != nil {
-			r.progress.Notef("%s has ended as %s.", r.id, status.Receipt.Outcome)
+			r.Progress.Notef("%s has ended as %s.", id, status.Receipt.Outcome)
 			break
 		}
 		if status.Feed != nil && status.Feed.Pending > 0 {
-			if events, err := pendingEvents(ctx, s, r.id); err != nil || len(events) > 0 {
+			if events, err := pendingEvents(ctx, s, id); err != nil || len(events) > 0 {
 				return events, err
 			}
 		}
 	}
-	return pendingEvents(ctx, s, r.id)
+	return pendingEvents(ctx, s, id)
 }
 
-func pendingEvents(ctx context.Context, s *session, id string) ([]spec.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func pendingEvents(ctx context.Context, s *connect.Session, id string) ([]spec.Event, error) {
+	ctx, cancel := context.WithTimeout(ctx, connect.CallTimeout)
 	defer cancel()
 	return s.Inbox(ctx, id)
+}
+
+func (a *app) ackCommand() *cobra.Command {
+	var target connect.Flags
+	command := &cobra.Command{
+		Use:   "ack ID EVENT",
+		Short: "Acknowledge a watch's events up to one",
+		Long: `Take a watch's events out of its inbox, up to and including the one whose "id" is EVENT.
+Doing so twice is harmless.`,
+		Example: `  pollkeeper inbox orders > batch.ndjson && ./load batch.ndjson &&
+    pollkeeper ack orders "$(tail -n 1 batch.ndjson | jq -r .id)"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 || args[0] == "" || args[1] == "" {
+				return errors.New(`ack needs the watch's ID and an event's "id"`)
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error {
+				if _, err := s.IsRunning(ctx, args[0]); err != nil {
+					return err
+				}
+				return acknowledge(ctx, s, args[0], args[1])
+			})
+		}),
+	}
+	target.Register(command.Flags())
+	return command
+}
+
+func acknowledge(ctx context.Context, s *connect.Session, id, event string) error {
+	ctx, cancel := context.WithTimeout(ctx, connect.CallTimeout)
+	defer cancel()
+	err := s.Ack(ctx, id, event)
+	if errors.Is(err, pollkeeper.ErrEnded) {
+		return fmt.Errorf("%s has ended, so its events cannot be acknowledged until it runs again; they stay in its checkpoint", id)
+	}
+	return err
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -16,7 +19,7 @@ type listFlags struct{ all, unhealthy, json bool }
 
 func (a *app) listCommand() *cobra.Command {
 	var (
-		target targetFlags
+		target connect.Flags
 		labels []string
 		f      listFlags
 	)
@@ -28,12 +31,12 @@ func (a *app) listCommand() *cobra.Command {
   pollkeeper list --all --label team=payments --json
   pollkeeper list --unhealthy`,
 		Args: cobra.NoArgs,
-		RunE: action(func(ctx context.Context, _ []string) error {
-			wanted, err := pairs("label", "=", labels)
+		RunE: exit.Action(func(ctx context.Context, _ []string) error {
+			wanted, err := input.Labels(labels)
 			if err != nil {
 				return err
 			}
-			return a.visit(ctx, target, func(ctx context.Context, s *session) error {
+			return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error {
 				return a.list(ctx, s, wanted, f)
 			})
 		}),
@@ -42,25 +45,25 @@ func (a *app) listCommand() *cobra.Command {
 	command.Flags().BoolVar(&f.all, "all", false, "include the runs that have ended")
 	command.Flags().BoolVar(&f.unhealthy, "unhealthy", false, "only the watches that are unhealthy; exit 3 if there are any")
 	command.Flags().BoolVar(&f.json, "json", false, "print a JSON array")
-	target.register(command.Flags())
+	target.Register(command.Flags())
 	return command
 }
 
-func (a *app) list(ctx context.Context, s *session, labels map[string]string, f listFlags) error {
+func (a *app) list(ctx context.Context, s *connect.Session, labels map[string]string, f listFlags) error {
 	runs, err := s.List(ctx, pollkeeper.ListOptions{Labels: labels, IncludeEnded: f.all})
 	if err != nil {
 		return err
 	}
 	if f.unhealthy {
 		if len(runs) > 0 {
-			a.noteMissingWorker(ctx, s) // only a worker can mark a watch
+			s.NoteMissingWorker(ctx) // Only a worker can mark a watch as unhealthy.
 		}
 		runs = slices.DeleteFunc(runs, func(run spec.Summary) bool { return run.Unhealthy == "" })
 	}
 	if err := a.printRuns(runs, f); err != nil || !f.unhealthy || len(runs) == 0 {
 		return err
 	}
-	return &exitError{code: exitUnhealthy}
+	return exit.With(exit.Unhealthy, nil)
 }
 
 func (a *app) printRuns(runs []spec.Summary, f listFlags) error {
@@ -68,13 +71,13 @@ func (a *app) printRuns(runs []spec.Summary, f listFlags) error {
 	case f.json:
 		return view.JSON(a.Stdout, append([]spec.Summary{}, runs...))
 	case len(runs) > 0:
-		return a.out.List(runs, time.Now())
+		return a.Out.List(runs, time.Now())
 	case f.unhealthy:
-		a.progress.Notef("No watch is unhealthy.")
+		a.Progress.Notef("No watch is unhealthy.")
 	case f.all:
-		a.progress.Notef("No runs found.")
+		a.Progress.Notef("No runs found.")
 	default:
-		a.progress.Notef("No runs found. --all includes those that have ended.")
+		a.Progress.Notef("No runs found. --all includes those that have ended.")
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -18,16 +20,11 @@ import (
 const (
 	// pushBatchBytes is what the client sends in one update, so a batch is taken whole or not at all.
 	pushBatchBytes = 64 << 10
-	// idleRelease is how long a silent pipe keeps a state directory from the process that would poll in it.
+	// idleRelease is how long the input may be silent before a state directory is released for a process that would poll in it.
 	idleRelease = time.Second
 )
 
 func (a *app) pushCommand() *cobra.Command {
-	var (
-		target targetFlags
-		asJSON bool
-	)
-	p := pusher{app: a, timeout: spec.Duration(time.Minute)}
 	command := &cobra.Command{
 		Use:   "push ID",
 		Short: "Add items to a watch from standard input",
@@ -38,39 +35,38 @@ Lines are sent as they arrive, also while the watch is paused. A bad line stops 
 the lines before it. Pushing the same input again is harmless.`,
 		Example: `  echo '{"id": 1042, "state": "paid"}' | pollkeeper push orders
   jq -c '.data[]' export.json | pollkeeper push orders --json`,
-		Args:              oneArgument("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(ctx context.Context, args []string) error {
-			p.id, p.lines = args[0], readItems(ctx, a.Stdin)
-			err := p.run(ctx, target)
-			if err != nil && p.taken == 0 {
-				return err
-			}
-			return cmp.Or(err, p.summarise(asJSON))
-		}),
 	}
-	command.Flags().Var((*durationFlag)(&p.timeout), "timeout", "give up once the inbox has been full for `DURATION`")
-	command.Flags().BoolVar(&asJSON, "json", false, "print the counts as JSON")
-	target.register(command.Flags())
-	return command
+	p := pusher{app: a, timeout: spec.Duration(time.Minute)}
+	command.Flags().Var((*input.Duration)(&p.timeout), "timeout", "give up once the inbox has been full for `DURATION`")
+	asJSON := command.Flags().Bool("json", false, "print the counts as JSON")
+	p.target.Register(command.Flags())
+	return withID(command, func(ctx context.Context, id string) error {
+		p.id, p.lines = id, input.ReadLines(ctx, a.Stdin)
+		err := p.run(ctx)
+		if err != nil && p.taken == 0 {
+			return err
+		}
+		return cmp.Or(err, p.summarise(*asJSON))
+	})
 }
 
-// pusher keeps its place between visits.
+// pusher remembers how far it has come, because it may connect several times.
 type pusher struct {
 	*app
+	target  connect.Flags
 	id      string
 	timeout spec.Duration
-	lines   <-chan itemLine
+	lines   <-chan input.Line
 	// waiting has the lines that are read and not yet taken.
-	waiting []itemLine
+	waiting []input.Line
 	ended   bool
 	taken   int
 	total   spec.Pushed
 }
 
-func (p *pusher) run(ctx context.Context, target targetFlags) error {
+func (p *pusher) run(ctx context.Context) error {
 	for {
-		if err := p.visit(ctx, target, p.stream); err != nil {
+		if err := p.connector.Use(ctx, p.target, p.stream); err != nil {
 			return err
 		}
 		if more, err := p.fill(ctx, nil); !more {
@@ -79,17 +75,18 @@ func (p *pusher) run(ctx context.Context, target targetFlags) error {
 	}
 }
 
-// stream pushes until the input ends or, if it holds a state directory, falls silent.
-func (p *pusher) stream(ctx context.Context, s *session) error {
-	if err := p.requireRunning(ctx, s, p.id); err != nil {
+// stream pushes until the input ends. If this process has opened a state directory, it also returns when the input falls
+// silent.
+func (p *pusher) stream(ctx context.Context, s *connect.Session) error {
+	if err := s.RequireRunning(ctx, p.id); err != nil {
 		return err
 	}
-	if _, err := s.Push(ctx, p.id); err != nil { // refuses a wait before any input has come
+	if _, err := s.Push(ctx, p.id); err != nil { // An empty push refuses a wait before any input has come.
 		return err
 	}
 	for {
 		var idle <-chan time.Time
-		if s.ownsEngine {
+		if s.OwnsEngine {
 			idle = time.After(idleRelease)
 		}
 		if more, err := p.fill(ctx, idle); !more {
@@ -103,7 +100,7 @@ func (p *pusher) stream(ctx context.Context, s *session) error {
 
 // fill waits for a line, adds those that are already there, and reports whether there is an item to push.
 func (p *pusher) fill(ctx context.Context, idle <-chan time.Time) (bool, error) {
-	for !p.ended && (len(p.waiting) == 0 || len(p.waiting) < readAhead && len(p.lines) > 0) {
+	for !p.ended && (len(p.waiting) == 0 || len(p.waiting) < input.ReadAhead && len(p.lines) > 0) {
 		select {
 		case line, open := <-p.lines:
 			if p.ended = !open; open {
@@ -118,24 +115,24 @@ func (p *pusher) fill(ctx context.Context, idle <-chan time.Time) (bool, error) 
 	if len(p.waiting) == 0 {
 		return false, ctx.Err()
 	}
-	return p.waiting[0].fault == nil, p.waiting[0].fault
+	return p.waiting[0].Err == nil, p.waiting[0].Err
 }
 
-func batchLength(lines []itemLine) int {
+func batchLength(lines []input.Line) int {
 	size := 0
 	for i, line := range lines {
-		if size += len(line.item); line.fault != nil || i > 0 && size > pushBatchBytes {
+		if size += len(line.Item); line.Err != nil || i > 0 && size > pushBatchBytes {
 			return i
 		}
 	}
 	return len(lines)
 }
 
-// push sends the first count lines that are waiting. It halves a batch that is refused, to find the line at fault.
-func (p *pusher) push(ctx context.Context, s *session, count int) error {
+// push sends the first count lines that are waiting. It halves a batch that is refused, to find the line at problem.
+func (p *pusher) push(ctx context.Context, s *connect.Session, count int) error {
 	items := make([]json.RawMessage, count)
 	for i := range items {
-		items[i] = p.waiting[i].item
+		items[i] = p.waiting[i].Item
 	}
 	limited, cancel := context.WithTimeout(ctx, p.timeout.Std())
 	defer cancel()
@@ -150,11 +147,11 @@ func (p *pusher) push(ctx context.Context, s *session, count int) error {
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		err = p.explainTimeout(ctx, s)
 	}
-	return fmt.Errorf("stopped at line %d: %w", p.waiting[0].number, err)
+	return fmt.Errorf("stopped at line %d: %w", p.waiting[0].Number, err)
 }
 
-func (p *pusher) explainTimeout(ctx context.Context, s *session) error {
-	ctx, cancel := context.WithTimeout(ctx, min(callTimeout, p.timeout.Std()))
+func (p *pusher) explainTimeout(ctx context.Context, s *connect.Session) error {
+	ctx, cancel := context.WithTimeout(ctx, min(connect.CallTimeout, p.timeout.Std()))
 	defer cancel()
 	if status, err := s.Status(ctx, p.id); err == nil && status.Feed != nil && status.Feed.Pending > 0 {
 		return fmt.Errorf("the inbox of %s stayed full for %s, with %d pending; let its consumer catch up or raise --timeout, and push again",
@@ -170,5 +167,5 @@ func (p *pusher) summarise(asJSON bool) error {
 			spec.Pushed
 		}{p.taken, p.total})
 	}
-	return p.out.Pushed(p.taken, p.total)
+	return p.Out.Pushed(p.taken, p.total)
 }

@@ -4,7 +4,94 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 )
+
+const foregroundHelp = `Progress goes to standard error and the receipt to standard output. Ctrl-C cancels the
+run and still gives the receipt. With --state DIR, the same command after a crash resumes.
+
+` + exit.Help
+
+const watchHelp = `A watch prints its events on standard output, one JSON object a line, unless it delivers them
+elsewhere or wakes a consumer. Progress and its receipt go to standard error. The same command
+later goes on where it stopped; --fresh starts over.`
+
+func (a *app) waitCommand() *cobra.Command {
+	var (
+		fields input.WaitFlags
+		start  startFlags
+	)
+	command := &cobra.Command{
+		Use:   "wait URL...",
+		Short: "Poll a URL until a job ends or a service is healthy",
+		Long: `Poll a URL until a job ends or a service is healthy.
+
+With --until or --state-expr the body decides; both take jq, with . the body. With neither,
+this is a health check, which any 2xx other than 202 satisfies. For the fields that have no
+flag, save the output of --print-spec, add to it and use "run".
+
+Several URLs, or --need, make a group. Then --timeout, --id, --label and --description are
+the group's, and the other flags hold for each of its waits.
+
+` + foregroundHelp,
+		Example: `  pollkeeper wait http://localhost:8080/healthz --timeout 2m
+  pollkeeper wait https://api.example.com/exports/7 --until .ready --output .url --json
+  pollkeeper wait https://ci.example.com/runs/42 --bearer-env CI_TOKEN \
+    --state-expr .status --success passed --failure failed,cancelled
+  pollkeeper wait http://db:8080/healthz http://cache:8080/healthz --timeout 2m`,
+		Args:              someArguments("wait needs one URL or more, and none may be empty"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			run, err := fields.Spec(args, start.worker.BearerEnv)
+			if err != nil {
+				return err
+			}
+			return a.start(ctx, run, start)
+		}),
+	}
+	fields.Register(command)
+	start.worker.RegisterBearer(command.Flags())
+	start.register(command)
+	return command
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	var (
+		fields input.WatchFlags
+		start  startFlags
+	)
+	command := &cobra.Command{
+		Use:   "watch URL",
+		Short: "Follow a feed and hand on each new or changed item",
+		Long: `Follow a feed and hand on each new or changed item.
+
+Each EXPR is jq. Without --items or --format feed, the whole body is one item, sent whenever it
+changes. For the fields that have no flag, save the output of --print-spec, add to it and use "run".
+
+` + watchHelp + "\n\n" + exit.Help,
+		Example: `  pollkeeper watch https://blog.example.com/feed.xml --format feed --start now
+  pollkeeper watch https://api.example.com/orders --items .data --updated .updated_at \
+    --since-param updated_since --exec ./handle-order.sh
+  pollkeeper watch https://api.example.com/items --items .items --once \
+    --page-style cursor --page-param cursor --page-next .next_cursor`,
+		Args:              oneArgument("URL"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			watch, err := fields.Spec(args[0], start.worker.BearerEnv)
+			if err != nil {
+				return err
+			}
+			return a.start(ctx, watch, start)
+		}),
+	}
+	fields.Register(command)
+	start.registerForWatches(command.Flags())
+	start.worker.RegisterBearer(command.Flags())
+	start.register(command)
+	return command
+}
 
 func (a *app) runCommand() *cobra.Command {
 	var start startFlags
@@ -19,8 +106,8 @@ func (a *app) runCommand() *cobra.Command {
   pollkeeper run deploy.yaml --config worker.yaml --state .pollkeeper --receipt receipt.json
   pollkeeper run deploy.yaml --address temporal.example.com:7233 --detach`,
 		Args: oneArgument("FILE"),
-		RunE: action(func(ctx context.Context, args []string) error {
-			run, err := a.readSpec(ctx, args[0])
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			run, err := input.ReadSpec(ctx, a.Stdin, args[0])
 			if err != nil {
 				return err
 			}

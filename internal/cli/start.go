@@ -10,6 +10,10 @@ import (
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/foreground"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -18,9 +22,9 @@ import (
 
 // startFlags are shared by the commands that start a run.
 type startFlags struct {
-	target    targetFlags
-	receipt   receiptFlags
-	worker    configFlags
+	target    connect.Flags
+	receipt   foreground.ReceiptFlags
+	worker    input.ConfigFlags
 	detach    bool
 	printSpec bool
 	fresh     bool
@@ -29,11 +33,11 @@ type startFlags struct {
 
 func (f *startFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	f.receipt.register(flags)
+	f.receipt.Register(flags)
 	flags.BoolVar(&f.printSpec, "print-spec", false, "check the spec, print it as JSON and start nothing")
 	flags.BoolVar(&f.detach, "detach", false, "start it on an external Temporal, print its ID and exit")
-	f.worker.register(flags)
-	f.target.register(flags)
+	f.worker.Register(flags)
+	f.target.Register(flags)
 }
 
 func (f *startFlags) registerForWatches(flags *pflag.FlagSet) {
@@ -45,19 +49,19 @@ func (f *startFlags) registerForWatches(flags *pflag.FlagSet) {
 func (f startFlags) checkFor(run spec.Spec) error {
 	switch isWatch := run.Kind() == spec.KindWatch; {
 	case f.fresh && !isWatch:
-		return usagef("--fresh is for a watch; a %s has no checkpoint", run.Kind())
+		return exit.Usagef("--fresh is for a watch; a %s has no checkpoint", run.Kind())
 	case f.exec == "":
 	case !isWatch:
-		return usagef("--exec is for a watch; a %s has no events", run.Kind())
-	case !readsInbox(run):
-		return usagef("--exec: this watch already says where its events go; use one or the other")
+		return exit.Usagef("--exec is for a watch; a %s has no events", run.Kind())
+	case !foreground.ReadsInbox(run):
+		return exit.Usagef("--exec: this watch already says where its events go; use one or the other")
 	case f.detach:
-		return usagef("--exec: with --detach nothing stays to run it; deliver to a command sink in the worker's config")
+		return exit.Usagef("--exec: with --detach nothing stays to run it; deliver to a command sink in the worker's config")
 	}
 	return nil
 }
 
-// start checks all that it can, starts the run and, unless detached, sees it to its end.
+// start makes every check that it can, starts the run and, without --detach, follows it to its end.
 func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 	if err := f.checkFor(run); err != nil {
 		return err
@@ -73,99 +77,92 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 	if err != nil {
 		return err
 	}
-	s, err := a.open(ctx, t)
+	s, err := a.connector.Open(ctx, t)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	a.progress.Notef("Using %s.", t)
+	defer s.Close()
+	a.Progress.Notef("Using %s.", t)
 
-	// The worker comes second: it could end a run that is being resumed, which would then start anew.
+	// The run is submitted first. A worker could otherwise end the run that is to be resumed, and a new one would start.
 	started, err := a.submit(ctx, s, run, f)
 	if err != nil {
 		return err
 	}
 	if config != nil {
-		if err := s.hostForegroundWorker(*config); err != nil {
+		if err := s.HostForegroundWorker(*config); err != nil {
 			return err
 		}
 	}
-	a.noteMissingWorker(ctx, s)
+	s.NoteMissingWorker(ctx)
 	if hint := inboxHint(run, started.ID, t); hint != "" {
-		a.progress.Notef("%s", hint)
+		a.Progress.Notef("%s", hint)
 	}
 	if f.detach {
-		return a.printID(started, f.receipt.json)
+		return a.printID(started, f.receipt.JSON)
 	}
-	guest, awaited := started.Attached && t.external != nil, following(started.ID, run)
-	if readsInbox(run) {
-		return a.consume(ctx, s, awaited, f, guest)
-	}
-	f.receipt.aside = run.Kind() == spec.KindWatch && !f.receipt.json
-	if guest {
-		return a.followAsGuest(ctx, s, awaited, f.receipt)
-	}
-	return a.followAsOwner(ctx, s, awaited, f.receipt)
+	attached := started.Attached && t.External != nil
+	return a.Follow(ctx, s, foreground.Run{ID: started.ID, Spec: run, Attached: attached, Exec: f.exec}, f.receipt)
 }
 
 // prepare returns the target, and the config of the worker to host, if there is to be one.
-func (f startFlags) prepare(run spec.Spec, hasEngine bool) (target, *activities.Config, error) {
-	t, err := f.target.choose(hasEngine && !f.detach)
+func (f startFlags) prepare(run spec.Spec, hasEngine bool) (connect.Target, *activities.Config, error) {
+	t, err := f.target.Choose(hasEngine && !f.detach)
 	switch {
 	case err != nil:
 		return t, nil, err
-	case f.detach && t.external == nil:
-		return t, nil, usagef(`--detach: a private engine stops when this command exits; run "pollkeeper dev --state DIR", and detach without --state`)
-	case f.detach && f.receipt.file != "":
-		return t, nil, usagef(`--receipt: with --detach there is none yet; get it later with "attach" or "receipt"`)
-	case f.detach && f.worker.file != "":
-		return t, nil, usagef(`--config: with --detach this command hosts no worker; give the config to "worker" or "dev"`)
-	case t.external != nil && f.worker.bearerEnv != "":
-		return t, nil, usagef("--bearer-env: the workers of an external Temporal cannot read this environment; " +
+	case f.detach && t.External == nil:
+		return t, nil, exit.Usagef(`--detach: a private engine stops when this command exits; run "pollkeeper dev --state DIR", and detach without --state`)
+	case f.detach && f.receipt.File != "":
+		return t, nil, exit.Usagef(`--receipt: with --detach there is none yet; get it later with "attach" or "receipt"`)
+	case f.detach && f.worker.File != "":
+		return t, nil, exit.Usagef(`--config: with --detach this command hosts no worker; give the config to "worker" or "dev"`)
+	case t.External != nil && f.worker.BearerEnv != "":
+		return t, nil, exit.Usagef("--bearer-env: the workers of an external Temporal cannot read this environment; " +
 			"put a credential in their config and name it with --credential")
 	}
-	if run.Kind() == spec.KindWatch && t.external == nil && t.stateDir == "" {
-		if t.stateDir, err = watchHome(wire.IDOf(run)); err != nil {
+	if run.Kind() == spec.KindWatch && t.External == nil && t.StateDir == "" {
+		if t.StateDir, err = connect.WatchStateDir(wire.IDOf(run)); err != nil {
 			return t, nil, err
 		}
 	}
-	if err := f.receipt.check(); err != nil || t.external != nil && f.worker.file == "" {
+	if err := f.receipt.Check(); err != nil || t.External != nil && f.worker.File == "" {
 		return t, nil, err
 	}
-	config, err := f.worker.loadFor(run)
+	config, err := f.worker.LoadFor(run)
 	return t, &config, err
 }
 
-func (a *app) submit(ctx context.Context, s *session, run spec.Spec, f startFlags) (pollkeeper.Started, error) {
+func (a *app) submit(ctx context.Context, s *connect.Session, run spec.Spec, f startFlags) (pollkeeper.Started, error) {
 	if err := ctx.Err(); err != nil {
 		return pollkeeper.Started{}, err
 	}
 	// A start that a signal cut short might still go through, and nobody would cancel it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connect.CallTimeout)
 	defer cancel()
-	started, err := s.Start(ctx, run, pollkeeper.StartOptions{IDFromSpec: s.target.stateDir != "", Fresh: f.fresh, Consumed: readsInbox(run) && !f.detach})
+	started, err := s.Start(ctx, run, pollkeeper.StartOptions{IDFromSpec: s.Target.StateDir != "", Fresh: f.fresh, Consumed: foreground.ReadsInbox(run) && !f.detach})
 	switch {
-	case errors.Is(err, pollkeeper.ErrConflict) && s.ownsEngine:
-		return started, fmt.Errorf(`%w ("cancel" reaches it with --state %s)`, err, s.target.stateDir)
+	case errors.Is(err, pollkeeper.ErrConflict) && s.OwnsEngine:
+		return started, fmt.Errorf(`%w ("cancel" reaches it with --state %s)`, err, s.Target.StateDir)
 	case err != nil:
 		return started, err
 	case !started.Attached:
-		a.progress.Notef("Started %s.", started.ID)
-	case s.target.external == nil:
-		a.progress.Notef("Resumed %s.", started.ID)
+		a.Progress.Notef("Started %s.", started.ID)
+	case s.Target.External == nil:
+		a.Progress.Notef("Resumed %s.", started.ID)
 	default:
-		a.progress.Notef("Attached to %s, which was already running.", started.ID)
+		a.Progress.Notef("Attached to %s, which was already running.", started.ID)
 	}
 	return started, nil
 }
 
-// inboxHint tells a woken consumer how to reach a private engine, as "inbox ID" alone looks at localhost.
-func inboxHint(run spec.Spec, id string, t target) string {
+// inboxHint tells the consumer that a watch wakes how to reach a private engine, because "inbox ID" alone asks localhost.
+func inboxHint(run spec.Spec, id string, t connect.Target) string {
 	watch, ok := run.(spec.Watch)
-	if !ok || watch.Wake.Target == (spec.Target{}) || t.stateDir == "" {
+	if !ok || watch.Wake.Target == (spec.Target{}) || t.StateDir == "" {
 		return ""
 	}
-	return fmt.Sprintf(`Events wait in the inbox. Read them with "pollkeeper inbox %s --ack --state %s".`, id, t.stateDir)
+	return fmt.Sprintf(`Events wait in the inbox. Read them with "pollkeeper inbox %s --ack --state %s".`, id, t.StateDir)
 }
 
 func (a *app) printID(started pollkeeper.Started, asJSON bool) error {

@@ -4,30 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/pollkeeper/pollkeeper"
-	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// steerTimeout is above the time for which a run holds its answer for a request in flight.
-const steerTimeout = 2 * callTimeout
-
-// steering is a change to a run, in the shape of the client's methods.
-type steering func(*pollkeeper.Client, context.Context, string) (spec.Status, error)
-
 type steerFlags struct {
-	target targetFlags
+	target connect.Flags
 	json   bool
 }
 
 func (f *steerFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.json, "json", false, "print the status as JSON")
-	f.target.register(flags)
+	f.target.Register(flags)
 }
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -46,59 +44,101 @@ func (a *app) pollNowCommand() *cobra.Command {
 		"Poll once as soon as the server's pacing allows. A run that is paused polls once and stays paused.")
 }
 
-func (a *app) steerCommand(name string, change steering, short, long string) *cobra.Command {
+func (a *app) steerCommand(name string, change connect.Change, short, long string) *cobra.Command {
 	var f steerFlags
 	command := &cobra.Command{
-		Use:               name + " ID",
-		Short:             short,
-		Long:              long,
-		Example:           fmt.Sprintf("  pollkeeper %s orders\n  pollkeeper %[1]s orders --state .pollkeeper --json", name),
-		Args:              oneArgument("ID"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              action(func(ctx context.Context, args []string) error { return a.steer(ctx, args[0], change, f) }),
+		Use:     name + " ID",
+		Short:   short,
+		Long:    long,
+		Example: fmt.Sprintf("  pollkeeper %s orders\n  pollkeeper %[1]s orders --state .pollkeeper --json", name),
 	}
+	f.register(command.Flags())
+	return withID(command, func(ctx context.Context, id string) error { return a.steer(ctx, id, change, f) })
+}
+
+// steer makes a change and prints the status that follows.
+func (a *app) steer(ctx context.Context, id string, change connect.Change, f steerFlags) error {
+	return a.connector.Use(ctx, f.target, func(ctx context.Context, s *connect.Session) error {
+		if err := s.RequireRunning(ctx, id); err != nil {
+			return err
+		}
+		status, err := s.Steer(ctx, id, change)
+		if err != nil {
+			return err
+		}
+		if s.OwnsEngine {
+			a.Progress.Notef(`No process is polling for %s. The change is saved; "attach" resumes the run.`, id)
+		}
+		return a.printStatus(status, f.json)
+	})
+}
+
+func (a *app) updateCommand() *cobra.Command {
+	var (
+		fields input.PatchFlags
+		f      steerFlags
+	)
+	command := &cobra.Command{
+		Use:   "update ID [FILE]",
+		Short: "Change the spec of a run that is going on",
+		Long: `Change the spec of a wait or watch, which keeps its spend and checkpoint. Flags change only the
+fields they name. FILE ("-" is standard input) replaces the whole spec, and needs no ID if
+the spec gives one.
+
+Budgets count from the run's start. A change of url, items, key or version is refused.`,
+		Example: `  pollkeeper update orders --every 5m --label team=payments
+  pollkeeper update deploy-42 --timeout 2h
+  pollkeeper update orders.yaml`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || len(args) > 2 || slices.Contains(args, "") {
+				return errors.New("update takes an ID and flags, an ID and a FILE, or a FILE")
+			}
+			return nil
+		},
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			id, change, err := a.readUpdate(ctx, args, fields)
+			if err != nil {
+				return err
+			}
+			return a.steer(ctx, id, change, f)
+		}),
+	}
+	fields.Register(command.Flags())
 	f.register(command.Flags())
 	return command
 }
 
-// steer makes a change and prints the status that follows.
-func (a *app) steer(ctx context.Context, id string, change steering, f steerFlags) error {
-	return a.visit(ctx, f.target, func(ctx context.Context, s *session) error {
-		if err := a.requireRunning(ctx, s, id); err != nil {
-			return err
-		}
-		status, err := change.send(ctx, s, id)
-		if err != nil {
-			return err
-		}
-		if s.ownsEngine {
-			a.progress.Notef(`No process is polling for %s. The change is saved; "attach" resumes the run.`, id)
-		}
-		if f.json {
-			return view.JSON(a.Stdout, status)
-		}
-		return a.out.Status(status, time.Now())
-	})
+func (a *app) readUpdate(ctx context.Context, args []string, fields input.PatchFlags) (id string, _ connect.Change, _ error) {
+	patch, err := fields.Encode()
+	switch {
+	case err != nil:
+		return "", nil, err
+	case patch == nil:
+		return a.readReplacement(ctx, args)
+	case len(args) == 2:
+		return "", nil, exit.Usagef("FILE is the whole spec, so put the flags' fields in it, or leave it out")
+	}
+	return args[0], func(c *pollkeeper.Client, ctx context.Context, id string) (spec.Status, error) {
+		return c.Patch(ctx, id, patch)
+	}, nil
 }
 
-func (a *app) requireRunning(ctx context.Context, s *session, id string) error {
-	running, err := a.isRunning(ctx, s, id)
-	if err == nil && !running {
-		return fmt.Errorf(`%s has ended, so it cannot be changed; "receipt" shows how`, id)
+func (a *app) readReplacement(ctx context.Context, args []string) (id string, _ connect.Change, _ error) {
+	path := args[len(args)-1]
+	if _, err := os.Stat(path); err != nil && len(args) == 1 && path != "-" {
+		return "", nil, exit.Usagef("%q is not a file, and no flag says what to change; give a FILE, or a flag such as --every", path)
 	}
-	return err
-}
-
-func (change steering) send(ctx context.Context, s *session, id string) (spec.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, steerTimeout)
-	defer cancel()
-	var status spec.Status
-	err := s.unblocked(func() (err error) {
-		status, err = change(s.Client, ctx, id)
-		return err
-	})
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf(`no worker answered for %s, so the change may not have been made; check with "status" (%w)`, id, err)
+	run, err := input.ReadSpec(ctx, a.Stdin, path)
+	if err != nil {
+		return "", nil, err
 	}
-	return status, err
+	if id = args[0]; len(args) == 1 {
+		id = wire.IDOf(run)
+	}
+	if id == "" {
+		return "", nil, exit.Usagef(`%s has no id; name the run, as in "update ID FILE"`, path)
+	}
+	return id, func(c *pollkeeper.Client, ctx context.Context, id string) (spec.Status, error) {
+		return c.Update(ctx, id, run)
+	}, nil
 }

@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/foreground"
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
 )
 
@@ -59,4 +64,49 @@ func oneArgument(name string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// someArguments takes one argument or more, none of which is empty.
+func someArguments(complaint string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 || slices.Contains(args, "") {
+			return errors.New(complaint)
+		}
+		return nil
+	}
+}
+
+// refuseEmptyFlags catches an unset shell variable: --until "" would turn a wait into a health check.
+func refuseEmptyFlags(command *cobra.Command, _ []string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		if strings.TrimSpace(flag.Value.String()) == "" || isList && len(list.GetSlice()) == 0 {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	return err
+}
+
+// withID completes a command whose one argument is a run's ID.
+func withID(command *cobra.Command, body func(ctx context.Context, id string) error) *cobra.Command {
+	command.Args, command.ValidArgsFunction = oneArgument("ID"), cobra.NoFileCompletions
+	command.RunE = exit.Action(func(ctx context.Context, args []string) error { return body(ctx, args[0]) })
+	return command
+}
+
+// withSession is like withID, but also adds the flags that choose a Temporal, and runs body as [connect.Connector.Use] does.
+func (a *app) withSession(command *cobra.Command, body func(ctx context.Context, s *connect.Session, id string) error) *cobra.Command {
+	var target connect.Flags
+	target.Register(command.Flags())
+	return withID(command, func(ctx context.Context, id string) error {
+		return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error { return body(ctx, s, id) })
+	})
+}
+
+// addReceiptFlags adds the flags for a receipt, and has them checked before the command connects.
+func addReceiptFlags(command *cobra.Command) *foreground.ReceiptFlags {
+	var output foreground.ReceiptFlags
+	output.Register(command.Flags())
+	command.PreRunE = exit.Action(func(context.Context, []string) error { return output.Check() })
+	return &output
 }

@@ -14,9 +14,9 @@ const (
 	lastColumn  = 20
 )
 
-// columns aligns rows by their width on screen. To fit width, unless it is 0, the widest columns give way.
+// columns aligns rows by their width on screen. Unless width is 0, the widest columns are narrowed until the rows fit it.
 func columns(rows [][]string, width int) []string {
-	widths := make([]int, len(rows[0])-1) // the last column takes the rest
+	widths := make([]int, len(rows[0])-1) // The last column takes the rest.
 	total := lastColumn
 	for i := range widths {
 		for _, row := range rows {

@@ -14,18 +14,18 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// stand is how a member is doing. When not all members fit the screen, the lower stands are shown.
-type stand int
+// condition is how a member is activityWords. When not all members fit the screen, those that come first here are shown.
+type condition int
 
 const (
-	unsatisfied stand = iota
+	unsatisfied condition = iota
 	troubled
 	waiting
 	satisfied
 	cancelled
 )
 
-func standOf(member spec.Status) stand {
+func conditionOf(member spec.Status) condition {
 	if receipt := member.Receipt; receipt != nil {
 		switch receipt.Outcome {
 		case spec.Satisfied:
@@ -42,13 +42,13 @@ func standOf(member spec.Status) stand {
 	return waiting
 }
 
-func (s stand) color() color { return [...]color{red, yellow, cyan, green, yellow}[s] }
+func (s condition) color() color { return [...]color{red, yellow, cyan, green, yellow}[s] }
 
-// tally gives "2 satisfied, 5 waiting".
-func tally(members map[string]spec.Status) string {
-	counts := map[stand]int{}
+// countMembers returns words such as "2 satisfied, 5 waiting".
+func countMembers(members map[string]spec.Status) string {
+	counts := map[condition]int{}
 	for _, member := range members {
-		counts[standOf(member)]++
+		counts[conditionOf(member)]++
 	}
 	var parts []string
 	add := func(n int, word string) {
@@ -79,7 +79,7 @@ func (s Screen) memberTable(members map[string]spec.Status, now time.Time, width
 	names, hidden := inOrder(members), map[string]spec.Status{}
 	if height > 0 && len(names) >= height {
 		ranked := slices.Clone(names)
-		slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(standOf(members[a]), standOf(members[b])) })
+		slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(conditionOf(members[a]), conditionOf(members[b])) })
 		for _, name := range ranked[max(height-2, 0):] {
 			hidden[name] = members[name]
 		}
@@ -92,7 +92,7 @@ func (s Screen) memberTable(members map[string]spec.Status, now time.Time, width
 	}
 	lines := columns(rows, width)
 	if len(hidden) > 0 {
-		lines = append(lines, fit(fmt.Sprintf("… and %d more: %s", len(hidden), tally(hidden)), width))
+		lines = append(lines, fit(fmt.Sprintf("… and %d more: %s", len(hidden), countMembers(hidden)), width))
 	}
 	return lines
 }
@@ -102,15 +102,15 @@ func (s Screen) memberRow(name string, member spec.Status, now time.Time) []stri
 	return []string{
 		text.Line(name),
 		cmp.Or(text.Clip(last.State, maxStateBytes), "-"),
-		s.paint(standOf(member).color(), cmp.Or(text.Line(string(last.Class)), "-")),
+		s.paint(conditionOf(member).color(), cmp.Or(text.Line(string(last.Class)), "-")),
 		cmp.Or(text.Clip(valueWords(last.Progress), maxStateBytes), "-"),
 		strconv.Itoa(member.Spent.Polls),
-		text.Line(doing(member, now)),
+		text.Line(activityWords(member, now)),
 	}
 }
 
-// doing says how a member ended, or what comes before its next poll.
-func doing(member spec.Status, now time.Time) string {
+// activityWords says how a member ended, or what comes before its next poll.
+func activityWords(member spec.Status, now time.Time) string {
 	failure, failing := currentFailure(member)
 	switch {
 	case member.Receipt != nil:
@@ -120,7 +120,7 @@ func doing(member spec.Status, now time.Time) string {
 	case member.Paused:
 		return "paused"
 	case member.Held != "":
-		return "held " + span(member.NextPollAt.Sub(now).Round(time.Second)) + ": " + member.Held
+		return "held " + durationWords(member.NextPollAt.Sub(now).Round(time.Second)) + ": " + member.Held
 	case failing:
 		return fmt.Sprintf("attempt %d: %s", failure.Attempt, text.Clip(failure.Cause, maxCauseBytes))
 	}
@@ -138,7 +138,7 @@ func endWords(receipt *spec.Receipt) string {
 func (s Screen) liveTable(group spec.Status, now time.Time) []string {
 	width, height := s.Width()-margin, s.Height()-1
 	used := timeUsed(now.Sub(group.StartedAt).Truncate(time.Second), group.Budget) + ", " + requestsUsed(group.Spent, group.Budget)
-	summary := fit(s.paint(cyan, tally(group.Members))+" · "+used, width)
+	summary := fit(s.paint(cyan, countMembers(group.Members))+" · "+used, width)
 	if height < 4 {
 		return []string{summary}
 	}
@@ -146,36 +146,36 @@ func (s Screen) liveTable(group spec.Status, now time.Time) []string {
 }
 
 // memberEvents gives what has happened to each member, oldest first.
-func memberEvents(members map[string]spec.Status) []event {
-	var events []event
+func memberEvents(members map[string]spec.Status) []logLine {
+	var events []logLine
 	for _, name := range inOrder(members) {
 		own := history(members[name])
 		// Those two outcomes only repeat the last transition.
 		if receipt := members[name].Receipt; receipt != nil && receipt.Outcome != spec.Satisfied && receipt.Outcome != spec.TargetFailed {
-			own = append(own, event{receipt.EndedAt.UnixNano(), endWords(receipt)})
+			own = append(own, logLine{receipt.EndedAt.UnixNano(), endWords(receipt)})
 		}
 		for _, e := range own {
-			events = append(events, event{e.at, name + ": " + e.words})
+			events = append(events, logLine{e.at, name + ": " + e.words})
 		}
 	}
-	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(events, func(a, b logLine) int { return cmp.Compare(a.at, b.at) })
 	return events
 }
 
 // memberWarnings gives each warning once, with the members that have it.
 func memberWarnings(members map[string]spec.Status) []string {
 	var order []string
-	holders := map[string][]string{}
+	affected := map[string][]string{}
 	for _, name := range inOrder(members) {
 		for _, warning := range members[name].Warnings {
-			if holders[warning] = append(holders[warning], name); len(holders[warning]) == 1 {
+			if affected[warning] = append(affected[warning], name); len(affected[warning]) == 1 {
 				order = append(order, warning)
 			}
 		}
 	}
 	for i, warning := range order {
-		who := holders[warning][0]
-		if others := len(holders[warning]) - 1; others > 0 {
+		who := affected[warning][0]
+		if others := len(affected[warning]) - 1; others > 0 {
 			who += fmt.Sprintf(" and %d more", others)
 		}
 		order[i] = who + ": " + warning
@@ -183,7 +183,7 @@ func memberWarnings(members map[string]spec.Status) []string {
 	return order
 }
 
-// endedMembers gives the statuses that a group's receipt stands for.
+// endedMembers turns the members' receipts into statuses, so that one table serves running and ended groups.
 func endedMembers(group spec.Receipt) map[string]spec.Status {
 	members := map[string]spec.Status{}
 	for name, receipt := range group.Members {
@@ -192,8 +192,8 @@ func endedMembers(group spec.Receipt) map[string]spec.Status {
 	return members
 }
 
-// members ends a group's page with its members' outputs and warnings, and their table.
-func (s *sheet) members(screen Screen, members map[string]spec.Status, now time.Time, height int) {
+// members ends a group's report with its members' outputs and warnings, and their table.
+func (s *report) members(screen Screen, members map[string]spec.Status, now time.Time, height int) {
 	if len(members) == 0 {
 		return
 	}

@@ -1,5 +1,3 @@
-// Package view writes receipts, statuses and progress for people and for programs.
-// Text from a user or an API never reaches a terminal as a control code.
 package view
 
 import (
@@ -14,33 +12,21 @@ import (
 )
 
 // JSON writes value as one indented document.
-func JSON(w io.Writer, value any) error {
+func JSON(w io.Writer, value any) error { return writeJSON(w, value, "  ") }
+
+// Event writes an event as one line. It does so in a single write, so that a crash leaves only whole lines.
+func Event(w io.Writer, value spec.Event) error { return writeJSON(w, value, "") }
+
+func writeJSON(w io.Writer, value any, indent string) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
 	_, err := w.Write(escapeControls(encoded.String()))
 	return err
-}
-
-// Events writes one event a line, each in a write of its own, so that a crash leaves whole lines.
-func Events(w io.Writer, events []spec.Event) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	for _, event := range events {
-		line.Reset()
-		if err := encoder.Encode(event); err != nil {
-			return err
-		}
-		if _, err := w.Write(escapeControls(line.String())); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // escapeControls escapes the controls that JSON allows raw in a string, and a terminal obeys.

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,24 +12,33 @@ import (
 
 // List writes a table with a row for each run.
 func (s Screen) List(runs []spec.Summary, now time.Time) error {
-	var rows strings.Builder
-	rows.WriteString("ID\tKIND\tSTATUS\tAGE\tDESCRIPTION\n")
+	rows := [][]string{{"ID", "KIND", "STATUS", "AGE", "DESCRIPTION"}}
 	for _, run := range runs {
-		cells := []string{run.ID, string(run.Kind), standing(run), span(now.Sub(run.StartedAt).Round(time.Second)), run.Description}
+		rows = append(rows, []string{run.ID, string(run.Kind), statusWords(run), durationWords(now.Sub(run.StartedAt).Round(time.Second)), run.Description})
+	}
+	return s.write(table(rows) + footnotes(runs))
+}
+
+// Presets writes a table with a row for each preset.
+func (s Screen) Presets(presets []spec.Preset) error {
+	rows := [][]string{{"NAME", "KIND", "DESCRIPTION"}}
+	for _, preset := range presets {
+		rows = append(rows, []string{preset.Name, string(preset.Kind), preset.Description})
+	}
+	return s.write(table(rows))
+}
+
+func table(rows [][]string) string {
+	var out strings.Builder
+	aligned := tabwriter.NewWriter(&out, 0, 0, gutter, ' ', 0)
+	for _, cells := range rows {
 		for i, cell := range cells {
 			cells[i] = text.Line(cell)
 		}
-		rows.WriteString(strings.Join(cells, "\t") + "\n")
+		_, _ = fmt.Fprintln(aligned, strings.Join(cells, "\t")) // Writing to a Builder cannot fail.
 	}
-	table := tabwriter.NewWriter(s.Out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, rows.String()); err != nil {
-		return err
-	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := io.WriteString(s.Out, footnotes(runs))
-	return err
+	_ = aligned.Flush()
+	return out.String()
 }
 
 // footnotes say why runs need attention, which is too long for a column.
@@ -50,7 +58,7 @@ func footnotes(runs []spec.Summary) string {
 	return "\n" + strings.Join(notes, "\n") + "\n"
 }
 
-func standing(run spec.Summary) string {
+func statusWords(run spec.Summary) string {
 	switch {
 	case run.Outcome != "":
 		return fmt.Sprintf("%s (%s)", run.Outcome, run.Reason)

@@ -21,7 +21,7 @@ const (
 	// margin leaves room for the echo of ^C: a line that has wrapped cannot be erased.
 	margin        = 3
 	maxCauseBytes = 40
-	// remembered is far more events than one status holds, and bounds a run of months.
+	// remembered is how many logged lines are kept to avoid repeats. It is far more than one status has.
 	remembered = 1 << 14
 )
 
@@ -31,24 +31,24 @@ type Progress struct {
 	screen Screen
 
 	mu        sync.Mutex
-	logged    *simplelru.LRU[event, struct{}]
-	drawn     int // live lines on the screen
+	logged    *simplelru.LRU[logLine, struct{}]
+	drawn     int // This many live lines are on the screen.
 	suspended int
-	events    int  // a watch's events, as last logged
-	polled    bool // whether a watch's first complete poll is logged
-	// These are as last logged.
+	// The fields below are as they were last logged, so that only changes are written.
+	events            int
+	polled            bool // A watch has made a complete poll.
 	paused, unhealthy bool
 	advice            spec.AdviceReason
 }
 
-type event struct {
-	at    int64 // Unix nanoseconds; 0 for a warning, which has no time of its own
+type logLine struct {
+	at    int64 // This is in Unix nanoseconds. It is 0 for a warning, which has no time of its own.
 	words string
 }
 
 // NewProgress returns a Progress that writes to screen.
 func NewProgress(screen Screen) *Progress {
-	logged, _ := simplelru.NewLRU[event, struct{}](remembered, nil) // fails only for a size below 1
+	logged, _ := simplelru.NewLRU[logLine, struct{}](remembered, nil) // This fails only for a size below 1.
 	return &Progress{screen: screen, logged: logged}
 }
 
@@ -79,12 +79,12 @@ func (p *Progress) Suspend() (resume func()) {
 	}
 }
 
-// Plain gives up the live line for a log, also on a terminal.
-func (p *Progress) Plain() {
+// SetScreen sends all further progress to screen. One with no Width gets a log in place of the live line.
+func (p *Progress) SetScreen(screen Screen) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	p.screen.Width, p.screen.Height = nil, nil
+	p.screen = screen
 }
 
 // Show writes what is new in status.
@@ -106,7 +106,7 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 	}
 }
 
-func (p *Progress) log(events []event, now time.Time) {
+func (p *Progress) log(events []logLine, now time.Time) {
 	for _, e := range events {
 		if _, done := p.logged.Get(e); done {
 			continue
@@ -123,11 +123,11 @@ func (p *Progress) log(events []event, now time.Time) {
 // logCondition writes a line for each pause, change of health and new piece of advice.
 func (p *Progress) logCondition(status spec.Status, now time.Time) {
 	note := func(words string) { p.writeLine(now.Local().Format(time.TimeOnly) + " " + words) }
-	if advice := status.Advice; advice != nil && advice.Reason != p.advice { // its counts change with every poll
+	if advice := status.Advice; advice != nil && advice.Reason != p.advice { // The message changes with every poll.
 		p.advice = advice.Reason
 		note("advice: " + advice.Message)
 	}
-	if status.Receipt != nil { // an end is no recovery
+	if status.Receipt != nil { // A run that has ended must not be logged as healthy or resumed.
 		return
 	}
 	switch unhealthy := status.Unhealthy != ""; {
@@ -145,7 +145,7 @@ func (p *Progress) logCondition(status spec.Status, now time.Time) {
 	p.paused, p.unhealthy = status.Paused, status.Unhealthy != ""
 }
 
-// logFeed writes a line for a watch's new events. Of the quiet polls, only a first one leaves a line.
+// logFeed writes a line for a watch's new events. A poll with no events leaves a line only if it is the first.
 func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	feed := status.Feed
 	if feed == nil || status.Receipt != nil {
@@ -154,7 +154,7 @@ func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	events, polled := feed.Delivered+feed.Pending, !feed.LastCompletePoll.IsZero() && status.Spent.Polls > 0
 	stamp := now.Local().Format(time.TimeOnly)
 	if events > p.events {
-		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, count(events-p.events, 0, "event"), events))
+		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, quantity(events-p.events, "event"), events))
 	} else if polled && !p.polled && events == 0 {
 		p.writeLine(stamp + " nothing new")
 	}
@@ -186,17 +186,17 @@ func (p *Progress) eraser() string {
 func (p *Progress) write(s string) { _, _ = io.WriteString(p.screen.Out, s) }
 
 func (p *Progress) liveLine(status spec.Status, now time.Time) string {
-	state, tint := "starting", cyan
+	state, shade := "starting", cyan
 	if status.Feed != nil {
 		state = eventWords(status.Feed)
 	} else if status.Last != nil {
 		state = observed(status.Last)
 		if status.Last.Class == spec.ClassBlocked || status.Last.Class == spec.ClassUnknown {
-			tint = yellow
+			shade = yellow
 		}
 	}
 	if failure, ok := currentFailure(status); ok {
-		state, tint = fmt.Sprintf("attempt %d: %s", failure.Attempt, text.Clip(failure.Cause, maxCauseBytes)), yellow
+		state, shade = fmt.Sprintf("attempt %d: %s", failure.Attempt, text.Clip(failure.Cause, maxCauseBytes)), yellow
 	}
 	used := []string{timeUsed(now.Sub(status.StartedAt).Truncate(time.Second), status.Budget)}
 	if status.Budget.Polls > 0 {
@@ -204,7 +204,7 @@ func (p *Progress) liveLine(status spec.Status, now time.Time) string {
 	}
 	used = append(used, requestsUsed(status.Spent, status.Budget))
 	// What matters most comes first, as a narrow terminal cuts the end.
-	parts := []string{p.screen.paint(tint, state), nextPoll(status, now), strings.Join(used, ", ")}
+	parts := []string{p.screen.paint(shade, state), nextPoll(status, now), strings.Join(used, ", ")}
 	if status.Held != "" {
 		parts = append(parts, text.Line(status.Held))
 	}
@@ -212,30 +212,30 @@ func (p *Progress) liveLine(status spec.Status, now time.Time) string {
 }
 
 // history gives the transitions and failed attempts of a status and its receipt, oldest first.
-func history(status spec.Status) []event {
+func history(status spec.Status) []logLine {
 	transitions := status.Transitions
 	if status.Receipt != nil {
 		transitions = slices.Concat(transitions, status.Receipt.Transitions)
 	}
-	var events []event
+	var events []logLine
 	for _, failure := range status.Failures {
-		events = append(events, event{failure.At.UnixNano(), failureWords(failure)})
+		events = append(events, logLine{failure.At.UnixNano(), failureWords(failure)})
 	}
 	for _, transition := range transitions {
-		events = append(events, event{transition.At.UnixNano(), stateWords(transition.Class, transition.State)})
+		events = append(events, logLine{transition.At.UnixNano(), stateWords(transition.Class, transition.State)})
 	}
-	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(events, func(a, b logLine) int { return cmp.Compare(a.at, b.at) })
 	return events
 }
 
-func warnings(status spec.Status) []event {
+func warnings(status spec.Status) []logLine {
 	all := status.Warnings
 	if status.Receipt != nil {
 		all = slices.Concat(all, status.Receipt.Warnings)
 	}
-	var events []event
+	var events []logLine
 	for _, warning := range all {
-		events = append(events, event{words: "warning: " + warning})
+		events = append(events, logLine{words: "warning: " + warning})
 	}
 	return events
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -12,20 +11,20 @@ import (
 
 const (
 	maxPathStates = 8
-	// receiptMembers is the height of a receipt's table on a terminal, where the verdict should stay in sight.
+	// receiptMembers is the height of a receipt's table on a terminal, where the outcome should stay in sight.
 	receiptMembers = 14
 )
 
-// sheet is a heading over rows of names and values.
-type sheet struct{ strings.Builder }
+// report is a heading over rows of names and values.
+type report struct{ strings.Builder }
 
-func (s *sheet) row(name, value string) {
+func (s *report) row(name, value string) {
 	if value != "" {
 		fmt.Fprintf(&s.Builder, "  %-8s %s\n", name, text.Line(value))
 	}
 }
 
-func (s *sheet) seen(last *spec.Observation, transitions []spec.Transition) {
+func (s *report) seen(last *spec.Observation, transitions []spec.Transition) {
 	var states []string
 	if len(transitions) > maxPathStates {
 		states, transitions = []string{"…"}, transitions[len(transitions)-maxPathStates:]
@@ -44,34 +43,34 @@ func (s *sheet) seen(last *spec.Observation, transitions []spec.Transition) {
 	if last.HTTPStatus != 0 {
 		response = fmt.Sprintf("HTTP %d", last.HTTPStatus)
 	}
-	if last.Class == "" { // as in a watch
+	if last.Class == "" { // A watch's responses have no class.
 		s.row("last", response)
 		return
 	}
-	if response == last.State { // as in a health check
+	if response == last.State { // A health check's state is its HTTP status.
 		s.row("last", observed(last))
 		return
 	}
 	s.row("last", observed(last)+", "+response)
 }
 
-func (s *sheet) feed(feed *spec.Feed) {
+func (s *report) feed(feed *spec.Feed) {
 	if feed == nil {
 		return
 	}
 	s.row("events", eventWords(feed))
-	s.row("quiet", fmt.Sprintf("%s, %s, %d not modified", count(feed.Duplicates, 0, "duplicate"), count(feed.EmptyPolls, 0, "empty poll"), feed.NotModified))
+	s.row("quiet", fmt.Sprintf("%s, %s, %d not modified", quantity(feed.Duplicates, "duplicate"), quantity(feed.EmptyPolls, "empty poll"), feed.NotModified))
 	polled := "no complete poll yet"
 	if !feed.LastCompletePoll.IsZero() {
-		polled = "last complete poll at " + moment(feed.LastCompletePoll)
+		polled = "last complete poll at " + timeWords(feed.LastCompletePoll)
 	}
 	s.row("polled", polled)
 	if !feed.Watermark.IsZero() {
-		s.row("read to", "watermark "+moment(feed.Watermark))
+		s.row("read to", "watermark "+timeWords(feed.Watermark))
 	}
 }
 
-func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
+func (s *report) spent(spent spec.Spent, budget spec.Budget) {
 	words := strings.Join([]string{timeUsed(spent.Time.Std(), budget), count(spent.Polls, budget.Polls, "poll"), requestsUsed(spent, budget)}, ", ")
 	if !spent.Exact {
 		words += " (at most)"
@@ -79,13 +78,13 @@ func (s *sheet) spent(spent spec.Spent, budget spec.Budget) {
 	s.row("spent", words)
 }
 
-func (s *sheet) advice(advice *spec.Advice) {
+func (s *report) advice(advice *spec.Advice) {
 	if advice != nil {
 		s.row("advice", advice.Message)
 	}
 }
 
-func (s *sheet) warnings(warnings []string) {
+func (s *report) warnings(warnings []string) {
 	for _, warning := range warnings {
 		s.row("warning", warning)
 	}
@@ -93,24 +92,23 @@ func (s *sheet) warnings(warnings []string) {
 
 // Receipt writes how a run ended.
 func (s Screen) Receipt(receipt spec.Receipt) error {
-	var page sheet
+	var out report
 	verdict := s.paint(outcomeColor(receipt.Outcome), text.Line(string(receipt.Outcome)))
-	page.WriteString(verdict + text.Line(fmt.Sprintf(" (%s): %s", receipt.Reason, receipt.Message)) + "\n")
-	page.row("id", receipt.ID)
-	page.row("labels", labelWords(receipt.Labels))
-	page.seen(receipt.Last, receipt.Transitions)
-	page.feed(receipt.Feed)
-	page.spent(receipt.Spent, spec.Budget{})
-	page.row("output", valueWords(receipt.Output))
-	page.advice(receipt.Advice)
-	page.warnings(receipt.Warnings)
+	out.WriteString(verdict + text.Line(fmt.Sprintf(" (%s): %s", receipt.Reason, receipt.Message)) + "\n")
+	out.row("id", receipt.ID)
+	out.row("labels", labelWords(receipt.Labels))
+	out.seen(receipt.Last, receipt.Transitions)
+	out.feed(receipt.Feed)
+	out.spent(receipt.Spent, spec.Budget{})
+	out.row("output", valueWords(receipt.Output))
+	out.advice(receipt.Advice)
+	out.warnings(receipt.Warnings)
 	height := 0
 	if s.Height != nil {
 		height = receiptMembers
 	}
-	page.members(s, endedMembers(receipt), receipt.EndedAt, height)
-	_, err := io.WriteString(s.Out, page.String())
-	return err
+	out.members(s, endedMembers(receipt), receipt.EndedAt, height)
+	return s.write(out.String())
 }
 
 func outcomeColor(outcome spec.Outcome) color {
@@ -128,7 +126,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	if status.Receipt != nil {
 		return s.Receipt(*status.Receipt)
 	}
-	var page sheet
+	var out report
 	heading := s.paint(cyan, "running")
 	if status.Paused {
 		heading = s.paint(yellow, "paused")
@@ -136,28 +134,27 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	if status.Unhealthy != "" {
 		heading += ", " + s.paint(red, "unhealthy")
 	}
-	page.WriteString(heading + ": " + text.Line(status.Description) + "\n")
-	page.row("id", status.ID)
-	page.row("cause", status.Unhealthy)
-	page.row("labels", labelWords(status.Labels))
-	page.row("started", moment(status.StartedAt))
-	page.seen(status.Last, status.Transitions)
-	page.feed(status.Feed)
-	page.spent(status.Spent, status.Budget)
+	out.WriteString(heading + ": " + text.Line(status.Description) + "\n")
+	out.row("id", status.ID)
+	out.row("cause", status.Unhealthy)
+	out.row("labels", labelWords(status.Labels))
+	out.row("started", timeWords(status.StartedAt))
+	out.seen(status.Last, status.Transitions)
+	out.feed(status.Feed)
+	out.spent(status.Spent, status.Budget)
 	if status.Kind == spec.KindGroup {
-		page.row("now", tally(status.Members))
+		out.row("now", countMembers(status.Members))
 	} else {
-		page.row("now", nextPoll(status, now))
+		out.row("now", nextPoll(status, now))
 	}
-	page.row("held by", status.Held)
+	out.row("held by", status.Held)
 	if failure, ok := currentFailure(status); ok {
-		page.row("trouble", failureWords(failure))
+		out.row("trouble", failureWords(failure))
 	}
-	page.advice(status.Advice)
-	page.warnings(status.Warnings)
-	page.members(s, status.Members, now, 0)
-	_, err := io.WriteString(s.Out, page.String())
-	return err
+	out.advice(status.Advice)
+	out.warnings(status.Warnings)
+	out.members(s, status.Members, now, 0)
+	return s.write(out.String())
 }
 
 // currentFailure is the last failed attempt, unless a poll has been read since.
@@ -167,4 +164,18 @@ func currentFailure(status spec.Status) (spec.FailedAttempt, bool) {
 	}
 	failure := status.Failures[len(status.Failures)-1]
 	return failure, status.Last == nil || !status.Last.At.After(failure.At)
+}
+
+// Pushed writes what became of the items that a watch took.
+func (s Screen) Pushed(items int, pushed spec.Pushed) error {
+	words := fmt.Sprintf("%s: %d new, %s", quantity(items, "item"), pushed.Events, quantity(pushed.Duplicates, "duplicate"))
+	if dropped := items - pushed.Events - pushed.Duplicates; dropped > 0 {
+		words += fmt.Sprintf(", %d left out by select, changes or start", dropped)
+	}
+	return s.write(words + "\n")
+}
+
+// Step writes what "apply" does to one watch.
+func (s Screen) Step(action, id string) error {
+	return s.write(fmt.Sprintf("%-6s %s\n", action, text.Line(id)))
 }

@@ -1,3 +1,5 @@
+// Package view writes receipts, statuses, progress, plans and probes for people and for programs. Text from a user or an API
+// never reaches a terminal as a control code.
 package view
 
 import (
@@ -50,4 +52,9 @@ func (s Screen) paint(c color, words string) string {
 		return words
 	}
 	return string(c) + words + "\x1b[0m"
+}
+
+func (s Screen) write(words string) error {
+	_, err := io.WriteString(s.Out, words)
+	return err
 }

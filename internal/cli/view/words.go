@@ -18,8 +18,8 @@ const (
 	dateAndTime   = "2006-01-02 15:04:05 MST"
 )
 
-// span rounds d to what a reader cares for.
-func span(d time.Duration) string {
+// durationWords rounds d to seconds, or to tenths of a second if it is short.
+func durationWords(d time.Duration) string {
 	unit := time.Second
 	if d < 10*time.Second {
 		unit = 100 * time.Millisecond
@@ -27,9 +27,9 @@ func span(d time.Duration) string {
 	return spec.Duration(max(d, 0).Round(unit)).String()
 }
 
-func moment(t time.Time) string { return t.Local().Format(dateAndTime) }
+func timeWords(t time.Time) string { return t.Local().Format(dateAndTime) }
 
-// stateWords gives "running (pending)", or the class alone if the state adds nothing.
+// stateWords returns words such as "running (pending)", or the class alone if the state adds nothing.
 func stateWords(class spec.Class, state string) string {
 	if state == "" || strings.EqualFold(state, string(class)) {
 		return text.Line(string(class))
@@ -56,12 +56,12 @@ func valueWords(value json.RawMessage) string {
 
 func timeUsed(elapsed time.Duration, budget spec.Budget) string {
 	if budget.Time > 0 {
-		return span(elapsed) + " of " + budget.Time.String()
+		return durationWords(elapsed) + " of " + budget.Time.String()
 	}
-	return span(elapsed)
+	return durationWords(elapsed)
 }
 
-// requestsUsed gives "4/500 requests", and what they cost if they cost anything.
+// requestsUsed returns words such as "4/500 requests", with their cost if they have one.
 func requestsUsed(spent spec.Spent, budget spec.Budget) string {
 	words := count(spent.Requests, budget.Requests, "request")
 	if spent.Cost > 0 || budget.Cost > 0 {
@@ -74,13 +74,10 @@ func requestsUsed(spent spec.Spent, budget spec.Budget) string {
 }
 
 func count(used, limit int, noun string) string {
-	switch {
-	case limit > 0:
+	if limit > 0 {
 		return fmt.Sprintf("%d/%d %ss", used, limit, noun)
-	case used == 1:
-		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", used, noun)
+	return quantity(used, noun)
 }
 
 func nextPoll(status spec.Status, now time.Time) string {
@@ -88,13 +85,13 @@ func nextPoll(status spec.Status, now time.Time) string {
 	case status.NextPollAt.IsZero():
 		return "no poll due"
 	case left > 0:
-		return "next poll in " + span((left + time.Second - 1).Truncate(time.Second))
+		return "next poll in " + durationWords((left + time.Second - 1).Truncate(time.Second))
 	}
 	return "polling"
 }
 
 func failureWords(failure spec.FailedAttempt) string {
-	return fmt.Sprintf("attempt %d failed: %s; next try in %s", failure.Attempt, text.Line(failure.Cause), span(failure.Delay.Std()))
+	return fmt.Sprintf("attempt %d failed: %s; next try in %s", failure.Attempt, text.Line(failure.Cause), durationWords(failure.Delay.Std()))
 }
 
 func eventWords(feed *spec.Feed) string {
@@ -107,4 +104,35 @@ func labelWords(labels map[string]string) string {
 		pairs = append(pairs, name+"="+labels[name])
 	}
 	return strings.Join(pairs, ", ")
+}
+
+// clause returns a phrase, or "" if it does not apply.
+func clause(applies bool, format string, args ...any) string {
+	if !applies {
+		return ""
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// clauses joins the phrases that are not empty.
+func clauses(separator string, phrases ...string) string {
+	var kept []string
+	for _, phrase := range phrases {
+		if phrase != "" {
+			kept = append(kept, phrase)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+func commaList[T any](values []T) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = fmt.Sprint(value)
+	}
+	return strings.Join(words, ", ")
+}
+
+func quantity[N int | int64](n N, noun string) string {
+	return fmt.Sprintf("%d %s%s", n, noun, clause(n != 1, "s"))
 }

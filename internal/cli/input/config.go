@@ -1,0 +1,143 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// ConfigFlags give a hosted worker its config.
+type ConfigFlags struct {
+	File string
+	// BearerEnv names the environment variable that has a token.
+	BearerEnv string
+}
+
+// Register adds --config.
+func (f *ConfigFlags) Register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.File, "config", "", "host a worker with the credentials and rules in `FILE`")
+}
+
+// RegisterBearer adds --bearer-env.
+func (f *ConfigFlags) RegisterBearer(flags *pflag.FlagSet) {
+	flags.StringVar(&f.BearerEnv, "bearer-env", "", "send the token in the environment variable `VAR`")
+}
+
+// Load reads the config's file. With no file, the config is empty.
+func (f ConfigFlags) Load() (activities.Config, error) {
+	if f.File == "" {
+		return activities.Config{}, nil
+	}
+	config, err := activities.LoadConfig(f.File)
+	if err != nil {
+		return config, exit.Usagef("%w", err)
+	}
+	return config, nil
+}
+
+// LoadFor returns the config, and fails unless it has every credential and sink that run names.
+func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
+	config, err := f.Load()
+	if err != nil {
+		return config, err
+	}
+	if f.BearerEnv != "" {
+		if err := addBearer(&config, f.BearerEnv, run); err != nil {
+			return config, err
+		}
+	}
+	switch run := run.(type) {
+	case spec.Wait:
+		err = requireWait(config, "", run)
+	case spec.Watch:
+		err = cmp.Or(requireName("credential", run.Credential, "credentials", config.Credentials),
+			requireTarget(config, "deliver", run.Deliver.Target), requireTarget(config, "wake", run.Wake.Target))
+	case spec.Group:
+		for _, name := range run.Names() {
+			err = cmp.Or(err, requireWait(config, "waits."+name+".", run.Waits[name]))
+		}
+	}
+	return config, err
+}
+
+// soleOrigin returns the origin that all of a valid spec's URLs share. It fails if they have several, so that a token goes to
+// only one.
+func soleOrigin(run spec.Spec) (string, error) {
+	var urls []string
+	switch run := run.(type) {
+	case spec.Wait:
+		urls = append(urls, run.URL)
+	case spec.Watch:
+		urls = append(urls, run.URL)
+	case spec.Group:
+		for _, name := range run.Names() {
+			urls = append(urls, run.Waits[name].URL)
+		}
+	}
+	origin, err := weburl.Origin(urls[0])
+	for _, url := range urls {
+		if other, _ := weburl.Origin(url); other != origin {
+			return "", fmt.Errorf("one token would go to both %s and %s; list its origins in a --config file and use --credential", origin, other)
+		}
+	}
+	return origin, err
+}
+
+// bearerCredential names the credential that --bearer-env makes.
+func bearerCredential(variable string) string { return "env-" + variable }
+
+func addBearer(config *activities.Config, variable string, run spec.Spec) error {
+	// The error does not repeat the name: it may be the token, given by mistake.
+	if strings.TrimSpace(os.Getenv(variable)) == "" {
+		return exit.Usagef("--bearer-env: that variable is empty or not exported; give its name, with no $")
+	}
+	origin, err := soleOrigin(run)
+	if err != nil {
+		return exit.Usagef("--bearer-env: %w", err)
+	}
+	if config.Credentials == nil {
+		config.Credentials = map[string]activities.Credential{}
+	}
+	config.Credentials[bearerCredential(variable)] = activities.Credential{Origins: []string{origin}, Bearer: &activities.Secret{Env: variable}}
+	if err := config.Validate(); err != nil {
+		return exit.Usagef("--bearer-env: %w", err)
+	}
+	return nil
+}
+
+func requireWait(config activities.Config, prefix string, wait spec.Wait) error {
+	return cmp.Or(
+		requireName(prefix+"credential", wait.Credential, "credentials", config.Credentials),
+		requireName(prefix+"result_sink", wait.ResultSink, "sinks", config.Sinks),
+	)
+}
+
+func requireTarget(config activities.Config, field string, target spec.Target) error {
+	return cmp.Or(
+		requireName(field+".credential", target.Credential, "credentials", config.Credentials),
+		requireName(field+".sink", target.Sink, "sinks", config.Sinks),
+	)
+}
+
+// requireName checks that a spec's field is empty or names an entry in a section of the config.
+func requireName[Entry any](field, name, section string, entries map[string]Entry) error {
+	if _, found := entries[name]; found || name == "" {
+		return nil
+	}
+	if len(entries) == 0 {
+		return exit.Usagef("%s: %q is not defined; give --config a file that lists it under %s", field, name, section)
+	}
+	closest := document.Nearest(name, slices.Collect(maps.Keys(entries)))
+	return exit.Usagef("%s: %q is not in the worker's config; did you mean %q?", field, name, closest)
+}

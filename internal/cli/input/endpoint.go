@@ -1,0 +1,101 @@
+package input
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// endpointFlags fill in the fields that waits and watches share.
+type endpointFlags struct {
+	meta            spec.Meta
+	endpoint        spec.Endpoint
+	headers, labels []string
+}
+
+// endpointHelp has the words in which the help of wait and watch differs.
+type endpointHelp struct{ formats, timeout, every string }
+
+func (f *endpointFlags) Register(flags *pflag.FlagSet, help endpointHelp) {
+	e := &f.endpoint
+	flags.StringVar((*string)(&e.Format), "format", "", "read the body as `FORMAT`: "+help.formats)
+	flags.Var((*Duration)(&e.Budget.Time), "timeout", "give up after `DURATION`: 90s, 2h, 7d (default "+help.timeout+")")
+	flags.Var((*Duration)(&e.Poll.Every), "every", "`DURATION` between polls (default "+help.every+")")
+	flags.Var((*Count)(&e.Budget.Polls), "max-polls", "give up after `N` polls")
+	flags.Var((*Count)(&e.Budget.Requests), "max-requests", "give up after `N` requests, retries included")
+	flags.StringVar(&f.meta.ID, "id", "", "the run's `ID`; one that is running is attached to")
+	flags.StringArrayVar(&f.labels, "label", nil, "label the run with `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.meta.Description, "description", "", "`TEXT` for lists and the receipt (default: the URL)")
+	f.registerRequest(flags)
+}
+
+func (f *endpointFlags) registerRequest(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send the header `NAME:VALUE`; repeatable; no secrets")
+	flags.StringVar(&f.endpoint.Credential, "credential", "", "use the credential `NAME` from the worker's config")
+}
+
+func (f endpointFlags) read(url, bearerEnv string) (meta spec.Meta, endpoint spec.Endpoint, err error) {
+	meta, endpoint = f.meta, f.endpoint
+	endpoint.URL = url
+	if bearerEnv != "" {
+		if endpoint.Credential != "" {
+			return meta, endpoint, exit.Usagef("--bearer-env and --credential both say how to sign in; use one")
+		}
+		endpoint.Credential = bearerCredential(bearerEnv)
+	}
+	if endpoint.Headers, err = pairs("header", ":", f.headers); err == nil {
+		meta.Labels, err = Labels(f.labels)
+	}
+	return meta, endpoint, err
+}
+
+// nameFlag rewrites a spec's error to name the flag that the user typed, and not the spec's field. A flag's name is its
+// field's path with dashes, unless renamed gives another.
+func nameFlag(err error, renamed map[string]string) error {
+	if err == nil {
+		return nil
+	}
+	fault, ok := errors.AsType[*document.Error](err)
+	if !ok || fault.Path == "" {
+		return exit.Usagef("%w", err)
+	}
+	flag := "--" + strings.ReplaceAll(fault.Path, ".", "-")
+	switch header, isHeader := strings.CutPrefix(fault.Path, "headers."); {
+	case renamed[fault.Path] != "":
+		flag = renamed[fault.Path]
+	case isHeader:
+		flag = "--header " + header
+	case fault.Path == "url":
+		flag = "URL"
+	case fault.Path == "labels":
+		flag = "--label"
+	case fault.Path == "poll.every", fault.Path == "poll.max":
+		flag = "--every"
+	}
+	return exit.Usagef("%s: %s", flag, fault.Message)
+}
+
+// addPresetFlag adds --preset, which completes to the presets of these kinds.
+func addPresetFlag(command *cobra.Command, name *string, kinds ...spec.Kind) {
+	command.Flags().StringVar(name, "preset", "", "take the vendor's rules from the preset `NAME`; \"presets\" lists them")
+	_ = command.RegisterFlagCompletionFunc("preset", CompletePresets(kinds...)) // The flag exists, so this cannot fail.
+}
+
+// CompletePresets gives a shell the names of the presets of these kinds.
+func CompletePresets(kinds ...spec.Kind) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		for _, preset := range spec.Presets() {
+			if slices.Contains(kinds, preset.Kind) {
+				names = append(names, cobra.CompletionWithDesc(preset.Name, preset.Description))
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}

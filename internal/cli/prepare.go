@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
+	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
+	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "plan FILE",
+		Short: "Show what a spec will do and spend, and its risks",
+		Long: `Show what a spec will do, with every default filled in, what it can spend, and
+what in it is risky. FILE may be "-" for standard input. No request is made.
+
+Exit codes: 0 a valid spec, with or without warnings; 2 a bad flag or spec.`,
+		Example: `  pollkeeper plan examples/watch.yaml
+  pollkeeper plan deploy.yaml --json | jq -e '.warnings == []'`,
+		Args: oneArgument("FILE"),
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			run, err := input.ReadSpec(ctx, a.Stdin, args[0])
+			if err != nil {
+				return err
+			}
+			planned, err := plan.Of(run)
+			if err != nil {
+				return exit.Usagef("%w", err)
+			}
+			if asJSON {
+				return view.JSON(a.Stdout, planned)
+			}
+			return a.Out.Plan(planned)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	return command
+}
+
+func (a *app) probeCommand() *cobra.Command {
+	var f input.ProbeFlags
+	command := &cobra.Command{
+		Use:   "probe URL|FILE",
+		Short: "Make one request, to suggest a spec or try one out",
+		Long: `Make one request, with no workflow.
+
+With a URL, print a suggested spec that "run" accepts; its comments mark the
+guesses. With a FILE ("-" is standard input), show what that spec's rules make
+of the first response; a group takes one request for each member. Nothing is
+delivered or remembered.
+
+Exit codes: 0 the response was readable; 5 it was not; 2 a bad flag, spec or
+config.`,
+		Example: `  pollkeeper probe https://api.example.com/orders > orders.yaml
+  pollkeeper probe orders.yaml
+  pollkeeper probe https://ci.example.com/runs/42 --bearer-env CI_TOKEN`,
+		Args: oneArgument("URL or FILE"),
+		RunE: exit.Action(func(ctx context.Context, args []string) error {
+			if strings.Contains(args[0], "://") {
+				return a.probeURL(ctx, args[0], f)
+			}
+			return a.probeFile(ctx, args[0], f)
+		}),
+	}
+	f.Register(command)
+	return command
+}
+
+func (a *app) probeFile(ctx context.Context, path string, f input.ProbeFlags) error {
+	run, err := input.ReadSpec(ctx, a.Stdin, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return exit.Usagef("%w (a URL must start with http:// or https://)", err)
+	}
+	if err != nil {
+		return err
+	}
+	run, config, err := f.ForSpec(run)
+	if err != nil {
+		return err
+	}
+	encoded, err := activities.Probe(ctx, config, run)
+	if err != nil {
+		return err
+	}
+	return a.giveReport(encoded, f.JSON, a.Out.Probe)
+}
+
+func (a *app) probeURL(ctx context.Context, url string, f input.ProbeFlags) error {
+	endpoint, config, err := f.ForURL(url)
+	if err != nil {
+		return err
+	}
+	encoded, err := activities.Suggest(ctx, config, endpoint)
+	if err != nil {
+		return cmp.Or(ctx.Err(), exit.With(exit.ObservationError, errors.New(view.NoSuggestion(url, err))))
+	}
+	return a.giveReport(encoded, f.JSON, func(report probe.Report) error {
+		if err := a.Err.Suggestion(report, endpoint, f.Config.BearerEnv); err != nil {
+			return err
+		}
+		_, err := io.WriteString(a.Stdout, report.YAML)
+		return err
+	})
+}
+
+// giveReport prints a report, as JSON or through asText, and returns its exit code.
+func (a *app) giveReport(encoded json.RawMessage, asJSON bool, asText func(probe.Report) error) error {
+	var report probe.Report
+	err := json.Unmarshal(encoded, &report)
+	switch {
+	case err != nil:
+	case asJSON:
+		err = view.JSON(a.Stdout, report)
+	default:
+		err = asText(report)
+	}
+	if err == nil && !report.Readable {
+		return exit.With(exit.ObservationError, nil)
+	}
+	return err
+}
