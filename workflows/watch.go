@@ -105,7 +105,7 @@ func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state w
 	}
 	*w.feed = *restored
 	if first {
-		w.feed.Cursor.Restarted, w.Polled = false, w.feed.Inbox.Numbered
+		w.feed.Cursor.RestartUsed, w.Polled = false, w.feed.Inbox.Numbered
 	}
 	w.settle(ctx)
 	return w, nil

@@ -111,7 +111,7 @@ func (w *watcher) settle(ctx workflow.Context) {
 // flushBuffered lets out the events that were held for their order's sake.
 func (w *watcher) flushBuffered() {
 	if len(w.feed.Inbox.Buffered) > 0 {
-		w.feed.Inbox.Release(w.feed.Epoch)
+		w.feed.Inbox.Flush(w.feed.Epoch)
 		w.Polled = w.feed.Inbox.Numbered
 	}
 }

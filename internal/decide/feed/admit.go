@@ -1,9 +1,6 @@
 package feed
 
 import (
-	"cmp"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
@@ -11,129 +8,99 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// admit marks a page's items in the ledger, and queues those that are to be sent.
-func (f *Feed) admit(w *spec.Watch, x Exchange, now time.Time) (Yield, error) {
-	entries, err := x.Page.entries()
-	if err != nil || len(entries) == 0 {
-		return Yield{}, err
+// decision is what admission made of one item.
+type decision struct {
+	*item
+	verdict   verdict
+	send      bool // the item's record is to become an event
+	unordered bool // it was pushed, and may be older than the version that it replaced
+
+	before     ledger.Entry // the key's entry just before this item changed it
+	known      bool         // there was such an entry
+	readInWalk bool         // the walk under way had read the key before it came to this page
+}
+
+// admit is the only path from items, polled or pushed, to events. It loads their keys from the ledger, decides
+// which are duplicates (duplicate.go) and which of the rest are to be sent (filter.go), and saves the keys.
+func admit(l ledger.Ledger, items []item, d deduper, wanted filter) (decisions []decision, err error) {
+	keys := make([]uint64, 0, len(items))
+	for _, it := range items {
+		if keys = append(keys, it.key); it.alias != 0 {
+			keys = append(keys, it.alias)
+		}
+		if it.former != nil {
+			keys = append(keys, it.former.key)
+		}
+	}
+	if d.Set, err = l.Load(keys); err != nil {
+		return nil, err
+	}
+	decisions = d.decide(items)
+	for i := range decisions {
+		wanted.apply(&decisions[i], d.now)
+	}
+	return decisions, l.Save(keys, d.Set)
+}
+
+// admitted sums up the decisions on a page or a push.
+type admitted struct {
+	records    []inbox.Record // of the items to send, in the order that they came
+	items      int            // a page carries only the items that its digest does not show to be the same
+	duplicates int
+	fresh      int // items that no page had listed at that version
+
+	shifted      int  // items that an earlier page of this walk had listed, before new rows pushed them down
+	foundSkipped bool // a fresh item is one that the walk before should have read
+	warnings     []string
+}
+
+func sumUp(decisions []decision) admitted {
+	sum := admitted{items: len(decisions), records: make([]inbox.Record, 0, len(decisions))}
+	for _, d := range decisions {
+		if d.send {
+			sum.records = append(sum.records, d.record)
+		}
+		if d.verdict.isFresh() {
+			sum.fresh++
+		}
+		if d.verdict.isDuplicate() {
+			sum.duplicates++
+		}
+	}
+	return sum
+}
+
+// admitPage admits a page's items, and puts their events in the inbox.
+func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, error) {
+	items, err := x.Page.unpack()
+	if err != nil || len(items) == 0 {
+		return admitted{}, err
 	}
 	f.expire(w)
-	f.inherit(entries)
-	newestFirst := w.Order == spec.OrderNewestFirst
-	filter, superseded := f.filter(w, now), f.superseded(w, x.Request, entries)
-
-	yield := Yield{Read: len(entries)}
-	ahead := f.ahead(entries)
-	var records, edits, newer []inbox.Record
-	// A full ledger has forgotten keys, which would pass for skipped rows.
-	remembersAll := f.ledger.Len() < w.Dedup.MaxKeys && !f.Cursor.Walk.Forgot
-	for i, e := range entries {
-		if yield.Warning == "" {
-			yield.Warning = f.repeatedKeyWarning(w, e, x.Request.Index)
+	c, page := &f.Cursor, x.Request.Index
+	remembersAll := f.ledger.Len() < w.Dedup.MaxKeys && !c.Walk.Forgot // a forgotten key would look like a skipped row
+	allUnread := w.Updated == "" && w.Order == "" && x.Request.Resumed && len(x.Request.Digest) == 0 && !c.ReadToEnd
+	decisions, err := admit(&f.ledger, items, deduper{spec: w, now: now, page: page, allUnread: allUnread}, c.filter(w, now))
+	if err != nil {
+		return admitted{}, err
+	}
+	sum := sumUp(decisions)
+	for _, d := range decisions {
+		if sum.warnings == nil {
+			sum.warnings = c.repeatedKeyWarnings(w, d, page)
 		}
-		verdict, edited := ledger.Duplicate, newestFirst && f.editedInWalk(w, e, x.Request.Index)
-		shifted := f.Cursor.Walk.ByPosition && f.ledger.ListedBefore(e.Key, x.Request.Index, f.Cursor.Walk.unchanged)
-		if !superseded(i) {
-			verdict = f.ledger.Mark(e.Sighting, x.Request.Index, newestFirst)
-		}
-		if verdict != ledger.Duplicate {
-			yield.Fresh++
-			yield.FoundSkipped = yield.FoundSkipped || remembersAll && f.Cursor.wasSkipped(w, e)
-		} else if shifted {
-			yield.Shifted++
-		}
-		if verdict == ledger.Duplicate || verdict == ledger.Confirmed {
-			yield.Duplicates++
-		}
-		if record, send := filter.record(e, verdict, now); send && edited {
-			edits = append(edits, record)
-		} else if send && newestFirst && i < ahead {
-			newer = append(newer, record)
-		} else if send {
-			records = append(records, record)
+		if d.verdict.isFresh() {
+			sum.foundSkipped = sum.foundSkipped || remembersAll && c.wasSkipped(w, d.updated)
+		} else if c.Walk.ByPosition && d.known && d.before.Page < page && d.before.Listed(c.Walk.unchanged) {
+			sum.shifted++
 		}
 	}
-	yield.Events = len(records) + len(edits) + len(newer)
-	if newestFirst {
-		slices.Reverse(records)
-		slices.Reverse(newer)
-		f.Inbox.Hold(len(f.Inbox.Buffered), records)
-		f.Inbox.Hold(f.Cursor.Ahead-1, newer)
-		f.Inbox.Hold(0, edits)
-		if ahead < len(entries) {
-			f.Cursor.Ahead = 0
-		} else if len(newer) > 0 {
-			f.Cursor.Ahead++
-		}
-		return yield, nil
-	}
-	if len(records) == len(entries) {
-		return yield, f.Inbox.AddPage(f.Epoch, records, x.Page.Records)
-	}
-	return yield, f.Inbox.Add(f.Epoch, records)
-}
-
-// inherit keeps known the items whose key or version release 1 computed differently.
-func (f *Feed) inherit(entries []entry) {
-	for _, e := range entries {
-		if e.former != nil {
-			f.ledger.Inherit(e.Sighting, *e.former)
-		}
-	}
-}
-
-// ahead returns how many entries of a restarted walk come before those that it had already read. They are newer than all that is held.
-func (f *Feed) ahead(entries []entry) (count int) {
-	for f.Cursor.Ahead > 0 && count < len(entries) && !f.ledger.MarkedBefore(entries[count].Key, math.MaxInt) {
-		count++
-	}
-	return count
-}
-
-// editedInWalk reports whether an entry is a row that shifted here from an earlier page, rather than a part of
-// its key's history. If it changed on the way it must go out last, or the older version would have the last word.
-func (f *Feed) editedInWalk(w *spec.Watch, e entry, page int) bool {
-	if f.Cursor.Thorough && f.ledger.MarkedBefore(e.Key, math.MaxInt) {
-		return true // it may have been read before the walk restarted
-	}
-	return f.ledger.MarkedBefore(e.Key, page) && e.Updated >= f.Cursor.Walk.Oldest && (e.Updated != 0 || w.Page.Resume == "")
-}
-
-// expire goes by the last complete walk, not by the clock: a key that one walk skipped is still known to the next.
-// A feed that resumes lists everything again when it restarts, so only the cap bounds its ledger.
-func (f *Feed) expire(w *spec.Watch) {
-	if w.Page.Resume == "" && !f.Cursor.Walking() {
-		f.ledger.Expire(f.Cursor.CompletedAt.Add(-w.Dedup.Window.Std()))
-	}
-}
-
-// superseded tells which of a page's entries are older than another version of their key that has been
-// taken. Without it, a page that lists a key's history would send all of it again on each read.
-func (f *Feed) superseded(w *spec.Watch, request Task, entries []entry) func(i int) bool {
-	age := func(i int) int64 { return cmp.Or(entries[i].Updated, entries[i].counter) }
 	switch {
-	case w.Updated != "":
 	case w.Order == spec.OrderNewestFirst:
-		age = func(i int) int64 { return int64(-i) }
-	case w.Page.Resume != "":
-		age = func(i int) int64 { return int64(i) }
-	default:
-		return func(int) bool { return false }
+		c.buffer(w, &f.Inbox, &c.Walk, page, decisions)
+		return sum, nil
+	case len(sum.records) == len(items):
+		return sum, f.Inbox.AddPage(f.Epoch, sum.records, x.Page.Records)
 	}
-	taken := map[uint64]int64{}
-	// On the first read past a resume position, a version that the ledger holds is a change back to it.
-	unread := w.Updated == "" && w.Order == "" && request.Resumed && len(request.Digest) == 0 && !f.Cursor.Thorough
-	for i, e := range entries {
-		if !unread && f.ledger.Holds(e.Sighting) {
-			taken[e.Key] = age(i)
-		}
-	}
-	return func(i int) bool {
-		key := entries[i].Key
-		if latest, ok := taken[key]; ok && age(i) < latest {
-			return true
-		}
-		taken[key] = age(i)
-		return false
-	}
+	return sum, f.Inbox.Add(f.Epoch, sum.records)
 }

@@ -21,28 +21,28 @@ import (
 const checkpointVersion = 2
 
 type checkpoint struct {
-	Rules  rules       `json:"rules"`
+	Spec   specHashes  `json:"rules"`
 	Cursor Cursor      `json:"cursor"`
 	Ledger []byte      `json:"ledger"`
 	Inbox  inbox.Inbox `json:"inbox"`
 }
 
-// rules are hashes of the parts of a spec that give a Feed its meaning.
-type rules struct {
-	Identity [len(identityFields)]uint64 `json:"identity"`
-	Walk     uint64                      `json:"walk"`   // how pages are found and read
-	Resume   uint64                      `json:"resume"` // what the resume position is
-	Time     uint64                      `json:"time"`   // what the watermark is
+// specHashes tell which parts of a spec have changed since a Feed was saved, and so what the Feed must forget.
+type specHashes struct {
+	Identity [len(identityFields)]uint64 `json:"identity"` // what an item is, which may not change
+	Walk     uint64                      `json:"walk"`     // how pages are found and read
+	Resume   uint64                      `json:"resume"`   // what the resume position is
+	Time     uint64                      `json:"time"`     // what the watermark is
 }
 
 var identityFields = [...]string{"url", "items", "key", "version"}
 
-func rulesOf(w *spec.Watch) rules {
+func hashSpec(w *spec.Watch) specHashes {
 	hash := func(parts ...any) uint64 {
 		encoded, _ := json.Marshal(parts) // a valid spec always encodes
 		return xxhash.Sum64(encoded)
 	}
-	return rules{
+	return specHashes{
 		Identity: [...]uint64{hash(w.URL), hash(w.Items), hash(w.Key), hash(w.Version)},
 		Walk:     hash(w.Headers, w.Credential, w.Format, w.Statuses, w.Classify, w.Updated, w.Select, w.Since, w.Page, w.Order, w.Start),
 		Resume:   hash(w.Page.Resume != "", w.Page.Param),
@@ -50,7 +50,7 @@ func rulesOf(w *spec.Watch) rules {
 	}
 }
 
-func (r rules) allow(next rules) error {
+func (r specHashes) allow(next specHashes) error {
 	for i, name := range identityFields {
 		if r.Identity[i] != next.Identity[i] {
 			return fmt.Errorf("%s: changing it makes the watch's checkpoint meaningless; to begin again, cancel the watch if it runs and start it with --fresh", name)
@@ -60,32 +60,32 @@ func (r rules) allow(next rules) error {
 }
 
 // CheckChange reports why a running watch cannot go from one spec to another.
-func CheckChange(from, to *spec.Watch) error { return rulesOf(from).allow(rulesOf(to)) }
+func CheckChange(from, to *spec.Watch) error { return hashSpec(from).allow(hashSpec(to)) }
 
-// Adapt forgets what a change of spec, which CheckChange allows, makes untrue.
-func (f *Feed) Adapt(from, to *spec.Watch) { f.adapt(rulesOf(from), rulesOf(to)) }
+// Adapt forgets what is no longer true after a change of spec that CheckChange allows.
+func (f *Feed) Adapt(from, to *spec.Watch) { f.adapt(hashSpec(from), hashSpec(to)) }
 
-func (f *Feed) adapt(from, to rules) {
+func (f *Feed) adapt(from, to specHashes) {
 	c := &f.Cursor
 	if from.Walk != to.Walk {
-		c.rewind()
-		f.Inbox.Release(f.Epoch)
+		c.abandonWalk()
+		f.Inbox.Flush(f.Epoch)
 	}
 	if from.Resume != to.Resume {
-		c.Resume, c.LaggingResume = "", ""
+		c.Resume, c.TentativeResume = "", ""
 	}
 	if from.Time != to.Time {
-		c.Watermark, c.Reached, c.Lagging = time.Time{}, time.Time{}, time.Time{}
+		c.Watermark, c.Pending, c.Tentative = time.Time{}, time.Time{}, time.Time{}
 	}
 }
 
-// Checkpoint returns the feed as text. Trim it first, or the text may pass Temporal's limit on a payload.
+// Checkpoint returns the feed as text. Trim it first, or the text may exceed Temporal's limit on a payload.
 func (f *Feed) Checkpoint(w *spec.Watch) string {
-	encoded, _ := json.Marshal(checkpoint{Rules: rulesOf(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}) // plain data
+	encoded, _ := json.Marshal(checkpoint{Spec: hashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}) // plain data always encodes
 	return "pk" + strconv.Itoa(checkpointVersion) + "." + base64.RawURLEncoding.EncodeToString(packed.Compress(encoded))
 }
 
-// Restore returns the feed that a checkpoint holds, or an empty one for "", to go on under a spec.
+// Restore returns the feed that a checkpoint saved, adapted to a spec. For "" it returns a new feed.
 func Restore(text string, w *spec.Watch, epoch string) (*Feed, error) {
 	f := &Feed{Epoch: epoch}
 	if text == "" {
@@ -95,18 +95,18 @@ func Restore(text string, w *spec.Watch, epoch string) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := stored.Rules.allow(rulesOf(w)); err != nil {
+	if err := stored.Spec.allow(hashSpec(w)); err != nil {
 		return nil, err
 	}
 	if f.ledger, err = ledger.Unpack(stored.Ledger); err != nil {
 		return nil, errDamaged
 	}
 	f.Cursor, f.Inbox = stored.Cursor, stored.Inbox
-	f.adapt(stored.Rules, rulesOf(w))
+	f.adapt(stored.Spec, hashSpec(w))
 	return f, nil
 }
 
-// InboxOf returns the events that a checkpoint holds.
+// InboxOf returns the events that are saved in a checkpoint.
 func InboxOf(text string) (inbox.Inbox, error) {
 	stored, err := decodeCheckpoint(text)
 	return stored.Inbox, err

@@ -1,5 +1,5 @@
 // Package feed is the state machine of a watch. It is pure: Read turns a response into a Page, and
-// Feed.Step checks the page against the ledger, queues its fresh items as events, and walks on.
+// Feed.Step admits the page's items, queues those that are new or changed as events, and moves the cursor on.
 package feed
 
 import (
@@ -14,77 +14,78 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Feed is all that a watch knows of its feed. A key enters the ledger in the same step as its event
-// enters the inbox, and a checkpoint holds both, so no item is known without being on its way.
+// Feed is all that a watch knows of its feed. A key enters the ledger in the same step as its event enters the
+// inbox, and a checkpoint has both, so no item is ever known without being sent. The zero value is a new feed.
 type Feed struct {
 	Cursor Cursor
 	Inbox  inbox.Inbox
-	// Epoch starts the IDs of this run's events. No other run may use it.
-	Epoch string
+	Epoch  string // starts the IDs of this run's events, so no other run may use it
 
-	ledger ledger.Ledger
+	ledger ledger.Memory
 }
 
 // Step records an exchange, and queues the events of its page.
-func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchange, now time.Time) (StepResult, error) {
-	f.Cursor.BeganAt = times.Earliest(f.Cursor.BeganAt, spend.StartedAt)
-	var yield Yield
+func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, now time.Time) (step StepResult, err error) {
+	c := &f.Cursor
+	c.BeganAt = times.Earliest(c.BeganAt, spend.StartedAt)
+	var sum admitted
 	if x.Page != nil {
-		f.Cursor.noteClock(x)
-		var err error
-		if yield, err = f.admit(w, x, now); err != nil {
-			return StepResult{}, err
+		if x.Request.Index == 0 {
+			c.measureClock(x.Request.At, x.Page.Date)
+		}
+		if sum, err = f.admitPage(w, x, now); err != nil {
+			return step, err
 		}
 	}
-	step := f.Cursor.Step(w, spend, tally, x, yield, now)
-	if !f.Cursor.Walking() && f.Cursor.Ahead == 0 || step.Braked {
-		f.Inbox.Release(f.Epoch)
+	step = c.step(w, spend, stats, x, sum, now)
+	if !c.Walking() && c.InsertAt == 0 || step.Braked { // a walk that restarts keeps its buffer
+		f.Inbox.Flush(f.Epoch)
 	}
-	switch {
-	case step.Completed != nil:
+	if step.Completed != nil {
 		f.closeWalk(w, &step, now)
-	case f.mustTrim(w):
+	} else if f.mustTrim(w) {
 		step.Warnings = append(step.Warnings, f.Trim(w, now)...)
 	}
 	return step, nil
 }
 
+// closeWalk tidies the ledger after a complete walk, and ends a watch that should not poll again.
 func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	walk := step.Completed
-	if step.Whole {
-		gone := f.ledger.Sweep(now, walk.unchanged)
-		if gone && f.Cursor.Unconfirmed { // it may only have been skipped, and would be sent again once forgotten
-			f.Cursor.Reread = walk.Items + 1
-		}
+	if step.Whole && f.ledger.Sweep(now, walk.unchanged) && f.Cursor.Unconfirmed {
+		f.Cursor.RowsToReread = walk.Items + 1 // a key that seems gone may have been skipped, and would be sent again once forgotten
 	}
 	f.ledger.EndWalk()
-	loss := f.ledger.Trim(w.Dedup.MaxKeys, now.Add(-w.Dedup.Window.Std()))
-	step.Warnings = append(step.Warnings, lossWarnings(w, loss)...)
+	step.Warnings = append(step.Warnings, f.trim(w, walk, now)...)
 
 	listsEverything := w.Since.Param == "" && w.Page.Resume == "" && w.Order == ""
 	switch {
 	case w.Once:
 		step.Ending = outcome.End(spec.Satisfied, spec.ReasonComplete, "one poll is complete")
-	case listsEverything && walk.Items > w.Dedup.MaxKeys && (walk.Forgot || loss.Listed):
+	case listsEverything && walk.Items > w.Dedup.MaxKeys && walk.Forgot:
 		step.Ending = outcome.End(spec.ObservationError, spec.ReasonTooLarge,
 			"the feed lists %d items, over dedup.max_keys of %d, so each poll would repeat some (raise it, or set since, page.resume, order or once)",
 			walk.Items, w.Dedup.MaxKeys)
 	}
 }
 
-// mustTrim lets the ledger pass its cap by half: trimming sorts, but an untrimmed checkpoint must still fit 2 MiB.
+// expire counts the window back from the last complete walk, not from now, so a key that one walk skipped is still known
+// to the next. A feed with page.resume lists everything again when it restarts, so its keys never expire.
+func (f *Feed) expire(w *spec.Watch) {
+	if w.Page.Resume == "" && !f.Cursor.Walking() {
+		f.ledger.Expire(f.Cursor.CompletedAt.Add(-w.Dedup.Window.Std()))
+	}
+}
+
+// mustTrim lets the ledger exceed its cap by half: trimming is slow, but an untrimmed checkpoint must still fit 2 MiB.
 func (f *Feed) mustTrim(w *spec.Watch) bool { return f.ledger.Len() > w.Dedup.MaxKeys*3/2 }
 
 // Trim brings the ledger within its cap, and returns a warning if that makes repeats possible.
-func (f *Feed) Trim(w *spec.Watch, now time.Time) []string {
-	loss := f.ledger.Trim(w.Dedup.MaxKeys, now.Add(-w.Dedup.Window.Std()))
-	if f.Cursor.Walking() && loss.Listed {
-		f.Cursor.Walk.Forgot = true
-	}
-	return lossWarnings(w, loss)
-}
+func (f *Feed) Trim(w *spec.Watch, now time.Time) []string { return f.trim(w, &f.Cursor.Walk, now) }
 
-func lossWarnings(w *spec.Watch, loss ledger.Loss) []string {
+func (f *Feed) trim(w *spec.Watch, walk *Walk, now time.Time) []string {
+	loss := f.ledger.Trim(w.Dedup.MaxKeys, now.Add(-w.Dedup.Window.Std()))
+	walk.Forgot = walk.Forgot || loss.Listed && walk.Loops.Pages > 0
 	if !loss.InWindow {
 		return nil
 	}

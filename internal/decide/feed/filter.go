@@ -5,42 +5,45 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
-	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// filter decides which fresh items become events, and with which change.
-type filter struct {
-	changes       []spec.Change
-	start         int64 // items updated before it are only learnt
-	learning      bool  // and so are items with no time
-	createdBefore int64 // an unknown key created before it is an old item that was edited
+// firstPoll tells a watch with start: now, until a walk is complete, which items were already there when it began.
+type firstPoll struct {
+	BeganAt    time.Time `json:"began_at,omitzero"`     // when the watch's first run began
+	PollFailed bool      `json:"interrupted,omitempty"` // a poll has failed since the last complete walk
+	CutShort   bool      `json:"cut_short,omitempty"`   // a poll has ended before its walk could, so the walk may never be complete
 }
 
-func (f *Feed) filter(w *spec.Watch, now time.Time) filter {
-	c := &f.Cursor
+// filter decides which of the items that are not duplicates become events, and whether as new or as updated.
+type filter struct {
+	changes       []spec.Change
+	start         int64 // unless it is 0, items that were updated before it are recorded but not sent
+	skipUntimed   bool  // the same goes for items that have no time
+	createdBefore int64 // an unknown key that was created before this is an old item that has been edited
+}
+
+func (c *Cursor) filter(w *spec.Watch, now time.Time) filter {
 	result := filter{changes: w.Changes, start: unixMilli(startTime(w))}
 	switch {
 	case !c.CompletedAt.IsZero():
 		if known := c.knownUpTo(); !known.IsZero() {
-			result.createdBefore = c.byServer(known).Add(-w.Since.Overlap.Std()).UnixMilli()
+			result.createdBefore = lessOverlap(w, c.byServer(known)).UnixMilli()
 		}
-	case w.Start == spec.StartNow && (c.Interrupted || c.CutShort || now.Sub(c.BeganAt) > time.Minute): // what came meanwhile was not there at the start
-		result.learning, result.start = !c.CutShort, c.byServer(c.BeganAt).UnixMilli()
+	case w.Start == spec.StartNow && (c.PollFailed || c.CutShort || now.Sub(c.BeganAt) > time.Minute): // items may have come since the start
+		result.skipUntimed, result.start = !c.CutShort, c.byServer(c.BeganAt).UnixMilli()
 	case w.Start == spec.StartNow:
-		result.learning, result.start = true, math.MaxInt64
+		result.skipUntimed, result.start = true, math.MaxInt64
 	}
 	return result
 }
 
-func (f filter) record(e entry, verdict ledger.Verdict, now time.Time) (inbox.Record, bool) {
-	if verdict != ledger.New && verdict != ledger.Changed || (e.Updated != 0 || f.learning) && f.start != 0 && e.Updated < f.start {
-		return inbox.Record{}, false
+// apply decides whether an item is sent, and completes its record.
+func (f filter) apply(d *decision, now time.Time) {
+	beforeStart := (d.updated != 0 || f.skipUntimed) && f.start != 0 && d.updated < f.start
+	change := spec.ChangeNew
+	if d.record.SeenAt = now.UnixMilli(); d.verdict == newVersion || d.created != 0 && d.created < f.createdBefore {
+		d.record.Updated, change = true, spec.ChangeUpdated
 	}
-	record, change := e.record, spec.ChangeNew
-	if record.SeenAt = now.UnixMilli(); verdict == ledger.Changed || e.created != 0 && e.created < f.createdBefore {
-		record.Updated, change = true, spec.ChangeUpdated
-	}
-	return record, slices.Contains(f.changes, change)
+	d.send = (d.verdict == newKey || d.verdict == newVersion) && !beforeStart && slices.Contains(f.changes, change)
 }

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,17 +18,17 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Each item takes memory before the limits on a page's size can be checked.
+// maxItems bounds the memory that a page's items take before the limits on their size can be checked.
 const maxItems = 500_000
 
 // itemReader applies a watch's expressions to items. What it hashes, and how, is a stored format:
-// a change would send known items again, unless formerSighting gives what was computed before.
+// a change would send known items again, unless formerIdentity gives what was computed before.
 type itemReader struct {
 	spec     *spec.Watch
 	scope    *jq.Scope
 	zone     *time.Location
 	warnings []string
-	variants map[uint64]response.Variant // by the hash of an item; each form is an item, not a body
+	variants map[uint64]response.Variant // the other forms of the items of an RSS, Atom or JSON feed, by the item's hash
 }
 
 func newItemReader(w *spec.Watch, scope *jq.Scope) *itemReader {
@@ -41,95 +42,89 @@ func (r *itemReader) warn(warning string) {
 	}
 }
 
-// readAll returns each item's entry, and what select made of it. The records have no item yet.
-func (r *itemReader) readAll(items []any) ([]entry, []any, error) {
-	if len(items) > maxItems {
-		return nil, nil, fmt.Errorf("%d items are %w of %d; take fewer at a time", len(items), jq.ErrLimit, maxItems)
+// readAll returns the items, and what select made of each. Their records have only a key so far.
+func (r *itemReader) readAll(values []any) (items []item, selected []any, err error) {
+	if len(values) > maxItems {
+		return nil, nil, fmt.Errorf("%d items are %w of %d; take fewer at a time", len(values), jq.ErrLimit, maxItems)
 	}
-	entries, selected := make([]entry, len(items)), make([]any, len(items))
-	for i, item := range items {
-		var err error
-		if entries[i], selected[i], err = r.read(item); err != nil {
+	items, selected = make([]item, len(values)), make([]any, len(values))
+	for i, raw := range values {
+		if items[i], selected[i], err = r.read(raw); err != nil {
 			return nil, nil, fmt.Errorf("item %d: %w", i+1, err)
 		}
 	}
-	return entries, selected, nil
+	return items, selected, nil
 }
 
-func (r *itemReader) read(item any) (e entry, selected any, err error) {
-	variant := r.variantOf(item)
-	stable := orElse(variant.Stable, item)
+func (r *itemReader) read(raw any) (it item, selected any, err error) {
+	variant := r.variantOf(raw)
+	stable := cmp.Or(variant.Stable, raw)
 	key, err := r.key(stable)
 	if err != nil {
-		return e, nil, err
+		return it, nil, err
 	}
-	updatedText, err := r.timeText("updated", r.spec.Updated, item)
+	updatedText, err := r.text("updated", r.spec.Updated, raw)
 	if err != nil {
-		return e, nil, err
+		return it, nil, err
 	}
-	createdText, err := r.timeText("created", r.spec.Created, item)
+	createdText, err := r.text("created", r.spec.Created, raw)
 	if err != nil {
-		return e, nil, err
+		return it, nil, err
 	}
 	updated, created := r.time("updated", r.spec.Updated, updatedText), r.time("created", r.spec.Created, createdText)
+	it = item{alias: r.aliasOf(variant.Alias, key), updated: unixMilli(updated), created: unixMilli(created), record: inbox.Record{Key: []byte(key)}}
+	it.key = xxhash.Sum64String(key)
 
-	version, err := r.version(orElse(variant.Lone, stable), updated) // it is no change that others come to share a link
-	if err != nil {
-		return e, nil, err
+	// The version is taken from the item as it would be alone, so that it stays the same when others come to share its link.
+	if it.version, err = r.version(cmp.Or(variant.Lone, stable), updated); err != nil {
+		return it, nil, err
 	}
-	alias := r.aliasOf(variant.Alias, key)
 	byTime := r.spec.Version != "" && r.spec.Version == r.spec.Updated
-	// With no time either, an entry that replaces another at the same link would be taken for it.
-	byHeading := byTime && variant.Heading != "" && (alias != 0 || r.aliasOf(variant.Lone, key) != 0)
+	// Without its heading in the version, an undated item that replaces another at the same link would be taken for it.
+	byHeading := byTime && variant.Heading != "" && (it.alias != 0 || r.aliasOf(variant.Lone, key) != 0)
 	if byHeading {
-		version = versionOf(fmt.Append(nil, version, variant.Heading))
+		it.version = versionOf(fmt.Append(nil, it.version, variant.Heading))
 	}
 
-	selected, kept, err := r.scope.Optional(r.spec.Select, item)
+	selected, kept, err := r.scope.Optional(r.spec.Select, raw)
 	if err != nil {
-		return e, nil, fmt.Errorf("select failed: %w", err)
+		return it, nil, expressionError("select", r.spec.Select, err)
 	}
-	e = entry{
-		Sighting: ledger.Sighting{Key: xxhash.Sum64String(key), Alias: alias, Version: version, Dropped: !kept, Updated: unixMilli(updated)},
-		created:  unixMilli(created),
-		record:   inbox.Record{Key: []byte(key)},
-	}
+	it.dropped = !kept
 	if updated.IsZero() {
-		e.counter = unixMilli(r.formerTime(updatedText))
+		it.counter = unixMilli(r.formerTime(updatedText))
 	}
 	if variant.Former != nil || byHeading || byTime && !updated.Equal(r.formerTime(updatedText)) {
-		e.former = r.formerSighting(orElse(variant.Former, stable), e.Sighting)
+		it.former = r.formerIdentity(cmp.Or(variant.Former, stable), it.identity)
 	}
-	return e, selected, nil
+	return it, selected, nil
 }
 
-// value treats an expression that fails on one odd item as null, so that the item is still sent.
-func (r *itemReader) value(name, source string, item any) (any, error) {
-	value, err := r.scope.Value(source, item)
-	if errors.Is(err, jq.ErrSeveral) || errors.Is(err, jq.ErrLimit) {
-		return nil, fmt.Errorf("%s failed: %w", name, err)
-	}
-	return value, nil
+func expressionError(field, source string, err error) error {
+	return fmt.Errorf("%s failed: %w (the expression is %#q)", field, err, source)
 }
 
-func (r *itemReader) key(item any) (string, error) {
-	if r.spec.Key == "" {
-		return weburl.Display(r.spec.URL), nil
-	}
-	value, err := r.value("key", r.spec.Key, item)
-	if key := jq.Text(value); key != "" || err != nil {
-		return key, err
-	}
-	r.warn("an item has no key, so it is keyed by its content and an edit reads as a new item; set key")
-	return fmt.Sprintf("%016x", xxhash.Sum64(jq.Encode(item))), nil
-}
-
-func (r *itemReader) timeText(name, source string, item any) (string, error) {
+// text returns what an expression gives, or "" if there is none. A failure on one odd item gives "" too, so that the item is still sent.
+func (r *itemReader) text(field, source string, raw any) (string, error) {
 	if source == "" {
 		return "", nil
 	}
-	value, err := r.value(name, source, item)
-	return jq.Text(value), err
+	value, err := r.scope.Value(source, raw)
+	if errors.Is(err, jq.ErrSeveral) || errors.Is(err, jq.ErrLimit) {
+		return "", expressionError(field, source, err)
+	}
+	return jq.Text(value), nil
+}
+
+func (r *itemReader) key(raw any) (string, error) {
+	if r.spec.Key == "" {
+		return weburl.Display(r.spec.URL), nil
+	}
+	if key, err := r.text("key", r.spec.Key, raw); key != "" || err != nil {
+		return key, err
+	}
+	r.warn("an item has no key, so it is keyed by its content and an edit reads as a new item; set key")
+	return fmt.Sprintf("%016x", xxhash.Sum64(jq.Encode(raw))), nil
 }
 
 func (r *itemReader) time(name, source, text string) time.Time {
@@ -143,7 +138,7 @@ func (r *itemReader) time(name, source, text string) time.Time {
 	return at
 }
 
-func (r *itemReader) version(item any, updated time.Time) (uint64, error) {
+func (r *itemReader) version(raw any, updated time.Time) (uint64, error) {
 	var text []byte
 	switch source := r.spec.Version; {
 	case source == "":
@@ -151,12 +146,12 @@ func (r *itemReader) version(item any, updated time.Time) (uint64, error) {
 	case source == r.spec.Updated && !updated.IsZero():
 		text = updated.UTC().AppendFormat(nil, time.RFC3339Nano) // another spelling of the time is no change
 	default:
-		value, err := r.scope.Value(source, item)
+		value, err := r.scope.Value(source, raw)
 		if errors.Is(err, jq.ErrSeveral) || errors.Is(err, jq.ErrLimit) {
-			return 0, fmt.Errorf("version failed: %w", err)
+			return 0, expressionError("version", source, err)
 		} else if err != nil {
 			r.warn("version failed on an item, so any change to that item counts")
-			value = item
+			value = raw
 		}
 		text = jq.Encode(value)
 	}
@@ -171,6 +166,9 @@ func unixMilli(t time.Time) int64 {
 	}
 	return t.UnixMilli()
 }
+
+// older returns the earlier of two times in Unix milliseconds, of which 0 stands for none.
+func older(a, b int64) int64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func fromMilli(ms int64) time.Time {
 	if ms == 0 {

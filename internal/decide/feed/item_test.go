@@ -38,7 +38,7 @@ func TestWhatRelease1KnewIsNotSentAgain(t *testing.T) {
 			require.NoError(t, err)
 			r.serve(c.Body)
 			assert.Equal(t, c.Sent, r.sent())
-			assert.Positive(t, r.tally.Duplicates, "the body was read")
+			assert.Positive(t, r.stats.Duplicates, "the body was read")
 
 			r.restart()
 			r.serve(c.Body)
@@ -55,7 +55,7 @@ func TestAnItemThatIsReadAsBeforeHasNoOtherKeys(t *testing.T) {
 		e, _, err := newItemReader(&w, scope).read(map[string]any{"id": "a", "t": at})
 		require.NoError(t, err)
 		assert.Nil(t, e.former, at)
-		assert.Zero(t, e.Alias, at)
+		assert.Zero(t, e.alias, at)
 	}
 }
 

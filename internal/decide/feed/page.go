@@ -16,139 +16,136 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
-// Outline is what is remembered of a page, so that a 304 can repeat it and the next read can leave out what is the same.
-type Outline struct {
+// Summary describes a page without its items. It is what the page cache keeps.
+type Summary struct {
 	paging.Links
 	Validators weburl.Validators `json:"validators,omitzero"`
 	Digest     Digest            `json:"digest,omitempty"`
-	Count      int               `json:"count,omitempty"` // before select and dedup
-	Oldest     int64             `json:"oldest,omitempty"`
-	Newest     int64             `json:"newest,omitempty"` // Unix milliseconds
-	ReadAt     time.Time         `json:"read_at,omitzero"` // in full
+	Count      int               `json:"count,omitempty"`  // of all its items, duplicates and those that select drops included
+	Oldest     int64             `json:"oldest,omitempty"` // the range of their times, in Unix milliseconds
+	Newest     int64             `json:"newest,omitempty"`
 }
 
 // content returns a hash of the page's items, or 0 if it has none.
-func (o Outline) content() uint64 {
-	if o.Count == 0 {
+func (s Summary) content() uint64 {
+	if s.Count == 0 {
 		return 0
 	}
-	return xxhash.Sum64(o.Digest)
+	return xxhash.Sum64(s.Digest)
 }
 
 // Page is what a watch's rules make of one response.
 type Page struct {
-	Outline
+	Summary
 	Items
-	// Changed has a bit for each bucket of the request's digest that differs. Items holds only those buckets.
+	// Changed has a bit for each bucket of the request's digest that differs. Items has only the items in those buckets.
 	Changed     uint64          `json:"changed,omitempty"`
-	NotModified bool            `json:"not_modified,omitempty"` // then only Links and Date may be set
+	NotModified bool            `json:"not_modified,omitempty"` // it was a 304, so only Links and Date may be set
 	Date        time.Time       `json:"date,omitzero"`          // the server's clock
 	Restart     Restart         `json:"restart,omitempty"`
-	Ending      *outcome.Ending `json:"ending,omitempty"` // it leads somewhere that must not be followed
+	Ending      *outcome.Ending `json:"ending,omitempty"` // is set if the page leads to a URL that must not be followed
 }
 
-// Restart is a server's refusal of a position.
+// Restart says where to start again after the server has refused a position.
 type Restart string
 
-// The ways to start again.
+// The places to start again from.
 const (
-	RestartWalk Restart = "walk" // from where this walk began
-	RestartFeed Restart = "feed" // from the URL, forgetting the resume position
+	RestartWalk Restart = "walk" // where this walk began
+	RestartFeed Restart = "feed" // the spec's URL, forgetting the resume position
 )
 
-// release marks what today's workers have read.
+// release is the Items.Release that this code writes.
 const release = 2
 
 // Items is a list of items, packed for history.
 type Items struct {
-	Index    []byte   `json:"index,omitempty"`
-	Records  []byte   `json:"records,omitempty"` // of the entries that were not dropped
-	Warnings []string `json:"warnings,omitempty"`
-	// Release is 0 if release 1 read the items, or if there are none.
-	Release   int    `json:"release,omitempty"`
-	OtherKeys []byte `json:"other_keys,omitempty"` // of the entries that have an alias, a former key or a counter
+	Index     []byte   `json:"index,omitempty"`   // has the key, version and times of each item
+	Records   []byte   `json:"records,omitempty"` // has the items that select kept
+	Warnings  []string `json:"warnings,omitempty"`
+	Release   int      `json:"release,omitempty"`    // is 0 if release 1 read the items, or if there are none
+	OtherKeys []byte   `json:"other_keys,omitempty"` // has the alias, former identity and counter of the items that have any
 }
 
-// entry is what the workflow needs to know of an item.
-type entry struct {
-	ledger.Sighting
-	created int64 // Unix milliseconds; 0 if not known
-	counter int64 // what updated gives if it is a small number, such as a revision: no time, but it orders the versions of a key
-	record  inbox.Record
-	former  *ledger.Sighting // the key and version that release 1 computes, if they differ
+// identity is the hashes of an item's key and version. The version has ledger.VersionBytes bytes.
+type identity struct{ key, version uint64 }
+
+// item is what admission needs to know of one item of a page or a push.
+type item struct {
+	identity
+	alias            uint64    // a second key by which the item may be known, or 0
+	former           *identity // the identity that release 1 computes, if it differs
+	updated, created int64     // in Unix milliseconds, or 0 if not known
+	counter          int64     // orders the versions of a key if updated gives a small number, such as a revision, and no time
+	dropped          bool      // the spec's select gave nothing for it
+	v1               bool      // release 1 read it
+	record           inbox.Record
 }
 
-func packEntries(entries []entry) (items Items) {
-	if len(entries) == 0 {
-		return items
+func (id identity) appendTo(data []byte) []byte {
+	return packed.AppendFixed(packed.AppendFixed(data, id.key, 8), id.version, ledger.VersionBytes)
+}
+
+func readIdentity(r *packed.Reader) identity {
+	return identity{key: r.Fixed(8), version: r.Fixed(ledger.VersionBytes)}
+}
+
+func packItems(items []item) Items {
+	if len(items) == 0 {
+		return Items{}
 	}
-	index := binary.AppendUvarint(nil, uint64(len(entries)))
-	records := make([]inbox.Record, 0, len(entries))
-	for _, e := range entries {
-		index = packed.AppendFixed(packed.AppendFixed(index, e.Key, 8), e.Version, ledger.VersionBytes)
+	index := binary.AppendUvarint(nil, uint64(len(items)))
+	var otherKeys []byte
+	for i, it := range items {
+		index = it.appendTo(index)
+		if it.alias != 0 || it.former != nil || it.counter != 0 {
+			otherKeys = packed.AppendFixed(binary.AppendVarint(otherKeys, int64(i)), it.alias, 8)
+			otherKeys = binary.AppendVarint(cmp.Or(it.former, &items[i].identity).appendTo(otherKeys), it.counter)
+		}
 	}
-	var previous entry
-	for _, e := range entries {
-		head := (e.Updated - previous.Updated) << 1
-		if e.Dropped {
+	records := make([]inbox.Record, 0, len(items))
+	var previous item
+	for _, it := range items {
+		head := (it.updated - previous.updated) << 1
+		if it.dropped {
 			head |= 1
 		} else {
-			records = append(records, e.record)
+			records = append(records, it.record)
 		}
-		index, previous = binary.AppendVarint(binary.AppendVarint(index, head), e.created-previous.created), e
+		index, previous = binary.AppendVarint(binary.AppendVarint(index, head), it.created-previous.created), it
 	}
-	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records), Release: release, OtherKeys: packOtherKeys(entries)}
+	return Items{Index: packed.Compress(index), Records: inbox.PackRecords(records), Release: release, OtherKeys: packed.Compress(otherKeys)}
 }
 
-func packOtherKeys(entries []entry) []byte {
-	var data []byte
-	for i, e := range entries {
-		if e.Alias != 0 || e.former != nil || e.counter != 0 {
-			former := cmp.Or(e.former, &e.Sighting)
-			data = packed.AppendFixed(binary.AppendVarint(data, int64(i)), e.Alias, 8)
-			data = packed.AppendFixed(packed.AppendFixed(data, former.Key, 8), former.Version, ledger.VersionBytes)
-			data = binary.AppendVarint(data, e.counter)
-		}
-	}
-	return packed.Compress(data)
-}
-
-func unpackOtherKeys(frame []byte, entries []entry) error {
-	r := packed.Open(frame)
-	for r.More() {
-		i := r.Int()
-		if i < 0 || i >= int64(len(entries)) {
-			return errors.New("an alias belongs to no item")
-		}
-		entries[i].Alias = r.Fixed(8)
-		entries[i].former = &ledger.Sighting{Key: r.Fixed(8), Version: r.Fixed(ledger.VersionBytes)}
-		entries[i].counter = r.Int()
-	}
-	return r.Err()
-}
-
-func (items Items) entries() ([]entry, error) {
-	if len(items.Index) == 0 {
+func (p Items) unpack() ([]item, error) {
+	if len(p.Index) == 0 {
 		return nil, nil
 	}
-	records, err := inbox.UnpackRecords(items.Records)
+	records, err := inbox.UnpackRecords(p.Records)
 	if err != nil {
 		return nil, err
 	}
-	r := packed.Open(items.Index)
-	entries := make([]entry, r.Count())
-	for i := range entries {
-		entries[i].Key, entries[i].Version = r.Fixed(8), r.Fixed(ledger.VersionBytes)
-		entries[i].V1 = items.Release == 0
+	r := packed.Open(p.Index)
+	items := make([]item, r.Count())
+	for i := range items {
+		items[i].identity, items[i].v1 = readIdentity(r), p.Release == 0
 	}
-	var previous entry
-	for i := range entries {
-		e, head := &entries[i], r.Int()
-		e.Updated, e.created, e.Dropped = previous.Updated+head>>1, previous.created+r.Int(), head&1 != 0
-		if !e.Dropped && len(records) > 0 {
-			e.record, records = records[0], records[1:]
+	var previous item
+	for i := range items {
+		it, head := &items[i], r.Int()
+		it.updated, it.created, it.dropped = previous.updated+head>>1, previous.created+r.Int(), head&1 != 0
+		if !it.dropped && len(records) > 0 {
+			it.record, records = records[0], records[1:]
 		}
-		previous = *e
+		previous = *it
 	}
-	return entries, cmp.Or(r.Err(), unpackOtherKeys(items.OtherKeys, entries))
+	others := packed.Open(p.OtherKeys)
+	for others.More() {
+		i := others.Int()
+		if i < 0 || i >= int64(len(items)) {
+			return nil, errors.New("a packed page is damaged: an alias belongs to no item")
+		}
+		items[i].alias, items[i].former, items[i].counter = others.Fixed(8), new(readIdentity(others)), others.Int()
+	}
+	return items, cmp.Or(r.Err(), others.Err())
 }

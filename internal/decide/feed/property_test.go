@@ -336,8 +336,8 @@ func TestThePropertyCatchesPlantedFaults(t *testing.T) {
 		want  string
 	}{
 		"no overlap":         {func(r *rig) { r.spec.Since.Overlap = new(spec.Duration(0)) }, nil, "missed"},
-		"an early watermark": {func(r *rig) { r.Cursor.Reached = fromMilli(r.Cursor.Walk.Newest) }, nil, "missed"},
-		"no ledger":          {func(r *rig) { r.ledger = ledger.Ledger{} }, nil, "repeated"},
+		"an early watermark": {func(r *rig) { r.Cursor.Pending = fromMilli(r.Cursor.Walk.Newest) }, nil, "missed"},
+		"no ledger":          {func(r *rig) { r.ledger = ledger.Memory{} }, nil, "repeated"},
 
 		"release 1, as rows shift":     {asRelease1, func(s scenario) bool { return s.Behind == 0 && !s.Style.ByPosition() }, "missed"},
 		"release 1, by a slow clock":   {asRelease1, func(s scenario) bool { return s.Positions == byKey }, "missed"},

@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 )
 
 func itemOf(word string) string {
@@ -46,9 +44,10 @@ func TestAPushForAKeyWhoseTimeIsNotKeptIsJudgedByTheWatermark(t *testing.T) {
 	r.take()
 	items, err := ReadPushed(&r.spec, rawItems(itemOf("a@-60")))
 	assert.NoError(t, err)
-	entries, err := items.entries()
+	unpacked, err := items.unpack()
 	assert.NoError(t, err)
-	r.ledger.Mark(ledger.Sighting{Key: entries[0].Key, Version: entries[0].Version}, 0, false)
+	_, err = admit(&r.ledger, []item{{identity: unpacked[0].identity}}, deduper{spec: &r.spec}, filter{})
+	assert.NoError(t, err)
 
 	assert.Equal(t, []string{lateWarning}, r.push(itemOf("a@-90")).Warnings)
 	assert.Empty(t, r.sent())

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 )
@@ -61,7 +63,9 @@ func TestWhichExchangesAreQuiet(t *testing.T) {
 			r := newRig(t, "items: .items\nupdated: .t\nsince: {param: since, max_age: 1h}")
 			r.answer(source.Response{Status: 200, Body: []byte(page("a@-1"))})
 			r.now = r.now.Add(tc.after)
-			step := r.Cursor.Step(&r.spec, &r.spend, &r.tally, Exchange{Request: r.request(), Attempt: tc.attempt, Page: tc.page}, Yield{}, r.now)
+			shift := Feed{Cursor: r.Cursor}
+			step, err := shift.Step(&r.spec, &r.spend, &r.stats, Exchange{Request: r.request(), Attempt: tc.attempt, Page: tc.page}, r.now)
+			require.NoError(t, err)
 			assert.Equal(t, tc.quiet, step.Quiet)
 		})
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// With a page's items, and in base64, this fits one of Temporal's 2 MiB payloads.
+// An index of this size and the page's items, both in base64, together fit one of Temporal's 2 MiB payloads.
 const maxIndexBytes = 896 << 10
 
 // Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
@@ -45,7 +45,7 @@ func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (mete
 		err = limit
 	}
 	switch {
-	case errors.Is(err, paging.ErrOffOrigin): // the page's own items still count
+	case errors.Is(err, paging.ErrOffOrigin): // the watch ends, but this page's items are still sent
 		page.Ending = outcome.End(spec.ObservationError, spec.ReasonRefused, "%v", err)
 	case errors.Is(err, jq.ErrLimit):
 		return r.Fatal(spec.ReasonTooLarge, err), nil
@@ -61,7 +61,7 @@ func (request Task) restart(rule response.Rule, status int) Restart {
 	switch {
 	case request.Resumed && (asked || byDefault && status == 410 && request.Index == 0):
 		return RestartFeed
-	case !request.Restarted && (asked || byDefault && request.Index > 0 && paging.Refuses(status)):
+	case !request.RestartUsed && (asked || byDefault && request.Index > 0 && paging.Refuses(status)):
 		return RestartWalk
 	}
 	return ""
@@ -77,28 +77,28 @@ func readNotModified(w *spec.Watch, route paging.Route, r *response.Reader) (pag
 }
 
 func readPage(w *spec.Watch, request Task, route paging.Route, r *response.Reader) (*Page, error) {
-	items, err := listOf(w, r)
+	values, err := listOf(w, r)
 	if err != nil {
 		return nil, err
 	}
 	reader := newItemReader(w, r.Scope)
 	reader.learn(r.Feed())
-	entries, selected, err := reader.readAll(items)
+	items, selected, err := reader.readAll(values)
 	if err != nil {
 		return nil, err
 	}
-	if contradictsOrder(w, entries, request.At) {
+	if contradictsOrder(w, items, request.At) {
 		reader.warn(orderWarning)
 	}
-	page := &Page{Outline: outlineOf(entries), Changed: request.Digest.changes(entries)}
-	if page.Items, err = reader.pack(entries, selected, page.Changed, paging.MaxItemBytes); err != nil {
+	page := &Page{Summary: summarize(items), Changed: request.Digest.changes(items)}
+	if page.Items, err = reader.pack(items, selected, page.Changed, paging.MaxItemBytes); err != nil {
 		return nil, err
 	}
 	if r.Status != 204 {
 		page.Validators = r.Validators
 	}
 	if w.Items != "" {
-		page.Links, err = route.Follow(r, items)
+		page.Links, err = route.Follow(r, values)
 	}
 	if page.DeadEnd {
 		page.Warnings = append(page.Warnings, paging.DeadEndWarning)
@@ -114,37 +114,34 @@ func listOf(w *spec.Watch, r *response.Reader) ([]any, error) {
 	return []any{document}, err
 }
 
-func outlineOf(entries []entry) Outline {
-	outline := Outline{Count: len(entries), Digest: digestOf(entries, bucketsFor(len(entries)))}
-	for _, e := range entries {
-		if e.Updated != 0 && (outline.Oldest == 0 || e.Updated < outline.Oldest) {
-			outline.Oldest = e.Updated
-		}
-		outline.Newest = max(outline.Newest, e.Updated)
+func summarize(items []item) Summary {
+	summary := Summary{Count: len(items), Digest: digestOf(items, bucketsFor(len(items)))}
+	for _, it := range items {
+		summary.Oldest, summary.Newest = older(summary.Oldest, it.updated), max(summary.Newest, it.updated)
 	}
-	return outline
+	return summary
 }
 
 // pack encodes the items in the changed buckets, and no others.
-func (r *itemReader) pack(entries []entry, selected []any, changed uint64, maxBytes int) (Items, error) {
-	if warning := sharedKeyWarning(r.spec, entries, selected); warning != "" {
+func (r *itemReader) pack(items []item, selected []any, changed uint64, maxBytes int) (Items, error) {
+	if warning := sharedKeyWarning(r.spec, items, selected); warning != "" {
 		r.warn(warning)
 	}
-	var kept []entry
-	for i, e := range entries {
-		if isChanged(changed, e.Key) || e.Alias != 0 && isChanged(changed, e.Alias) {
-			e.record.Item = jq.Encode(selected[i])
-			kept = append(kept, e)
+	var kept []item
+	for i, it := range items {
+		if isChanged(changed, it.key) || it.alias != 0 && isChanged(changed, it.alias) {
+			it.record.Item = jq.Encode(selected[i])
+			kept = append(kept, it)
 		}
 	}
-	items := packEntries(kept)
-	items.Warnings = r.warnings
+	result := packItems(kept)
+	result.Warnings = r.warnings
 	switch {
-	case len(items.Records) > maxBytes:
-		return items, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; take fewer at a time, or keep less of each with select",
-			len(items.Records)>>10, jq.ErrLimit, maxBytes>>10)
-	case len(items.Index)+len(items.OtherKeys) > maxIndexBytes:
-		return items, fmt.Errorf("the keys of %d items are %w of %d KiB; take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
+	case len(result.Records) > maxBytes:
+		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; take fewer at a time, or keep less of each with select",
+			len(result.Records)>>10, jq.ErrLimit, maxBytes>>10)
+	case len(result.Index)+len(result.OtherKeys) > maxIndexBytes:
+		return result, fmt.Errorf("the keys of %d items are %w of %d KiB; take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
 	}
-	return items, nil
+	return result, nil
 }

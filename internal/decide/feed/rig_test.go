@@ -25,7 +25,7 @@ type rig struct {
 	spec  spec.Watch
 	now   time.Time
 	spend meter.Meter
-	tally Stats
+	stats Stats
 	runs  int
 
 	release1 bool // it decides as release 1 did
@@ -51,7 +51,7 @@ func (r *rig) answer(raw source.Response) StepResult {
 	if r.release1 {
 		take = r.StepAsRelease1
 	}
-	step, err := take(&r.spec, &r.spend, &r.tally, Exchange{Request: request, Attempt: attempt, Page: page}, r.now)
+	step, err := take(&r.spec, &r.spend, &r.stats, Exchange{Request: request, Attempt: attempt, Page: page}, r.now)
 	require.NoError(r.t, err)
 	r.Cursor.Commit()
 	return step
@@ -65,7 +65,7 @@ func (r *rig) push(item string) PushResult {
 	if r.release1 {
 		items.Release = 0
 	}
-	result, err := r.Push(&r.spec, &r.tally, items, r.now)
+	result, err := r.Push(&r.spec, &r.stats, items, r.now)
 	require.NoError(r.t, err)
 	if result.Unordered {
 		r.Recheck()

@@ -8,96 +8,79 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
-	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Exchange is one try of a watch's request.
+// Exchange is one request of a watch, and what came of it.
 type Exchange struct {
 	Request Task
 	Attempt meter.Attempt
-	Page    *Page // if it was answered
-}
-
-// Yield is what the ledger made of a page's changed items. The zero value is right for a page with none.
-type Yield struct {
-	Read       int // items that the page carried
-	Fresh      int // that no page had shown at that version
-	Shifted    int // that an earlier page of this walk had shown, before new rows pushed them down
-	Events     int
-	Duplicates int
-
-	FoundSkipped bool // a fresh item is one that the walk before should have read
-	Warning      string
+	Page    *Page // is nil unless the attempt was answered
 }
 
 // StepResult is what one exchange changed.
 type StepResult struct {
 	meter.Entry
 	Warnings  []string
-	Advised   bool  // the tally's advice is new
-	Completed *Walk // the walk that this page ended
-	Braked    bool  // the poll has ended, and the walk has not
-	Whole     bool  // and that walk saw the feed to its end
+	Advised   bool  // Stats.Advice is new
+	Completed *Walk // the walk that this page completed, if it did
+	Whole     bool  // that walk read the feed to its end, and did not stop early
+	Braked    bool  // the poll has ended before the walk, because page after page was empty or the same
 }
 
-// Step moves the cursor past an exchange whose items the ledger has already taken.
-func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchange, yield Yield, now time.Time) StepResult {
+// step moves the cursor past an exchange whose items have been admitted.
+func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, sum admitted, now time.Time) StepResult {
 	step := StepResult{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
-	if step.PollFailed { // a position may expire in each new outage
-		c.Restarted, c.Interrupted = false, true
+	if step.PollFailed { // a position may expire in each new outage, so the walk may restart again
+		c.RestartUsed, c.PollFailed = false, true
 	}
 	if x.Attempt.Result != meter.Answered {
 		return step
 	}
-	tally.LastAt, tally.LastStatus = now, x.Attempt.Status
+	stats.LastAt, stats.LastStatus = now, x.Attempt.Status
 	if x.Page.Restart != "" {
 		c.restart(x.Page.Restart)
 		return step
 	}
-	c.noteClock(x)
 	if x.Page.NotModified {
-		tally.NotModified++
+		stats.NotModified++
 	} else {
-		tally.Duplicates += x.Page.Count - yield.Read + yield.Duplicates
+		stats.Duplicates += x.Page.Count - sum.items + sum.duplicates
 	}
-	c.Events += yield.Events
-	gaps := c.gapWarnings(w, x.Request)
-	step.Warnings = slices.Concat(x.Page.Warnings, gaps)
+	c.Events += len(sum.records)
+	advice := stats.count(w, len(sum.records), now)
 
-	advice := tally.count(w, yield.Events, now)
-	if yield.Warning != "" {
-		step.Warnings = append(step.Warnings, yield.Warning)
-	}
-	if x.Request.Index > 0 && c.Walk.contradictsOrder(w, x.Page.Outline) {
+	gaps := c.gapWarnings(w, x.Request)
+	step.Warnings = slices.Concat(x.Page.Warnings, gaps, sum.warnings)
+	if x.Request.Index > 0 && c.Walk.contradictsOrder(w, x.Page.Newest) {
 		step.Warnings = append(step.Warnings, orderWarning)
 	}
-	outline := c.pass(w, x, yield)
-	stuck := c.Walk.Loops.Visit(w.Page.Style, x.Request.Position, outline.content(), outline.Next)
+
+	page := c.addPage(w, x, sum)
+	stuck := c.Walk.Loops.Visit(w.Page.Style, x.Request.Position, page.content(), page.Next)
+	firstNotModified := x.Page.NotModified && x.Request.Index == 0
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
 		step.Ending = cmp.Or(x.Page.Ending, stuck)
-		c.rewind()
-	case outline.DeadEnd:
+		c.abandonWalk()
+	case page.DeadEnd:
 		step.Entry = c.failWalk(w, spend, now)
-	case outline.Next != nil && !c.mayStop(w, x, outline, yield):
-		c.Walk.Next = *outline.Next
+	case page.Next != nil && !c.mayStop(w, &c.watermark, &c.Walk, page, sum, firstNotModified):
+		c.Walk.Next = *page.Next
 		if step.Braked = c.Walk.Loops.Brake(); step.Braked {
 			step.Warnings = append(step.Warnings, paging.BrakeWarning)
 			c.CutShort = true
 			spend.CutPoll(&w.Endpoint, now)
 		}
 	default:
-		if outline.Next != nil && x.Page.NotModified && x.Request.Index == 0 && x.Page.Release != 0 {
-			c.Walk.Newest = 0 // the later pages were not looked at, so a row that is dated ahead must not draw the watermark on
-		}
-		step.Completed, step.Whole = new(c.Walk), outline.Next == nil
-		advice = cmp.Or(tally.complete(w, c.Events == 0), advice)
-		step.Warnings = append(step.Warnings, c.advance(w)...)
-		c.complete(w, spend, step.Whole, now)
+		step.Completed, step.Whole = new(c.Walk), page.Next == nil
+		advice = cmp.Or(stats.complete(w, c.Events == 0), advice)
+		spend.EndPoll(&w.Endpoint, c.Events > 0, now)
+		stoppedAt304 := !step.Whole && firstNotModified && x.Page.Release != 0 // release 1 had no rule for this
+		step.Warnings = append(step.Warnings, c.completeWalk(w, step.Whole, stoppedAt304)...)
 	}
 	if advice != nil {
-		step.Advised, tally.Advice = tally.Advice == nil || tally.Advice.Reason != advice.Reason, advice
+		step.Advised, stats.Advice = stats.Advice == nil || stats.Advice.Reason != advice.Reason, advice
 		if w.Advice.HandOff {
 			step.Ending = cmp.Or(step.Ending, outcome.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
 		}
@@ -107,10 +90,45 @@ func (c *Cursor) Step(w *spec.Watch, spend *meter.Meter, tally *Stats, x Exchang
 	return step
 }
 
-// failWalk gives up a walk that cannot reach its end. Its items have gone out, and the watermark stays.
+// addPage adds a page to the page cache and the walk, and returns its summary.
+func (c *Cursor) addPage(w *spec.Watch, x Exchange, sum admitted) Summary {
+	walk := &c.Walk
+	page, cached := c.update(x.Request, x.Page)
+	if x.Request.Index == 0 {
+		*walk = Walk{StartedAt: x.Request.At, ByPosition: page.ByPosition}
+	}
+	if cached {
+		walk.Changed = append(slices.Clip(walk.Changed), x.Page.Changed)
+	}
+	walk.Items, walk.Known = walk.Items+page.Count, walk.Known+page.Count-sum.fresh-sum.shifted
+	walk.Oldest, walk.Newest = older(walk.Oldest, page.Oldest), max(walk.Newest, page.Newest)
+	walk.FoundSkipped = walk.FoundSkipped || sum.foundSkipped
+	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
+	if walk.ByPosition && (c.ReadToEnd || sum.fresh > 0 && (x.Request.Index > 0 || sum.fresh >= page.Count)) {
+		walk.RowsToReread = max(walk.RowsToReread, walk.Items+1)
+	}
+	if w.Order != spec.OrderNewestFirst || walk.Resume == "" { // the page with the newest items says where to resume
+		walk.Resume = cmp.Or(page.Resume, walk.Resume)
+	}
+	return page
+}
+
+func (c *Cursor) completeWalk(w *spec.Watch, whole, stoppedAt304 bool) (warnings []string) {
+	resume := c.Resume
+	if warnings = c.advance(w, c.Walk, stoppedAt304); c.Resume != resume {
+		c.Cached = nil // the next walk reads other pages, so one that seems the same has a change back to an earlier value
+	} else if whole {
+		c.keepFirst(c.Walk.Loops.Pages)
+	}
+	c.Walk, c.Events, c.RestartUsed, c.PollFailed = Walk{}, 0, false, false
+	c.ordering = ordering{ReadToEnd: c.TentativeResume != ""} // a second read from the old resume position lists known changes again
+	return warnings
+}
+
+// failWalk gives up a walk that cannot reach its end. The events that it found go out, and the watermark stays.
 func (c *Cursor) failWalk(w *spec.Watch, spend *meter.Meter, now time.Time) meter.Entry {
-	c.rewind()
-	c.Restarted, c.CutShort = false, true
+	c.abandonWalk()
+	c.RestartUsed, c.CutShort = false, true
 	if w.Once {
 		return meter.Entry{Ending: outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "%s", paging.DeadEndWarning)}
 	}
@@ -119,75 +137,13 @@ func (c *Cursor) failWalk(w *spec.Watch, spend *meter.Meter, now time.Time) mete
 
 func (c *Cursor) restart(how Restart) {
 	walking := c.Walking()
-	c.rewind()
-	if c.Thorough = true; walking {
-		c.Ahead = 1
+	c.abandonWalk()
+	if c.ReadToEnd = true; walking {
+		c.InsertAt = 1
 	}
 	if how == RestartFeed {
-		c.Resume, c.LaggingResume = "", ""
+		c.Resume, c.TentativeResume = "", ""
 	} else {
-		c.Restarted = true
+		c.RestartUsed = true
 	}
-}
-
-// gapWarnings warns when since.max_age leaves out a stretch that no walk has covered.
-func (c *Cursor) gapWarnings(w *spec.Watch, request Task) []string {
-	covered := times.Latest(c.CompletedAt, startTime(w))
-	if request.Index == 0 && !covered.IsZero() && covered.Before(farthestBack(w, request.At)) {
-		return []string{"since.max_age did not reach back to where the feed was last read, so items may have been missed"}
-	}
-	return nil
-}
-
-// pass adds a page to the walk and returns its outline, which for a 304 is the one from before.
-func (c *Cursor) pass(w *spec.Watch, x Exchange, yield Yield) Outline {
-	index, outline := x.Request.Index, x.Page.Outline
-	outline.ReadAt = x.Request.At
-	if x.Page.NotModified && index < len(c.Outlines) {
-		outline = c.Outlines[index]
-		outline.ByPosition = outline.ByPosition || outline.Next == nil && x.Page.ByPosition
-		outline.Next = cmp.Or(x.Page.Next, outline.Next)
-	}
-	if index == 0 {
-		c.Walk = Walk{StartedAt: x.Request.At, ByPosition: outline.ByPosition}
-	}
-	if c.keep(index, outline) {
-		c.Walk.Changed = append(slices.Clip(c.Walk.Changed), x.Page.Changed)
-	}
-	c.Walk.Items, c.Walk.Known = c.Walk.Items+outline.Count, c.Walk.Known+outline.Count-yield.Fresh-yield.Shifted
-	c.Walk.FoundSkipped = c.Walk.FoundSkipped || yield.FoundSkipped
-	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
-	if c.Walk.ByPosition && (c.Thorough || yield.Fresh > 0 && (index > 0 || yield.Fresh >= outline.Count)) {
-		c.Walk.Reread = max(c.Walk.Reread, c.Walk.Items+1)
-	}
-	if outline.Oldest != 0 {
-		c.Walk.Oldest = min(cmp.Or(c.Walk.Oldest, outline.Oldest), outline.Oldest)
-	}
-	c.Walk.Newest = max(c.Walk.Newest, outline.Newest)
-	if w.Order == spec.OrderNewestFirst {
-		c.Walk.Resume = cmp.Or(c.Walk.Resume, outline.Resume)
-	} else {
-		c.Walk.Resume = cmp.Or(outline.Resume, c.Walk.Resume)
-	}
-	return outline
-}
-
-// mayStop reports whether the pages after this one can hold nothing new.
-func (c *Cursor) mayStop(w *spec.Watch, x Exchange, outline Outline, yield Yield) bool {
-	if w.Order != spec.OrderNewestFirst || c.Thorough || c.CompletedAt.IsZero() || yield.Fresh > 0 || yield.Shifted == outline.Count && outline.Count > 0 || c.Walk.Known < c.Reread {
-		return false
-	}
-	pastOverlap := outline.Oldest == 0 || fromMilli(outline.Oldest).Before(c.since(w))
-	return x.Page.NotModified && x.Request.Index == 0 && c.Reread == 0 || outline.Count > 0 && pastOverlap
-}
-
-func (c *Cursor) complete(w *spec.Watch, spend *meter.Meter, whole bool, now time.Time) {
-	walk := c.Walk
-	c.CompletedAt = walk.StartedAt
-	if whole {
-		c.Outlines = c.Outlines[:min(len(c.Outlines), walk.Loops.Pages)]
-	}
-	spend.EndPoll(&w.Endpoint, c.Events > 0, now)
-	c.Walk, c.Events, c.Ahead = Walk{}, 0, 0
-	c.Thorough, c.Restarted, c.Interrupted = c.LaggingResume != "", false, false // with a lagging position, the next walk lists known changes again
 }

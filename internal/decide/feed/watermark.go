@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
@@ -8,10 +9,10 @@ import (
 )
 
 const (
-	// maxRereads bounds how often in a row the same stretch is read again because the last read found rows that had been skipped.
-	maxRereads = 3
+	// After this many walks in a row have found skipped rows, the watermark moves all the same.
+	maxWalksWithSkips = 3
 	// A server's clock that is further behind than this is worth a warning.
-	maxQuietSkew = time.Hour
+	maxQuietLag = time.Hour
 
 	shiftedWarning = "the pages are found by position, so a row may have been skipped if the list changed during the walk; " +
 		"run the watch again to find it, or set page.by_position: false if rows cannot shift"
@@ -21,86 +22,116 @@ const (
 	slowClockWarning = "the server's clock, by its Date header, is over an hour behind ours, and the watermark does not pass it"
 )
 
-// Commit moves the watermark. Call it when the last complete walk's events are delivered or in the inbox.
-func (c *Cursor) Commit() { c.Watermark = times.Latest(c.Watermark, c.Reached) }
+// watermark is how far a watch has read, and so where its next walk starts. It moves in two steps.
+//
+//  1. When a walk is complete, advance sets Pending to the newest time that the walk read, but no later than the
+//     start of the walk by the server's clock. A walk that fails or is given up moves nothing.
+//  2. Once that walk's events are delivered or in the inbox, Commit sets Watermark to Pending.
+//
+// A walk by position (offsets or page numbers) skips a row if the list shifts under it. So what it reached is only
+// Tentative: the next walk reads the same stretch again, and makes it Pending unless it finds rows that were skipped.
+// The watermark moves back only when the server's clock does, and is forgotten when the spec's updated changes.
+type watermark struct {
+	Watermark time.Time `json:"watermark,omitzero"`
+	Pending   time.Time `json:"reached,omitzero"`
+	Tentative time.Time `json:"lagging,omitzero"`
+	// Resume is the last value of page.resume. It waits for a second read as the watermark does, but not for Commit.
+	Resume          string `json:"resume,omitempty"`
+	TentativeResume string `json:"lagging_resume,omitempty"`
 
-// noteClock measures the server's clock on the first page of a walk.
-func (c *Cursor) noteClock(x Exchange) {
-	if x.Request.Index == 0 {
-		c.Behind = 0
-		if date := x.Page.Date; !date.IsZero() {
-			c.Behind = max(x.Request.At.Sub(date), 0)
-		}
-	}
+	CompletedAt time.Time     `json:"completed_at,omitzero"` // when the last complete walk began
+	ClockLag    time.Duration `json:"behind,omitempty"`      // how far the server's clock was behind ours when the last walk began
+
+	Unconfirmed    bool      `json:"unconfirmed,omitempty"` // the last complete walk was by position, and awaits its second read
+	ConfirmedAt    time.Time `json:"confirmed_at,omitzero"` // when the last walk began that has had its second read
+	WalksWithSkips int       `json:"rereads,omitempty"`     // how many walks in a row have found skipped rows
+	RowsToReread   int       `json:"reread,omitempty"`      // how many known rows the next walk must read before it may stop early
 }
 
-// byServer turns a time by our clock into one that can be compared with the times of items.
-func (c *Cursor) byServer(t time.Time) time.Time { return t.Add(-c.Behind) }
+// Commit moves the watermark. Call it when the last complete walk's events are delivered or in the inbox.
+func (m *watermark) Commit() { m.Watermark = times.Latest(m.Watermark, m.Pending) }
 
-// advance moves the place that the next walk starts from, now that a walk is complete. It returns any warnings.
-//
-// A walk by position can skip a row, so the next walk starts from the same place, and only that one moves
-// it, to where the first had come. If it finds rows that were skipped, the place stays for another walk.
-func (c *Cursor) advance(w *spec.Watch) (warnings []string) {
-	walk := c.Walk
-	reached, resume := fromMilli(min(walk.Newest, c.byServer(walk.StartedAt).UnixMilli())), walk.Resume
-	if c.Behind > maxQuietSkew && reached.Before(fromMilli(walk.Newest)) {
+// advance records a complete walk, and returns any warnings.
+func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnings []string) {
+	if stoppedAt304 { // the later pages were not asked for, so a row that is dated ahead must not draw the watermark on
+		walk.Newest = 0
+	}
+	began := m.byServer(walk.StartedAt)
+	reached, resume := fromMilli(min(walk.Newest, began.UnixMilli())), walk.Resume
+	if m.ClockLag > maxQuietLag && reached.Before(fromMilli(walk.Newest)) {
 		warnings = append(warnings, slowClockWarning)
 	}
-	c.Reread, c.Unconfirmed = walk.Reread, walk.ByPosition && walk.Loops.Pages > 1
-	// Reading more rows again than the ledger holds would send them again, which is done only where the spec says that rows shift.
-	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); c.Unconfirmed && inferred && walk.Items > w.Dedup.MaxKeys && !w.Once {
-		c.Reread, c.Unconfirmed, warnings = 0, false, append(warnings, tooLongWarning)
+	m.RowsToReread, m.Unconfirmed = walk.RowsToReread, walk.ByPosition && walk.Loops.Pages > 1
+	// A second read of more rows than the ledger keeps would send them again, so it is made only if the spec says that rows shift.
+	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); m.Unconfirmed && inferred && walk.Items > w.Dedup.MaxKeys && !w.Once {
+		m.RowsToReread, m.Unconfirmed, warnings = 0, false, append(warnings, tooLongWarning)
 	}
 
 	switch {
-	case c.Unconfirmed && walk.FoundSkipped && c.Rereads < maxRereads:
-		c.Rereads++
-		c.Lagging, c.LaggingResume, reached, resume = reached, resume, time.Time{}, ""
-	case c.Unconfirmed:
+	case m.Unconfirmed && walk.FoundSkipped && m.WalksWithSkips < maxWalksWithSkips: // nothing moves, and the stretch is read once more
+		m.WalksWithSkips++
+		m.Tentative, m.TentativeResume, reached, resume = reached, resume, time.Time{}, ""
+	case m.Unconfirmed: // this walk confirms the one before, and now waits for its own second read
 		if walk.FoundSkipped {
 			warnings = append(warnings, shiftingWarning)
 		}
-		c.Rereads, c.ConfirmedAt = 0, c.CompletedAt
-		reached, c.Lagging = c.Lagging, reached
-		resume, c.LaggingResume = c.LaggingResume, resume
-	case w.Page.Style.ByPosition() && w.Page.ByPosition == nil && walk.Loops.Pages > 1: // release 1 read its first page
-		reached, c.Lagging = c.Lagging, reached
+		m.WalksWithSkips, m.ConfirmedAt = 0, m.CompletedAt
+		reached, m.Tentative = m.Tentative, reached
+		resume, m.TentativeResume = m.TentativeResume, resume
+	case w.Page.Style.ByPosition() && w.Page.ByPosition == nil && walk.Loops.Pages > 1: // release 1 began the walk, and did not set ByPosition
+		reached, m.Tentative = m.Tentative, reached
 	default:
-		c.Rereads, c.LaggingResume = 0, ""
+		m.WalksWithSkips, m.TentativeResume = 0, ""
 	}
 
-	c.Reached = times.Latest(c.Reached, reached)
-	if c.Behind > 0 && c.Behind < w.Dedup.Window.Std() { // the server's clock may have been set back
-		bound := c.byServer(walk.StartedAt)
-		for _, mark := range []*time.Time{&c.Watermark, &c.Reached, &c.Lagging} {
-			if mark.After(bound) {
-				*mark = bound
+	m.Pending, m.Resume, m.CompletedAt = times.Latest(m.Pending, reached), cmp.Or(resume, m.Resume), walk.StartedAt
+	if m.ClockLag > 0 && m.ClockLag < w.Dedup.Window.Std() { // the server's clock may have been set back
+		for _, t := range []*time.Time{&m.Watermark, &m.Pending, &m.Tentative} {
+			if t.After(began) {
+				*t = began
 			}
 		}
 	}
-	if c.Unconfirmed && c.Lagging.After(c.Reached) {
-		c.Reread = max(c.Reread, 1) // a 304 on the first page must not cut the second read short
+	if m.Unconfirmed && m.Tentative.After(m.Pending) {
+		m.RowsToReread = max(m.RowsToReread, 1) // a 304 on the first page must not cut the second read short
 	}
-	if resume != "" && resume != c.Resume {
-		// The next walk reads other pages. One that looks the same holds a change back to an earlier value.
-		c.Resume, c.Outlines = resume, nil
-	}
-	if c.Unconfirmed && w.Once {
+	if m.Unconfirmed && w.Once {
 		warnings = append(warnings, shiftedWarning)
 	}
 	return warnings
 }
 
-// knownUpTo returns when the last walk began that can have skipped nothing, or zero.
-func (c *Cursor) knownUpTo() time.Time {
-	if c.Unconfirmed {
-		return c.ConfirmedAt
-	}
-	return c.CompletedAt
+// wasSkipped reports whether a fresh item with this time is so old that the watermark was about to leave it behind.
+func (m *watermark) wasSkipped(w *spec.Watch, updated int64) bool {
+	return m.Unconfirmed && updated != 0 && fromMilli(updated).Before(lessOverlap(w, m.Tentative))
 }
 
-// wasSkipped reports whether a fresh item is so old that the watermark was about to leave it behind.
-func (c *Cursor) wasSkipped(w *spec.Watch, e entry) bool {
-	return c.Unconfirmed && e.Updated != 0 && fromMilli(e.Updated).Before(c.Lagging.Add(-w.Since.Overlap.Std()))
+// knownUpTo returns when the last walk began that can have skipped nothing, or zero.
+func (m *watermark) knownUpTo() time.Time {
+	if m.Unconfirmed {
+		return m.ConfirmedAt
+	}
+	return m.CompletedAt
 }
+
+// measureClock compares our clock with the Date header of a walk's first page, which is zero if there was none.
+func (m *watermark) measureClock(askedAt, date time.Time) {
+	if m.ClockLag = 0; !date.IsZero() {
+		m.ClockLag = max(askedAt.Sub(date), 0)
+	}
+}
+
+// byServer converts a time by our clock into one that can be compared with the times of items.
+func (m *watermark) byServer(t time.Time) time.Time { return t.Add(-m.ClockLag) }
+
+// since returns the time from which the next walk must read, or zero if there is neither a watermark nor a start time.
+func (m *watermark) since(w *spec.Watch) time.Time {
+	from := times.Latest(m.Watermark, startTime(w))
+	if from.IsZero() {
+		return from
+	}
+	return lessOverlap(w, from)
+}
+
+// lessOverlap goes back by since.overlap, which is how long after its own time an item may first be listed.
+func lessOverlap(w *spec.Watch, t time.Time) time.Time { return t.Add(-w.Since.Overlap.Std()) }

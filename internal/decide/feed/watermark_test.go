@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 )
 
@@ -101,4 +102,32 @@ func TestAWalkLongerThanTheLedgerIsReadAgainOnlyOnRequest(t *testing.T) {
 	r = newRig(t, small+"page: {style: cursor, param: c, next: .next, by_position: true}")
 	r.pages("a@-9 b@-8 >2|c@-7")
 	assert.Zero(t, r.Cursor.Watermark)
+}
+
+func TestWhatACompleteWalkMakesPending(t *testing.T) {
+	ago := func(minutes time.Duration) time.Time { return noon.Add(-minutes * time.Minute) }
+	var none time.Time
+	for name, row := range map[string]struct {
+		before                            watermark
+		newest                            time.Time
+		byPosition, skipped, stoppedAt304 bool
+		pending, tentative                time.Time
+	}{
+		"its newest time":             {newest: ago(3), pending: ago(3)},
+		"nothing earlier than before": {before: watermark{Pending: ago(1)}, newest: ago(3), pending: ago(1)},
+		"nothing after its start":     {newest: ago(-60), pending: noon},
+		"by the server's clock":       {before: watermark{ClockLag: 10 * time.Minute}, newest: ago(3), pending: ago(10)},
+		"a clock that was set back":   {before: watermark{ClockLag: 10 * time.Minute, Pending: ago(1)}, pending: ago(10)},
+		"a stop at a 304":             {newest: ago(3), stoppedAt304: true, pending: none},
+		"a first read by position":    {newest: ago(3), byPosition: true, tentative: ago(3)},
+		"a second read":               {before: watermark{Tentative: ago(9)}, newest: ago(3), byPosition: true, pending: ago(9), tentative: ago(3)},
+		"one that finds skipped rows": {before: watermark{Tentative: ago(9)}, newest: ago(3), byPosition: true, skipped: true, tentative: ago(3)},
+	} {
+		m := row.before
+		walk := Walk{StartedAt: noon, Newest: unixMilli(row.newest), ByPosition: row.byPosition, FoundSkipped: row.skipped, Loops: paging.LoopDetector{Pages: 2}}
+		m.advance(new(parse(t, timed+counted)), walk, row.stoppedAt304)
+		assert.Equal(t, []time.Time{none, row.pending, row.tentative}, []time.Time{m.Watermark, m.Pending, m.Tentative}, name)
+		m.Commit()
+		assert.Equal(t, row.pending, m.Watermark, name)
+	}
 }

@@ -52,14 +52,14 @@ func rawSize(records []Record) (size int) {
 	return size
 }
 
-// Batch is a run of events with consecutive numbers.
+// Batch is a series of events with consecutive numbers.
 type Batch struct {
-	Epoch   string `json:"epoch,omitempty"` // of the workflow run that numbered them
+	Epoch   string `json:"epoch,omitempty"` // identifies the workflow run that numbered them
 	First   int64  `json:"first,omitempty"`
 	Count   int    `json:"count"`
-	Raw     int    `json:"raw"` // bytes of keys and items
+	Raw     int    `json:"raw"` // the size of the keys and items before compression
 	Records []byte `json:"records"`
-	SeenAt  int64  `json:"seen_at,omitempty"` // added to each record's, so that a page's own packing can be kept
+	SeenAt  int64  `json:"seen_at,omitempty"` // is added to each record's SeenAt, so that a page can be kept as it came packed
 }
 
 func (b Batch) unpack() ([]Record, error) {

@@ -1,4 +1,4 @@
-// Package inbox holds a watch's events, compressed and in order, until they are delivered or acknowledged.
+// Package inbox keeps a watch's events, compressed and in order, until they are delivered or acknowledged.
 package inbox
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// MaxBytes is the compressed size at which an inbox is full. It always takes one more page below that.
+	// MaxBytes is the compressed size at which an inbox is full. One that is not full takes a whole page, however large.
 	MaxBytes = 256 << 10
 	// Small batches are merged up to this many raw bytes, so that they compress together.
 	mergeBytes = 32 << 10
@@ -21,7 +21,7 @@ const (
 // Inbox is a queue of events. It is stored in checkpoints, so its JSON names are fixed.
 type Inbox struct {
 	Batches  []Batch `json:"batches,omitempty"`
-	Buffered []Batch `json:"held,omitempty"` // not yet numbered; the last is the oldest
+	Buffered []Batch `json:"held,omitempty"` // these have no numbers yet, and the newest batch is first
 	Numbered int64   `json:"numbered,omitempty"`
 	Acked    int64   `json:"acked,omitempty"`
 
@@ -31,7 +31,7 @@ type Inbox struct {
 // Pending returns how many events can be read.
 func (in *Inbox) Pending() int { return int(in.Numbered - in.Acked) }
 
-// Bytes returns the compressed size, held events included.
+// Bytes returns the compressed size, buffered events included.
 func (in *Inbox) Bytes() (size int) {
 	for _, batches := range [][]Batch{in.Batches, in.Buffered} {
 		for _, batch := range batches {
@@ -60,8 +60,8 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 	return nil
 }
 
-// AddPage is Add for all the records of a page, which came packed and with no time. If they are all new, as in a
-// backfill, it spares packing them again.
+// AddPage is Add for when every record of a page is sent. If they are all new, as in a backfill, it keeps the
+// page as it came packed, which saves compressing it again.
 func (in *Inbox) AddPage(epoch string, records []Record, page []byte) error {
 	raw := rawSize(records)
 	if raw <= mergeBytes || slices.ContainsFunc(records, func(r Record) bool { return r.Updated }) {
@@ -72,15 +72,15 @@ func (in *Inbox) AddPage(epoch string, records []Record, page []byte) error {
 	return nil
 }
 
-// Hold keeps back records, oldest first. They are older than the first newer batches held, and newer than the rest.
-func (in *Inbox) Hold(newer int, records []Record) {
+// Buffer sets records aside until Flush, as the batch at that index of Buffered. Give the records oldest first.
+func (in *Inbox) Buffer(index int, records []Record) {
 	if len(records) > 0 {
-		in.Buffered = slices.Insert(in.Buffered, min(newer, len(in.Buffered)), newBatch("", 0, records))
+		in.Buffered = slices.Insert(in.Buffered, min(index, len(in.Buffered)), newBatch("", 0, records))
 	}
 }
 
-// Release numbers and queues what is held, oldest first.
-func (in *Inbox) Release(epoch string) {
+// Flush numbers and queues the buffered events, oldest first.
+func (in *Inbox) Flush(epoch string) {
 	for _, batch := range slices.Backward(in.Buffered) {
 		batch.Epoch, batch.First = epoch, in.Numbered+1
 		in.Batches, in.Numbered = append(in.Batches, batch), batch.Last()
@@ -107,8 +107,8 @@ func (in *Inbox) Next(limit int) (Batch, error) {
 // Find returns the number of an event that is pending or already acknowledged.
 func (in *Inbox) Find(id string) (int64, error) {
 	epoch, number, ok := ParseID(id)
-	holds := func(b Batch) bool { return b.Epoch == epoch && b.First <= number && number <= b.Last() }
-	if ok && (number <= in.Acked || slices.ContainsFunc(in.Batches, holds)) {
+	contains := func(b Batch) bool { return b.Epoch == epoch && b.First <= number && number <= b.Last() }
+	if ok && (number <= in.Acked || slices.ContainsFunc(in.Batches, contains)) {
 		return number, nil
 	}
 	return 0, fmt.Errorf("this watch has no event %q", id)
@@ -124,7 +124,7 @@ func (in *Inbox) Ack(number int64) int {
 	return int(in.Acked - before)
 }
 
-// Events yields the pending events that are numbered above after, a batch at a time.
+// Events iterates over the pending events that are numbered above after, a batch at a time.
 func (in *Inbox) Events(watch string, after int64) iter.Seq2[[]spec.Event, error] {
 	after = max(after, in.Acked)
 	return func(yield func([]spec.Event, error) bool) {
@@ -136,11 +136,11 @@ func (in *Inbox) Events(watch string, after int64) iter.Seq2[[]spec.Event, error
 	}
 }
 
-// Check reports whether an inbox that was read from outside is whole.
+// Check reports whether an inbox that was read from outside is undamaged.
 func (in *Inbox) Check() error {
 	for _, batch := range slices.Concat(in.Batches, in.Buffered) {
 		if records, err := UnpackRecords(batch.Records); err != nil || len(records) != batch.Count {
-			return fmt.Errorf("the inbox does not hold the %d events that it lists", batch.Count)
+			return fmt.Errorf("the inbox does not contain the %d events that it lists", batch.Count)
 		}
 	}
 	reached := in.Acked

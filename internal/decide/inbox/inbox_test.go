@@ -64,13 +64,13 @@ func TestIDsAreStableThroughMergesAcksAndRuns(t *testing.T) {
 	assert.Zero(t, in.Bytes())
 }
 
-func TestHeldEventsComeOutOldestFirst(t *testing.T) {
+func TestBufferedEventsComeOutOldestFirst(t *testing.T) {
 	var in inbox.Inbox
-	in.Hold(len(in.Buffered), records("c d"))
-	in.Hold(len(in.Buffered), records("a b"))
+	in.Buffer(len(in.Buffered), records("c d"))
+	in.Buffer(len(in.Buffered), records("a b"))
 	assert.Empty(t, pending(t, &in))
 	assert.Positive(t, in.Bytes())
-	in.Release("x")
+	in.Flush("x")
 	assert.Equal(t, "x-1:a x-2:b x-3:c x-4:d", pending(t, &in))
 }
 

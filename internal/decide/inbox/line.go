@@ -8,7 +8,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// How every line starts: LineStart, the ID, LineWatch, the watch. File sinks find their lines by these.
+// Every line starts with LineStart, the event's ID, LineWatch and the watch's ID. File sinks find their lines by these.
 const (
 	LineStart = `{"id":"`
 	LineWatch = `","watch":`
@@ -26,7 +26,7 @@ func AppendLine(dst []byte, e spec.Event) []byte {
 	switch {
 	case len(e.Item) == 0:
 		dst = append(dst, "null"...)
-	case bytes.IndexByte(e.Item, '\n') >= 0: // in valid JSON, only ever between tokens
+	case bytes.IndexByte(e.Item, '\n') >= 0: // valid JSON has newlines only between tokens
 		dst = append(dst, bytes.ReplaceAll(e.Item, []byte("\n"), nil)...)
 	default:
 		dst = append(dst, e.Item...)

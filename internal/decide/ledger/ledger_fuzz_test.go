@@ -9,9 +9,9 @@ import (
 )
 
 func FuzzUnpack(f *testing.F) {
-	var seed Ledger
-	seed.Mark(Sighting{Key: 1, Version: 2}, 0, false)
-	seed.Mark(Sighting{Key: 3, Dropped: true}, 1, false)
+	var seed Memory
+	mark(&seed, Entry{Key: 1, Version: 2, Selected: true}, false)
+	mark(&seed, Entry{Key: 3, Page: 1}, false)
 	data, err := packed.Decompress(seed.Pack())
 	require.NoError(f, err)
 	f.Add(data)

@@ -27,13 +27,13 @@ func TestAdviceThresholds(t *testing.T) {
 		{"the hour slides", 25 * time.Minute, []int{0, 3, 3, 3, 3, 4}, "items: 10 items"},
 		{"days apart", 49*time.Hour + time.Minute, []int{0, 9, 9}, ""},
 	} {
-		var tally Stats
+		var stats Stats
 		var advice *spec.Advice
 		now := time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 		for _, events := range tc.events {
 			assert.Nil(t, advice, tc.name)
-			advice, now = tally.count(&watch, events, now), now.Add(tc.gap)
-			if empty := tally.complete(&watch, events == 0); empty != nil {
+			advice, now = stats.count(&watch, events, now), now.Add(tc.gap)
+			if empty := stats.complete(&watch, events == 0); empty != nil {
 				advice = empty
 			}
 		}

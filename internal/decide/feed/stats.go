@@ -19,7 +19,7 @@ type Stats struct {
 	Advice      *spec.Advice `json:"advice,omitempty"`
 }
 
-// Totals returns the totals with the cursor's times, and nothing pending.
+// Totals returns the totals with the cursor's times added. The caller fills in Pending.
 func (t *Stats) Totals(c *Cursor) spec.Feed {
 	totals := t.Feed
 	totals.Watermark, totals.LastCompletePoll = c.Watermark, c.CompletedAt
@@ -61,7 +61,7 @@ func (h *hourly) add(events int, now time.Time) (total int) {
 	return total
 }
 
-// count adds a page's events, and returns advice if a threshold is crossed.
+// count adds a page's events, and returns advice if there are so many that webhooks would serve better.
 func (t *Stats) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
 	if events == 0 || !t.CaughtUp {
 		return nil
@@ -75,7 +75,7 @@ func (t *Stats) count(w *spec.Watch, events int, now time.Time) *spec.Advice {
 		total, w.Advice.Items, w.Poll.Every, moveToWebhooks)}
 }
 
-// complete adds a complete poll, and returns advice if a threshold is crossed.
+// complete adds a complete poll, and returns advice if so many are empty that webhooks would serve better.
 func (t *Stats) complete(w *spec.Watch, empty bool) *spec.Advice {
 	t.CaughtUp = true
 	if !empty {
