@@ -28,7 +28,7 @@ type activities struct {
 	client *fetch.Client // what webhooks go to
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
-	shifts chan struct{} // holds a token for each that is running
+	shifts chan struct{} // a semaphore with one token for each running shift
 
 	metrics metrics
 }

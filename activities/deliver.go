@@ -17,7 +17,7 @@ import (
 
 const maxRefusalBytes = 500
 
-// deliver offers events to a target once. Every end is a result: the workflow decides when to try again.
+// deliver offers events to a target once. A failure is a result and not an error, because the workflow decides when to try again.
 func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Delivery, error) {
 	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
 	defer heartbeat.stop()

@@ -14,7 +14,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 )
 
-// callerOf leaves out a credential that does not go to the URL.
+// callerOf returns whose limits a request counts against. The credential is part of that only if it is sent to this URL.
 func (a *activities) callerOf(url, credential string) origin.Caller {
 	name, _ := weburl.Origin(url) // the client refuses a URL that has none
 	if !a.client.Lists(credential, name) {
@@ -23,7 +23,7 @@ func (a *activities) callerOf(url, credential string) origin.Caller {
 	return origin.Caller{Origin: name, Credential: credential}
 }
 
-// sharedPause returns the part of a response's pacing that speaks of the caller, not of one resource.
+// sharedPause returns the part of a response's pacing that applies to all of the caller's requests, not just to this URL.
 func sharedPause(r source.Response, now time.Time) pacing.Pause {
 	r.Headers = maps.Clone(r.Headers)
 	maps.DeleteFunc(r.Headers, func(name, _ string) bool {
@@ -32,7 +32,7 @@ func sharedPause(r source.Response, now time.Time) pacing.Pause {
 	return response.Pause(r, now)
 }
 
-// verdictOnAnswer blames the origin neither for throttling, nor for a body that one spec cannot read.
+// verdictOnAnswer tells the circuit breaker whether the origin failed. Throttling and an unreadable body are not its failures.
 func verdictOnAnswer(attempt meter.Attempt, status int) origin.Verdict {
 	if attempt.Result == meter.Failed && status >= 400 && status != http.StatusTooManyRequests && status != http.StatusForbidden {
 		return origin.Failed

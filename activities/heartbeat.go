@@ -14,13 +14,13 @@ import (
 const (
 	// Most activities end before their first heartbeat, and so never pay for one.
 	heartbeatEvery = time.Second
-	// The SDK encodes every heartbeat but sends one in 8 s, so a worker with many shifts offers fewer.
+	// The SDK encodes every heartbeat but sends only one in 8 s, so a worker with many shifts saves CPU by recording fewer.
 	crowdedHeartbeatEvery, crowdOfShifts = 3 * time.Second, 100
 	// stopGrace is how long work in flight may go on once the worker is stopping.
 	stopGrace = 2 * time.Second
 )
 
-// heartbeat heartbeats for an activity until it is stopped.
+// heartbeat tells Temporal that an activity is alive, until it is stopped.
 type heartbeat struct {
 	progress atomic.Pointer[wire.Progress]
 	crowded  atomic.Bool

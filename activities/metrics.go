@@ -20,9 +20,9 @@ const maxOriginLabels = 100
 
 // metrics is what one worker's activities share of their metrics. The zero value is ready.
 type metrics struct {
-	mu      sync.Mutex // held while a gauge is set, so that the last change is the one that stays
+	mu      sync.Mutex // locked while a gauge is set, so that the last change is the one that stays
 	origins map[string]bool
-	open    map[string]bool // each breaker, as last published
+	open    map[string]bool // whether each origin's circuit breaker was open when last published
 	shifts  int
 }
 

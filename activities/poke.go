@@ -11,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
-// poke offers a poke to a target once. Every end is a result: the workflow decides when to try again.
+// poke offers a poke to a target once. A failure is a result and not an error, because the workflow decides when to try again.
 func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.Delivery, error) {
 	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
 	defer heartbeat.stop()

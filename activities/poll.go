@@ -13,7 +13,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Backoff past this much is left to the workflow's timers, where steering can reach it.
+// A backoff that ends later than this is left to the workflow's timers, so that an update such as pause can interrupt it.
 const maxRetrySpan = 10 * time.Second
 
 // poll makes one try of a request. It returns an error only to have Temporal try again; every other
@@ -22,7 +22,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 	clock, poller := newClock(ctx, in.Now), in.Poller()
 	e, spend := poller.Endpoint(), in.Meter
 	earlier := earlierTries(ctx)
-	spend.Retried(e, earlier.Failures, earlier.Lost)
+	spend.ChargeEarlierTries(e, earlier.Failures, earlier.Lost)
 
 	tryCtx, heartbeat := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
 	reply := a.try(tryCtx, poller, &spend, clock)
@@ -37,7 +37,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 	plainFailure := reply.Result == meter.Failed && !reply.Unsent && reply.Pause == 0
 	soon := spend.NotBefore.Sub(in.Now) <= maxRetrySpan && spend.Overdue(e, spend.NotBefore) == nil
 	if !triesLeft || !plainFailure || !soon || ctx.Err() != nil {
-		return wire.PollResult{Earlier: earlier, Reply: reply}, nil
+		return wire.PollResult{EarlierTries: earlier, Reply: reply}, nil
 	}
 	activity.RecordHeartbeat(ctx, wire.Progress{
 		Failures:   append(earlier.Failures, *entry.Failure),
@@ -53,14 +53,14 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 
 // earlierTries counts by Temporal's attempt number, which cannot be lost. The heartbeat only says
 // which of those tries are known to have been made.
-func earlierTries(ctx context.Context) wire.Earlier {
+func earlierTries(ctx context.Context) wire.EarlierTries {
 	var progress wire.Progress
 	if !activity.HasHeartbeatDetails(ctx) || activity.GetHeartbeatDetails(ctx, &progress) != nil {
 		progress.Failures = nil
 	}
 	tries := int(activity.GetInfo(ctx).Attempt) - 1
 	known := progress.Failures[:min(len(progress.Failures), tries)]
-	return wire.Earlier{Failures: known, Lost: tries - len(known)}
+	return wire.EarlierTries{Failures: known, Lost: tries - len(known)}
 }
 
 func logFailure(ctx context.Context, e *spec.Endpoint, failure *spec.FailedAttempt) {

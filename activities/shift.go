@@ -15,7 +15,7 @@ import (
 const (
 	// defaultMaxShifts leaves a quarter of a default worker's 1,000 activity slots free.
 	defaultMaxShifts = 750
-	// cancelGrace lets a request in flight finish when steering ends a shift.
+	// cancelGrace lets a request in flight finish when an update ends a shift.
 	cancelGrace = time.Second
 	// A shift whose job is making progress ends after this long, so that the workflow hears of it.
 	progressInterval = time.Minute

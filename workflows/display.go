@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
@@ -8,7 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// display publishes a run where people look without a query: in its memo, which lists read, in its
+// display publishes a run's status where it can be read without a query: in the memo, which lists read, in the
 // search attributes, and in the Web UI.
 type display struct {
 	status    spec.Status
@@ -20,14 +21,14 @@ type display struct {
 	indexed    attributes
 }
 
-// newDisplay records the worker's choice, which another worker may not share. A group has no URL.
+// newDisplay stores this worker's choice of search attributes in history, as a replaying worker may be set up differently.
 func (o Options) newDisplay(ctx workflow.Context, url string) display {
 	origin, _ := weburl.Origin(url)
 	return display{searchable: record(ctx, func() bool { return o.SearchAttributes }), origin: origin}
 }
 
-// memoFacts is the part of a memo whose change is worth an event in history. It holds no wording of
-// ours, which a later release may change while replaying.
+// memoFacts is the part of a memo whose change is worth an event in history. It has none of our own messages,
+// because a later release may reword them, and a replay would then differ.
 type memoFacts struct {
 	fingerprint       string
 	class             spec.Class
@@ -76,5 +77,26 @@ func (d *display) publish(ctx workflow.Context) {
 	d.published = next
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: d.memo}); err != nil {
 		workflow.GetLogger(ctx).Warn("lists will show this run out of date", "error", err)
+	}
+}
+
+// attributes are the values of wire.SearchAttributes, in its order. An empty one is left unset.
+type attributes [len(wire.SearchAttributes)]string
+
+// index upserts the search attributes that have changed, if the worker that began this run opted in.
+func (d *display) index(ctx workflow.Context) {
+	next := attributes{string(d.memo.Kind), string(d.memo.Class), string(d.memo.Outcome), d.origin}
+	if !d.searchable || next == d.indexed {
+		return
+	}
+	var updates []temporal.SearchAttributeUpdate
+	for i, name := range wire.SearchAttributes {
+		if next[i] != d.indexed[i] {
+			updates = append(updates, temporal.NewSearchAttributeKeyKeyword(name).ValueSet(next[i]))
+		}
+	}
+	d.indexed = next
+	if err := workflow.UpsertTypedSearchAttributes(ctx, updates...); err != nil {
+		workflow.GetLogger(ctx).Warn("searches will show this run out of date", "error", err)
 	}
 }

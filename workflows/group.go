@@ -14,7 +14,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// memberGrace is how long past its deadline a group lets members end by themselves, with their last look.
+// memberGrace is how long past its deadline a group waits for its members to make their final polls and end by themselves.
 const memberGrace = 10 * time.Second
 
 // grouper runs a group. Its history is bounded by its members' count and receipts, so it never continues as new.
@@ -25,7 +25,7 @@ type grouper struct {
 	display   display
 
 	receipts map[string]*spec.Receipt // of the members that have ended
-	briefs   map[string]*spec.Receipt // the same, cut down for statuses
+	briefs   map[string]*spec.Receipt // the same receipts, shortened to fit in a status
 	ending   *outcome.Ending
 }
 
@@ -96,7 +96,7 @@ func (g *grouper) runMember(ctx workflow.Context, name string, share share) *spe
 	return &receipt
 }
 
-// describe spares expanding a member's preset, which has no say in its description.
+// describe returns a member's description. The preset does not affect that, so it is not expanded.
 func (g *grouper) describe(name string) string {
 	member := g.spec.Waits[name]
 	member.Preset = ""

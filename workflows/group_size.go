@@ -9,13 +9,13 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Members' receipts all pass through their group's history, which takes 50 MiB, and end up in one payload, which takes 2.
+// Members' receipts are all written to their group's history, which is limited to 50 MiB, and end up in one payload, limited to 2 MiB.
 const (
 	maxOutputsInHistory = 24 << 20
 	maxGroupOutputBytes = 1 << 20
 	maxMembersBytes     = 800 << 10 // of the receipts, less their outputs
 	groupTransitions    = 2000
-	// What a group's own fields may take, and the wording of the two warnings for an output that is left out.
+	// These leave room for a group's own fields, and for the two warnings about each output that is left out.
 	groupFieldsBytes, omissionBytes = 64 << 10, 256
 )
 
@@ -53,7 +53,7 @@ func brief(receipt spec.Receipt, members int) spec.Receipt {
 
 // withOutputs returns the members' brief receipts, with as many of their outputs as fit. Satisfied members go first.
 func (g *grouper) withOutputs() map[string]spec.Receipt {
-	// Even abridged receipts can pass their share, when JSON's escapes swell their text.
+	// Even abridged receipts can exceed their share, when JSON's escapes lengthen their text.
 	rest := groupFieldsBytes + wire.StoredSize(g.briefs) + wire.StoredSize(g.names) + omissionBytes*len(g.names)
 	limit := min(maxGroupOutputBytes, wire.MaxPayloadBytes-rest)
 	members, room := map[string]spec.Receipt{}, limit

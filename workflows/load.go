@@ -2,13 +2,16 @@ package workflows
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/fnv"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
+	"github.com/pollkeeper/pollkeeper/internal/format/workflowid"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -19,8 +22,8 @@ type polled[S any] interface {
 	WithPreset() (S, error)
 }
 
-// load returns a run's spec. A user's is read strictly, and one that an earlier run carried over
-// leniently, so that a stricter release never ends a running workflow.
+// load returns a run's spec. A spec from a user is validated. One that an earlier run carried over is
+// not, so that a stricter release never ends a running workflow.
 func load[S polled[S]](ctx workflow.Context, input json.RawMessage, state *pollState) (S, error) {
 	var loaded S
 	if state.Version > stateVersion {
@@ -53,4 +56,21 @@ func parse[S spec.Spec](input json.RawMessage) (S, error) {
 		return none, err
 	}
 	return parsed.(S), nil
+}
+
+// loadGroup returns a group's spec. Its members' IDs come from the workflow's, which need not be the spec's.
+// Release 1 did not check their length, so a group that it began goes on.
+func loadGroup(ctx workflow.Context, input json.RawMessage) (spec.Group, error) {
+	written, err := parse[spec.Group](input)
+	if err == nil {
+		err = workflowid.CheckMembers(workflow.GetInfo(ctx).WorkflowExecution.ID, written.Names())
+	}
+	if !errors.Is(err, workflowid.ErrTooLong) || new(release).reached(ctx) {
+		return written, err
+	}
+	unnamed, err := jsonpatch.MergePatch(input, []byte(`{"id": null}`))
+	if err != nil {
+		return written, err
+	}
+	return parse[spec.Group](unnamed)
 }

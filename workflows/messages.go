@@ -2,8 +2,8 @@ package workflows
 
 import "go.temporal.io/sdk/workflow"
 
-// A run takes 2,000 updates and 50 MiB of history. It continues as new well before either, and if
-// an activity holds that up, it asks senders to try again.
+// Temporal allows a run 2,000 updates and 50 MiB of history. A run continues as new well before either limit.
+// If an activity delays that, the run asks senders to try again.
 const (
 	updatesToContinue = 1000
 	updatesToRefuse   = 1900

@@ -9,11 +9,11 @@ import (
 // currentRelease numbers the releases whose workflows decide differently.
 const currentRelease = 2
 
-// release is the one version gate of the workflows. A run that release 1 began moves to today's
-// rules as soon as one of today's workers takes it, without waiting to continue as new.
+// release is the workflows' one version gate. A run that began under release 1 moves to the current rules
+// as soon as a current worker takes it, without waiting to continue as new.
 type release struct{ current bool }
 
-// reached reports whether today's rules apply. It is false only while replaying what a worker of release 1 did.
+// reached reports whether the current rules apply. It is false only while replaying what a worker of release 1 did.
 // Adding a call that can come before the first one of a run changes that run's history.
 func (r *release) reached(ctx workflow.Context) bool {
 	if r.current {

@@ -17,7 +17,7 @@ type revisable[S polled[S]] struct {
 	written *S
 	// prepare reports why the run cannot take a spec, and may strip what a running one has no use for.
 	prepare func(*S) error
-	// adopt puts *written into effect.
+	// adopt puts the spec that written points to into effect.
 	adopt func(workflow.Context)
 }
 
@@ -46,7 +46,7 @@ func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 			l.state.Meter.Reschedule(l.poller.Endpoint())
 			l.quiet = false // some rules, such as once, apply only to a poll that the workflow steps
 		})
-		return l.settled(ctx), nil
+		return l.statusAfterChange(ctx), nil
 	}
 	return cmp.Or(
 		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url changes only the fields it names", check, handle}.serve(ctx, l),

@@ -15,18 +15,18 @@ import (
 // After a worker declines a shift, timers serve for this long.
 const declinedFor = time.Minute
 
-// allowance returns what to lend a shift, if one should take the next polls.
+// allowance returns the allowance for a shift, if one should take the next polls.
 func (l *loop) allowance(ctx workflow.Context, due time.Time) (meter.Allowance, bool) {
 	if !l.quiet || now(ctx).Before(l.declinedUntil) {
 		return meter.Allowance{}, false
 	}
-	allowance, worthwhile := l.state.Meter.Lend(l.poller.Endpoint(), now(ctx))
+	allowance, worthwhile := l.state.Meter.ShiftAllowance(l.poller.Endpoint(), now(ctx))
 	return allowance, worthwhile && due.Before(allowance.Until)
 }
 
 // shift lends the run's state to an activity that polls while nothing happens, and takes it back.
 func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
-	input := wire.ShiftInput{Loan: l.poller.Lend(), Meter: l.state.Meter, Allowance: allowance, Now: now(ctx)}
+	input := wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance, Now: now(ctx)}
 	running, recall := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:                fmt.Sprintf("up to %d quiet polls", allowance.Polls),
 		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead,
@@ -38,8 +38,8 @@ func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
 	defer recall()
 	future := workflow.ExecuteActivity(running, wire.ShiftActivity, input)
 
-	needed := l.needed(ctx)
-	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || needed() || l.hold() != "" })
+	interrupted := l.interruption(ctx)
+	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || interrupted() || l.hold() != "" })
 	if !future.IsReady() {
 		recall()
 	}
@@ -58,7 +58,7 @@ func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
 	default:
 		l.quiet = result.Meter.Polls > l.state.Meter.Polls // one that did nothing is not followed by another
 		l.state.Meter = result.Meter
-		l.poller.Reclaim(result.State)
+		l.poller.Restore(result.State)
 		if result.Reply != nil {
 			l.record(ctx, *result.Reply)
 		}

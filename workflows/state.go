@@ -17,7 +17,7 @@ type pollState struct {
 	Failures    []spec.FailedAttempt `json:"failures,omitempty"`
 	Paused      bool                 `json:"paused,omitempty"`
 	PollOnce    bool                 `json:"excused,omitempty"` // poll-now lets one poll through the pause
-	// Ending is set once polling is over. A watch may outlast it by several runs, handing on its events.
+	// Ending is set once polling is over. A watch may outlast it by several runs, while it delivers its pending events.
 	Ending *outcome.Ending `json:"ending,omitempty"`
 }
 

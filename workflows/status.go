@@ -42,7 +42,7 @@ func (l *loop) baseStatus(now time.Time) spec.Status {
 	}
 	status.Last, status.Feed = l.poller.Observe()
 	if due, ending := spend.Next(l.poller.Kind(), l.poller.Endpoint(), now); ending == nil && l.state.Ending == nil {
-		status.Held = l.held(now)
+		status.Held = l.heldBy(now)
 		if spend.Overdue(l.poller.Endpoint(), due) == nil && l.hold() == "" {
 			status.NextPollAt = times.Latest(due, spend.LastAt, spend.StartedAt)
 		}

@@ -6,11 +6,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// awaitUntil blocks until done holds, the time comes, or ctx is cancelled. The zero time never comes.
+// awaitUntil blocks until done is true, the time comes, or ctx is cancelled. The zero time never comes.
 // Unlike workflow.AwaitWithTimeout it leaves no timer running.
 func awaitUntil(ctx workflow.Context, at time.Time, summary string, done func() bool) {
 	if at.IsZero() {
-		_ = workflow.Await(ctx, done) // callers look at ctx themselves
+		_ = workflow.Await(ctx, done) // callers check ctx themselves
 		return
 	}
 	if done() || !at.After(now(ctx)) {

@@ -48,7 +48,7 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 	w.Wait = run.NewWait(written, &w.Machine)
 	w.loop = loop{poller: w.Wait, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.URL)}
 	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
-	if err := cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.loop)); err != nil {
+	if err := cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop)); err != nil {
 		return nil, err
 	}
 

@@ -1,24 +1,18 @@
 package workflows
 
 import (
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
-	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// judge turns the reply for the last page of a long walk into one for the whole list.
+// judge takes the reply for the last page of a long walk, and returns a reply for the whole list.
 func (w *waiter) judge(ctx workflow.Context, last run.Reply) (judged run.Reply) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx) // a reply that has come is read, also after a cancel
-	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		Summary:             "read the joined list",
-		StartToCloseTimeout: 6 * jq.TimeLimit,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
-	})
+	ctx = forExpressions(ctx, "read the joined list", 1)
 	if err := workflow.ExecuteLocalActivity(ctx, judgePages, w.Spec, w.Machine.Walk, last).Get(ctx, &judged); err != nil {
 		last.Result, last.Cause, last.Reading = meter.Failed, "the joined list was not read: "+causeOf(err), nil
 		return last

@@ -169,5 +169,5 @@ func TestAnEndlessEmptyWalkIsBrakedAndSatisfiesNothing(t *testing.T) {
 	assert.Len(t, h.requests, 200)
 	assert.Equal(t, "c=c99", h.requests[100].URL.RawQuery, "the next poll goes on from there")
 	assert.Equal(t, 10, h.seconds()[100])
-	assert.Equal(t, []string{paging.BrakeWarning}, receipt.Warnings)
+	assert.Equal(t, []string{paging.SuspendedWarning}, receipt.Warnings)
 }

@@ -43,11 +43,11 @@ type watcher struct {
 	feed         *feed.Feed
 	full         bool // the inbox is full
 	pushRefused  bool // a push did not fit, and nothing has left the inbox since
-	closed       bool // the phase is closing
+	closed       bool // read only by phase, which it makes closing
 	readerSeenAt time.Time
 	readerLeft   bool
-	pokeAt       time.Time // of the poke that is being waited for
-	pokePlan     wake.Plan // that pokeAt was worked out for
+	pokeAt       time.Time // when the next poke is due, while wake waits for it
+	pokePlan     wake.Plan // the plan that pokeAt was worked out for
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.
@@ -56,7 +56,7 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 	if err != nil {
 		return nil, err
 	}
-	// What is in the inbox is still handed on after a cancel.
+	// Pending events are still delivered after a cancel.
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	if err := w.serve(lasting); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 	senders.Go(sending, w.monitor)
 
 	w.drive(ctx)
-	finished := w.Ending != nil && w.drain(ctx, lasting)
+	finished := w.phase() != polling && w.drain(ctx, lasting)
 	if w.closed = true; finished {
 		stopSending()
 	}
@@ -107,13 +107,13 @@ func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state w
 	if first {
 		w.feed.Cursor.RestartUsed, w.Polled = false, w.feed.Inbox.Numbered
 	}
-	w.settle(ctx)
+	w.inboxChanged(ctx)
 	return w, nil
 }
 
 func (w *watcher) serve(ctx workflow.Context) error {
 	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}
-	return cmp.Or(serveStatus(ctx, w.status), w.serveSteering(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx))
+	return cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx))
 }
 
 func (w *watcher) prepare(next *spec.Watch) error {
@@ -134,5 +134,5 @@ func (w *watcher) adopt(ctx workflow.Context) {
 	if before.Wake.Target != w.Spec.Wake.Target {
 		w.Round, w.Poking = wake.Round{}, refusals{}
 	}
-	w.settle(ctx)
+	w.inboxChanged(ctx)
 }

@@ -22,7 +22,7 @@ const (
 	maxRetryAfter = time.Hour
 )
 
-// refusals is a target's failures in a row.
+// refusals counts how often in a row a target has refused a delivery or a poke, and says when to try again.
 type refusals struct {
 	Count   int       `json:"count,omitempty"`
 	Since   time.Time `json:"since,omitzero"`
@@ -51,6 +51,7 @@ func (w *watcher) deliver(ctx workflow.Context) {
 	}
 }
 
+// deliverNext delivers one batch, or with bulk all the pending events, which is safe only if the target ignores repeats.
 func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 	deliver, limit := w.Spec.Deliver, w.Spec.Deliver.Batch
 	if bulk {
@@ -63,7 +64,7 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 
 	if result.Delivered > 0 {
 		w.Delivery = refusals{}
-		w.handedOn(ctx, events.First+int64(result.Delivered)-1)
+		w.markDelivered(ctx, events.First+int64(result.Delivered)-1)
 	}
 	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target {
 		w.refused(ctx, &w.Delivery, "delivery", result)
@@ -84,7 +85,7 @@ func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.D
 	}
 }
 
-// send runs one try of a delivery or a poke. A lost activity is a refusal.
+// send runs one try of a delivery or a poke. An activity that never reports back counts as a refusal.
 func (w *watcher) send(ctx workflow.Context, activity, summary string, input any) (result wire.Delivery) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             summary,

@@ -7,7 +7,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// drain hands on what an ending watch still holds. It returns false if that must go on in a new run.
+// drain gets the pending events of an ending watch to its consumer. It returns false if that must go on in a new run.
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 	w.flushBuffered()
 	if !w.delivers() {
@@ -36,7 +36,7 @@ func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 	return true
 }
 
-// awaitPoke gives an ending watch's last events their poke, unless quiet hours or a refusal hold it.
+// awaitPoke waits briefly for the poke about an ending watch's last events, unless quiet hours or a refusal delay it.
 func (w *watcher) awaitPoke(ctx workflow.Context) {
 	awaitUntil(ctx, now(ctx).Add(stopGrace), "last poke", func() bool {
 		return w.nextPoke().Attempt != 1 || w.pokePlan == w.nextPoke() && w.pokeAt.After(now(ctx))
@@ -49,10 +49,10 @@ func (w *watcher) awaitReader(ctx workflow.Context) bool {
 	w.readerSeenAt = now(ctx)
 	expected := w.HasReader || w.Spec.Once && w.Pokes > 0 // a consumer that was just woken gets its chance
 	reading := func() bool {
-		return expected && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.readerSeenAt) < readerPatience
+		return expected && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.readerSeenAt) < readerTimeout
 	}
 	for reading() && !w.shouldContinue(ctx) {
-		awaitUntil(ctx, w.readerSeenAt.Add(readerPatience), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })
+		awaitUntil(ctx, w.readerSeenAt.Add(readerTimeout), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })
 	}
 	return !reading()
 }

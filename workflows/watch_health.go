@@ -12,10 +12,11 @@ import (
 // problem is something that makes a watch unhealthy if it lasts.
 type problem struct {
 	what, cause string
-	since       time.Time // zero while it does not hold
+	since       time.Time // zero while there is no such problem
 	after       spec.Duration
 }
 
+// from returns when the problem makes the watch unhealthy, or the zero time if it never will.
 func (a problem) from() time.Time {
 	if a.since.IsZero() || a.after == 0 {
 		return time.Time{}
@@ -56,8 +57,8 @@ func (w *watcher) unhealthy(now time.Time) string {
 	return cause
 }
 
-// monitor publishes each change of health when it happens, until the run closes. Its timer is left to
-// fire in vain rather than moved, as each move would be written to history.
+// monitor publishes each change of health when it happens, until the run closes. When a problem goes away, the
+// timer is left to fire with no effect, because each change of a timer would be written to history.
 func (w *watcher) monitor(ctx workflow.Context) {
 	for w.phase() != closing {
 		from, cause := w.firstProblem().from(), w.unhealthy(now(ctx))

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// readerPatience is how long an ending watch waits for a sign of life from the reader of its inbox.
-	readerPatience = 10 * time.Second
+	// readerTimeout is how long an ending watch waits for a sign of life from the reader of its inbox.
+	readerTimeout = 10 * time.Second
 	// The plain inbox query gives about this much at a time, as stored.
 	inboxQueryBytes = 512 << 10
 )
@@ -78,7 +78,7 @@ func (w *watcher) ack(ctx workflow.Context, event string) (int, error) {
 		return 0, invalid(err)
 	}
 	w.readerSeenAt = now(ctx)
-	w.handedOn(ctx, number)
+	w.markDelivered(ctx, number)
 	return w.feed.Inbox.Pending(), nil
 }
 
@@ -87,15 +87,17 @@ func (w *watcher) noteReader(ctx workflow.Context, reader wire.ReaderStatus) (st
 	return struct{}{}, nil
 }
 
-func (w *watcher) handedOn(ctx workflow.Context, number int64) {
+// markDelivered removes the events up to a number from the inbox, and counts them.
+func (w *watcher) markDelivered(ctx workflow.Context, number int64) {
 	w.measureDelivery(ctx, number)
 	taken := w.feed.Inbox.Ack(number)
 	w.Stats.Delivered, w.pushRefused = w.Stats.Delivered+taken, w.pushRefused && taken == 0
-	w.settle(ctx)
+	w.inboxChanged(ctx)
 }
 
-// settle draws the consequences of a change to the inbox.
-func (w *watcher) settle(ctx workflow.Context) {
+// inboxChanged must follow each change to the inbox. It notes whether the inbox is full, and commits the
+// cursor unless polled events are still waiting for delivery.
+func (w *watcher) inboxChanged(ctx workflow.Context) {
 	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
 	if w.full || w.pushRefused {
 		w.FullSince = times.Earliest(w.FullSince, now(ctx))
@@ -108,7 +110,7 @@ func (w *watcher) settle(ctx workflow.Context) {
 	}
 }
 
-// flushBuffered lets out the events that were held for their order's sake.
+// flushBuffered makes pending the events that were buffered so that they could go out oldest first.
 func (w *watcher) flushBuffered() {
 	if len(w.feed.Inbox.Buffered) > 0 {
 		w.feed.Inbox.Flush(w.feed.Epoch)

@@ -7,7 +7,7 @@ type phase int
 
 const (
 	polling  phase = iota // it has no ending yet
-	draining              // polling is over, and it hands on its pending events for as long as that takes
+	draining              // polling is over, and it delivers its pending events for as long as that takes
 	stopping              // it was told to stop, and gives its pending events a short time
 	givenUp               // its consumer will not take the events, so nothing more is sent
 	closing               // the run is about to end or continue as new, so nothing new may start

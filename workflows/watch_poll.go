@@ -16,11 +16,11 @@ func (w *watcher) step(ctx workflow.Context, reply run.Reply) run.Result {
 		workflow.GetLogger(ctx).Warn("webhooks would serve better", "advice", w.Stats.Advice.Message)
 	}
 	w.warn(ctx, step.Warnings...)
-	w.settle(ctx)
+	w.inboxChanged(ctx)
 	return step
 }
 
-// hold keeps a slow or dead consumer from spending the API's quota.
+// hold stops polling while the consumer is slow or down, so that the API's quota is not spent on events that cannot go out.
 func (w *watcher) hold() string {
 	switch {
 	case w.Delivery.Cause != "":

@@ -31,7 +31,7 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 	switch {
 	case len(input) == 0:
 		return invalidf("a push takes an item, or an array of items, as JSON")
-	case w.Ending != nil:
+	case w.Ending != nil: // not the phase: a run that is closing to continue as new still takes items
 		return temporal.NewNonRetryableApplicationError("the watch is ending, and takes no more items", wire.EndedError, nil)
 	case w.full || w.pushRefused:
 		return busy("the inbox is full")
@@ -41,11 +41,7 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 
 func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed, error) {
 	w.release.reached(ctx) // so that no older worker judges these items again
-	local := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		Summary:             "read pushed items",
-		StartToCloseTimeout: 6 * jq.TimeLimit,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: meter.MaxOverruns},
-	})
+	local := forExpressions(ctx, "read pushed items", meter.MaxOverruns)
 	var items feed.Items
 	if err := workflow.ExecuteLocalActivity(local, readPushed, w.Spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
 		return spec.Pushed{}, busy("the worker took too long to read the items")
@@ -54,7 +50,7 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 	}
 	if !recordDecision(ctx, "push fits", w.feed.Fits(items)) {
 		w.pushRefused = true
-		w.settle(ctx)
+		w.inboxChanged(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
 	}
 	pushed, err := w.feed.Push(&w.Spec, &w.Stats, items, now(ctx))
@@ -63,11 +59,11 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		w.LastEventAt = now(ctx)
 	}
 	if pushed.Unordered {
-		w.steered++ // a shift holds the page cache, and must give it back
+		w.wakeups++ // a running shift has the page cache, so end the shift first
 		w.whenIdle(ctx, func(workflow.Context) { w.feed.Recheck() })
 	}
 	w.warn(ctx, pushed.Warnings...)
-	w.settle(ctx)
+	w.inboxChanged(ctx)
 	return pushed.Pushed, nil
 }
 

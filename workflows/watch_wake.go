@@ -47,7 +47,7 @@ func (w *watcher) nextPoke() wake.Plan {
 
 // midWalk reports whether more pages are coming at once, which the same poke should cover.
 func (w *watcher) midWalk(ctx workflow.Context) bool {
-	return w.feed.Cursor.Walking() && w.Meter.InPoll && w.Ending == nil && w.held(now(ctx)) == ""
+	return w.feed.Cursor.Walking() && w.Meter.InPoll && w.phase() == polling && w.heldBy(now(ctx)) == ""
 }
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {

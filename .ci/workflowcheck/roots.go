@@ -12,7 +12,7 @@ import (
 func Watch(ctx workflow.Context, w *run.Watch) {
 	_ = w.Spec.Validate()
 	w.Next(nil, workflow.Now(ctx))
-	w.Reclaim(w.Lend().State)
+	w.Restore(w.Snapshot().State)
 	_, _ = w.Task(), w.Step(nil, run.Reply{}, workflow.Now(ctx))
 	_, _ = w.Observe()
 }
@@ -21,7 +21,7 @@ func Watch(ctx workflow.Context, w *run.Watch) {
 func Wait(ctx workflow.Context, w *run.Wait, d spec.Duration) {
 	_ = w.Spec.Validate()
 	w.Next(nil, workflow.Now(ctx))
-	w.Reclaim(w.Lend().State)
+	w.Restore(w.Snapshot().State)
 	_, _ = w.Task(), w.Step(nil, run.Reply{}, workflow.Now(ctx))
 	_, _ = w.Observe()
 	_, _ = d.MarshalText()

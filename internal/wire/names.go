@@ -61,7 +61,7 @@ const (
 	RetryError = "pollkeeper.Retry"
 )
 
-// HeartbeatTimeout bounds how long a killed worker holds an activity up.
+// HeartbeatTimeout bounds how long it takes to notice that an activity's worker has died.
 const HeartbeatTimeout = 10 * time.Second
 
 const workflowPrefix = "pollkeeper."
@@ -87,3 +87,12 @@ func MemberID(group, name string) string { return workflowid.Member(group, name)
 
 // SearchAttributes are the Keyword search attributes that a worker may opt in to.
 var SearchAttributes = [...]string{"PollkeeperKind", "PollkeeperClass", "PollkeeperOutcome", "PollkeeperOrigin"}
+
+// MemoKey is where a workflow's memo holds its Memo.
+const MemoKey = "pollkeeper"
+
+// Memo is what can be read of a run without a worker.
+type Memo struct {
+	spec.Summary
+	Fingerprint string `json:"fingerprint"`
+}

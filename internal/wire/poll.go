@@ -13,22 +13,22 @@ type PollInput struct {
 	run.Task
 	Now   time.Time   `json:"now"`
 	Meter meter.Meter `json:"meter"`
-	Tries int         `json:"tries"` // the most that it may make
+	Tries int         `json:"tries"` // the most tries that the activity may make
 }
 
-// Earlier is what became of the tries before an activity's last.
-type Earlier struct {
+// EarlierTries is what became of the tries before an activity's last.
+type EarlierTries struct {
 	Failures []spec.FailedAttempt `json:"failures,omitempty"`
 	Lost     int                  `json:"lost,omitempty"`
 }
 
 // PollResult is the result of the Poll activity.
 type PollResult struct {
-	Earlier
+	EarlierTries
 	run.Reply
 }
 
-// Progress is an activity's heartbeat. It may lag or go back, so it serves display and never budgets.
+// Progress is an activity's heartbeat. It may be late or go backwards, so it is only for display, never for budgets.
 type Progress struct {
 	Failures   []spec.FailedAttempt `json:"failures,omitempty"`
 	Spent      spec.Spent           `json:"spent"`

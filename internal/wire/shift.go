@@ -9,7 +9,7 @@ import (
 
 // ShiftInput is the input of the Shift activity.
 type ShiftInput struct {
-	run.Loan
+	run.Snapshot
 	meter.Allowance
 	Meter meter.Meter `json:"meter"`
 	Now   time.Time   `json:"now"`

@@ -15,7 +15,7 @@ func StoredSize[T any](value T) int {
 	return len(encoded)
 }
 
-// OverLimit says, after a subject, that a stored size is too large.
+// OverLimit returns the end of a sentence, from its verb on, which says that a stored size is too large.
 func OverLimit(size int) string {
 	return fmt.Sprintf("is over Temporal's limit of 2 MiB for a payload: it takes %d KiB as stored, where each <, > and & is six bytes", size>>10)
 }

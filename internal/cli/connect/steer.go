@@ -86,7 +86,7 @@ func (s *Session) declinePoll(execution *common.WorkflowExecution, poll *workflo
 	if begun == poll.MaximumAttempts {
 		return // No try is left, so Temporal fails the activity when its heartbeat times out.
 	}
-	result := wire.PollResult{Earlier: wire.Earlier{Lost: int(begun)}, Reply: run.Reply{Attempt: meter.Attempt{
+	result := wire.PollResult{EarlierTries: wire.EarlierTries{Lost: int(begun)}, Reply: run.Reply{Attempt: meter.Attempt{
 		Result: meter.Deferred, Unsent: true, Hold: declinedFor, Cause: "no process was running in the state directory",
 	}}}
 	open, cancel := context.WithCancel(context.Background())

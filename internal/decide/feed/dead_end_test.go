@@ -62,10 +62,10 @@ func TestAWalkThatFindsNothingIsBraked(t *testing.T) {
 		for i := range 200 {
 			step := r.pages(fmt.Sprint(items, " >c", i))
 			require.Nil(t, step.Ending)
-			require.Equal(t, i%100 == 99, step.Braked, i)
-			require.Equal(t, !step.Braked, r.spend.InPoll)
-			if step.Braked {
-				assert.Contains(t, step.Warnings, paging.BrakeWarning)
+			require.Equal(t, i%100 == 99, step.Suspended, i)
+			require.Equal(t, !step.Suspended, r.spend.InPoll)
+			if step.Suspended {
+				assert.Contains(t, step.Warnings, paging.SuspendedWarning)
 				assert.Equal(t, fmt.Sprint(home, "?c=c", i), r.request().URL)
 			}
 		}

@@ -38,7 +38,7 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 		}
 	}
 	step = c.step(w, spend, stats, x, sum, now)
-	if !c.Walking() && c.InsertAt == 0 || step.Braked { // a walk that restarts keeps its buffer
+	if !c.Walking() && c.InsertAt == 0 || step.Suspended { // a walk that restarts keeps its buffer
 		f.Inbox.Flush(f.Epoch)
 	}
 	if step.Completed != nil {

@@ -25,7 +25,7 @@ type StepResult struct {
 	Advised   bool  // Stats.Advice is new
 	Completed *Walk // the walk that this page completed, if it did
 	Whole     bool  // that walk read the feed to its end, and did not stop early
-	Braked    bool  // the poll has ended before the walk, because page after page was empty or the same
+	Suspended bool  // the poll has ended before the walk, because page after page was empty or the same
 }
 
 // step moves the cursor past an exchange whose items have been admitted.
@@ -57,7 +57,7 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 	}
 
 	page := c.addPage(w, x, sum)
-	stuck := c.Walk.Loops.Visit(w.Page.Style, x.Request.Position, page.content(), page.Next)
+	stuck := c.Walk.Loops.Record(w.Page.Style, x.Request.Position, page.content(), page.Next)
 	firstNotModified := x.Page.NotModified && x.Request.Index == 0
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
@@ -67,10 +67,10 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 		step.Entry = c.failWalk(w, spend, now)
 	case page.Next != nil && !c.mayStop(w, &c.watermark, &c.Walk, page, sum, firstNotModified):
 		c.Walk.Next = *page.Next
-		if step.Braked = c.Walk.Loops.Brake(); step.Braked {
-			step.Warnings = append(step.Warnings, paging.BrakeWarning)
+		if step.Suspended = c.Walk.Loops.ShouldSuspend(); step.Suspended {
+			step.Warnings = append(step.Warnings, paging.SuspendedWarning)
 			c.CutShort = true
-			spend.CutPoll(&w.Endpoint, now)
+			spend.SuspendWalk(&w.Endpoint, now)
 		}
 	default:
 		step.Completed, step.Whole = new(c.Walk), page.Next == nil

@@ -22,9 +22,9 @@ type Allowance struct {
 	Until time.Time `json:"until"`
 }
 
-// Lend returns the allowance for a shift, if one is worth starting. A shift that is lost is charged
+// ShiftAllowance returns the allowance for a shift, if one is worth starting. A shift that is lost is charged
 // all of it, so it is at most half of what each budget has left.
-func (m *Meter) Lend(e *spec.Endpoint, now time.Time) (Allowance, bool) {
+func (m *Meter) ShiftAllowance(e *spec.Endpoint, now time.Time) (Allowance, bool) {
 	until := times.Earliest(now.Add(m.jitter(shiftLength, 1.0/3, -1)), m.Deadline(e))
 	polls := min(int(until.Sub(now)/e.Poll.Every.Std())+1, m.pollsLeft(e)/2, m.RequestsLeft(e)/2, maxShiftPolls)
 	worthwhile := !e.Poll.Audit && !m.InPoll && m.Gap <= MaxShiftGap && polls >= minShiftPolls
@@ -32,9 +32,9 @@ func (m *Meter) Lend(e *spec.Endpoint, now time.Time) (Allowance, bool) {
 }
 
 // ChargeLostShift charges the whole allowance of a shift that never reported.
-func (m *Meter) ChargeLostShift(e *spec.Endpoint, lent Allowance, now time.Time) {
-	m.Polls, m.Inexact = m.Polls+lent.Polls, true
-	m.charge(e, lent.Polls)
+func (m *Meter) ChargeLostShift(e *spec.Endpoint, allowance Allowance, now time.Time) {
+	m.Polls, m.Inexact = m.Polls+allowance.Polls, true
+	m.charge(e, allowance.Polls)
 	m.Due = now.Add(e.Poll.Every.Std()) // it may have polled a moment ago
 }
 

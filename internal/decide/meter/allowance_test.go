@@ -37,11 +37,11 @@ func TestLend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := endpoint(t, tc.fields)
 			tc.spend.StartedAt = start
-			lent, worthwhile := tc.spend.Lend(e, start)
+			allowance, worthwhile := tc.spend.ShiftAllowance(e, start)
 			require.Equal(t, tc.polls > 0, worthwhile)
 			if worthwhile {
-				assert.Equal(t, tc.polls, lent.Polls)
-				assert.WithinRange(t, lent.Until, start.Add(time.Second), tc.spend.Deadline(e))
+				assert.Equal(t, tc.polls, allowance.Polls)
+				assert.WithinRange(t, allowance.Until, start.Add(time.Second), tc.spend.Deadline(e))
 			}
 		})
 	}
@@ -50,9 +50,9 @@ func TestLend(t *testing.T) {
 func TestShiftsThatStartTogetherEndApart(t *testing.T) {
 	e, ends := endpoint(t, ""), map[time.Time]bool{}
 	for seed := range uint64(20) {
-		lent, _ := (&meter.Meter{Seed: seed, StartedAt: start}).Lend(e, start)
-		assert.WithinRange(t, lent.Until, start.Add(5*time.Minute), start.Add(11*time.Minute))
-		ends[lent.Until] = true
+		allowance, _ := (&meter.Meter{Seed: seed, StartedAt: start}).ShiftAllowance(e, start)
+		assert.WithinRange(t, allowance.Until, start.Add(5*time.Minute), start.Add(11*time.Minute))
+		ends[allowance.Until] = true
 	}
 	assert.Len(t, ends, 20)
 }
@@ -66,8 +66,8 @@ func TestLosingEveryShiftStaysWithinBudget(t *testing.T) {
 		t.Run(fields, func(t *testing.T) {
 			e, spend := endpoint(t, "poll: {every: 2s}\ncost: 0.1\n"+fields), meter.Meter{StartedAt: start}
 			var charged []int
-			for lent, ok := spend.Lend(e, start); ok; lent, ok = spend.Lend(e, start) {
-				spend.ChargeLostShift(e, lent, start)
+			for allowance, ok := spend.ShiftAllowance(e, start); ok; allowance, ok = spend.ShiftAllowance(e, start) {
+				spend.ChargeLostShift(e, allowance, start)
 				charged = append(charged, spend.Requests)
 			}
 			require.Equal(t, want, charged)

@@ -17,7 +17,7 @@ func (m *Meter) fail(e *spec.Endpoint, cause string, now time.Time) Entry {
 	return m.backOff(e, cause, m.Tries, m.Tries >= e.Retry.Attempts, now)
 }
 
-// FailPoll ends the open poll as failed, for a cause that trying the same request again at once would not mend.
+// FailPoll ends the open poll as failed, for a cause that an immediate retry would not mend.
 // The run counts as failing until a poll is complete, even if some pages are answered meanwhile.
 func (m *Meter) FailPoll(e *spec.Endpoint, cause string, now time.Time) Entry {
 	m.Tries++
@@ -25,7 +25,7 @@ func (m *Meter) FailPoll(e *spec.Endpoint, cause string, now time.Time) Entry {
 	return m.backOff(e, cause, m.FailedPolls+1, true, now)
 }
 
-// backOff holds the next request back as after the nth failure in a row.
+// backOff records a failure, and holds the next request back by the delay for the nth failure in a row.
 func (m *Meter) backOff(e *spec.Endpoint, cause string, n int, pollFailed bool, now time.Time) Entry {
 	m.openPoll()
 	m.Failing, m.FailingSince = cause, times.Earliest(m.FailingSince, now)
@@ -43,7 +43,7 @@ func (m *Meter) backOff(e *spec.Endpoint, cause string, n int, pollFailed bool, 
 	return entry
 }
 
-// refuse records an attempt that ends the run, unless it is of a kind that may pass.
+// refuse records a fatal attempt. That ends the run, unless the cause may be temporary and has not yet lasted too long.
 func (m *Meter) refuse(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 	switch {
 	case a.Denied && m.HasCompleted && now.Sub(times.Earliest(m.DeniedSince, now)) < e.Retry.DeniedFor.Std():
@@ -57,7 +57,7 @@ func (m *Meter) refuse(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 	return Entry{Ending: outcome.End(spec.ObservationError, a.Reason, "%s", a.Cause)}
 }
 
-// AsRelease1 returns the attempt without what release 1 did not look at, for replaying its decisions.
+// AsRelease1 clears the fields that release 1 did not have, so that a replay decides as that release did.
 func (a Attempt) AsRelease1() Attempt {
 	a.Denied, a.Overran = false, false
 	return a

@@ -18,17 +18,17 @@ const unlimited = math.MaxInt32
 // Meter is one run's spend and schedule. It is stored in history, so its JSON names are fixed.
 // Methods take an Endpoint whose defaults are filled.
 type Meter struct {
-	Seed      uint64    `json:"seed,string"` // of the jitter, so that workflow and activity draw the same
+	Seed      uint64    `json:"seed,string"` // seeds the jitter, so that a workflow and its activities compute the same delays
 	StartedAt time.Time `json:"started_at"`
 
 	Polls    int             `json:"polls,omitempty"`
 	Requests int             `json:"requests,omitempty"`
 	Cost     decimal.Decimal `json:"cost,omitzero"`
-	Inexact  bool            `json:"inexact,omitempty"`
+	Inexact  bool            `json:"inexact,omitempty"` // lost work was charged, so the counts may be too high
 
 	InPoll       bool      `json:"in_poll,omitempty"`      // the next request belongs to a poll that is already counted
 	Tries        int       `json:"tries,omitempty"`        // failed tries of the request at hand
-	Renewed      bool      `json:"renewed,omitempty"`      // it has had its one more try after a 401
+	Renewed      bool      `json:"renewed,omitempty"`      // that request has had its one extra try with a renewed credential
 	FailedPolls  int       `json:"failed_polls,omitempty"` // in a row
 	Failing      string    `json:"failing,omitempty"`      // the cause, if the last attempt failed
 	FailingSince time.Time `json:"failing_since,omitzero"`
@@ -37,13 +37,13 @@ type Meter struct {
 	DeniedSince  time.Time `json:"denied_since,omitzero"`
 	Overruns     int       `json:"overruns,omitempty"` // in a row
 
-	Gap        time.Duration `json:"gap,omitempty"` // before jitter
+	Gap        time.Duration `json:"gap,omitempty"` // the present interval between polls, before jitter
 	LastAt     time.Time     `json:"last_at,omitzero"`
-	Due        time.Time     `json:"due,omitzero"`        // by the interval, which the last look may cut short
-	NotBefore  time.Time     `json:"not_before,omitzero"` // by backoff or the worker's limits
+	Due        time.Time     `json:"due,omitzero"`        // when the interval ends; a wait's final poll may come sooner
+	NotBefore  time.Time     `json:"not_before,omitzero"` // when the backoff, or the hold by the worker's limits, ends
 	HeldBy     string        `json:"held_by,omitempty"`
-	Reserved   bool          `json:"ticket,omitempty"` // it has waited its turn at the origin's rate
-	PacedUntil time.Time     `json:"paced_until,omitzero"`
+	Reserved   bool          `json:"ticket,omitempty"`     // the next request has a reservation with the origin's rate limit
+	PacedUntil time.Time     `json:"paced_until,omitzero"` // when the pause that the server asked for ends
 	PacedBy    string        `json:"paced_by,omitempty"`
 }
 
@@ -73,26 +73,13 @@ func left(budget, spent int) int {
 	return max(budget-spent, 0)
 }
 
+// affordable returns how many more requests the cost budget can pay for.
 func (m *Meter) affordable(e *spec.Endpoint) int {
 	if e.Budget.Cost == 0 {
 		return unlimited
 	}
 	requests, _ := decimal.NewFromFloat(e.Budget.Cost).Sub(m.Cost).QuoRem(decimal.NewFromFloat(e.Cost), 0)
 	return max(int(decimal.Min(requests, decimal.NewFromInt(unlimited)).IntPart()), 0)
-}
-
-func (m *Meter) charge(e *spec.Endpoint, requests int) {
-	m.Requests += requests
-	if e.Cost != 0 {
-		m.Cost = m.Cost.Add(decimal.NewFromFloat(e.Cost).Mul(decimal.NewFromInt(int64(requests))))
-	}
-}
-
-func (m *Meter) openPoll() {
-	if !m.InPoll {
-		m.InPoll = true
-		m.Polls++
-	}
 }
 
 // exhausted returns the ending for a poll, request or cost budget that allows no further request.
@@ -108,7 +95,7 @@ func (m *Meter) exhausted(e *spec.Endpoint) *outcome.Ending {
 	return nil
 }
 
-// AddSpent returns total with more added, time aside.
+// AddSpent returns the sum of two spends. It leaves the time as it is in total.
 func AddSpent(total, more spec.Spent) spec.Spent {
 	total.Polls, total.Requests, total.Exact = total.Polls+more.Polls, total.Requests+more.Requests, total.Exact && more.Exact
 	total.Cost = decimal.NewFromFloat(total.Cost).Add(decimal.NewFromFloat(more.Cost)).InexactFloat64()

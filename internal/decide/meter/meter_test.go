@@ -143,13 +143,13 @@ func TestGrantIsTheLeastThatIsLeft(t *testing.T) {
 	} {
 		e, m := endpoint(t, fields), meter.Meter{StartedAt: start}
 		m.Record(e, failed.Attempt, start)
-		assert.Equal(t, want, m.Grant(e), fields)
+		assert.Equal(t, want, m.TriesAllowed(e), fields)
 	}
 }
 
 func TestALostGrantIsChargedWhole(t *testing.T) {
 	e, m := endpoint(t, "cost: 0.1"), meter.Meter{StartedAt: start}
-	entry := m.Record(e, m.Lose(e, 3, "a lost attempt"), start)
+	entry := m.Record(e, m.ChargeLostActivity(e, 3, "a lost attempt"), start)
 	assert.Equal(t, 3, entry.Failure.Attempt, "lost tries count towards retry.attempts")
 	assert.Equal(t, spec.Spent{Polls: 1, Requests: 3, Cost: 0.3, Exact: false}, m.Spent(start))
 	assert.Equal(t, "backoff after a lost attempt", m.Held(start))

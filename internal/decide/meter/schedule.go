@@ -10,8 +10,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// A Temporal timer can fire a second late, so the last look is set this far before the deadline.
-const lastLookLead = 2 * time.Second
+// A Temporal timer can fire a second late, so a wait's final poll is set this far before the deadline.
+const finalPollLead = 2 * time.Second
 
 // Deadline returns the end of the time budget, or the zero time if there is none.
 func (m *Meter) Deadline(e *spec.Endpoint) time.Time {
@@ -44,23 +44,23 @@ func (m *Meter) Next(kind spec.Kind, e *spec.Endpoint, now time.Time) (time.Time
 	}
 	due := m.Due
 	if kind == spec.KindWait {
-		if lastLook, lead := m.lastLook(e); due.After(lastLook.Add(lead/2)) && !m.MayBeLastLook(e, m.LastAt) {
-			due = lastLook
+		if finalPoll, lead := m.finalPoll(e); due.After(finalPoll.Add(lead/2)) && !m.MayBeFinalPoll(e, m.LastAt) {
+			due = finalPoll
 		}
 	}
 	return times.Latest(due, m.NotBefore, m.PacedUntil), nil
 }
 
-// lastLook returns when a wait looks once more before its deadline, and how long before it that is.
-func (m *Meter) lastLook(e *spec.Endpoint) (at time.Time, lead time.Duration) {
-	lead = min(lastLookLead, e.Budget.Time.Std()/3)
+// finalPoll returns when a wait polls for the last time, and how long before its deadline that is.
+func (m *Meter) finalPoll(e *spec.Endpoint) (at time.Time, lead time.Duration) {
+	lead = min(finalPollLead, e.Budget.Time.Std()/3)
 	return m.Deadline(e).Add(-lead), lead
 }
 
-// MayBeLastLook reports whether a wait's request at that time is so near the deadline that no other need follow it.
-func (m *Meter) MayBeLastLook(e *spec.Endpoint, at time.Time) bool {
-	lastLook, lead := m.lastLook(e)
-	return !at.Before(lastLook.Add(-lead / 4))
+// MayBeFinalPoll reports whether a wait's request at that time is so near the deadline that no other need follow it.
+func (m *Meter) MayBeFinalPoll(e *spec.Endpoint, at time.Time) bool {
+	finalPoll, lead := m.finalPoll(e)
+	return !at.Before(finalPoll.Add(-lead / 4))
 }
 
 // Held says what keeps the next request back beyond its interval, or "".
@@ -81,8 +81,8 @@ func (m *Meter) EndPoll(e *spec.Endpoint, changed bool, now time.Time) {
 	m.closePoll(e, changed, now)
 }
 
-// CutPoll closes a poll that has neither failed nor come to the end of its pages.
-func (m *Meter) CutPoll(e *spec.Endpoint, now time.Time) { m.closePoll(e, false, now) }
+// SuspendWalk closes a poll that has neither failed nor reached its last page. The next poll goes on with the walk.
+func (m *Meter) SuspendWalk(e *spec.Endpoint, now time.Time) { m.closePoll(e, false, now) }
 
 func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 	m.InPoll = false
@@ -94,7 +94,7 @@ func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 	m.Due = now.Add(m.jitter(m.Gap, *e.Poll.Jitter, 0))
 }
 
-// Hurry makes the next request due at once. The server's pacing still holds.
+// Hurry makes the next request due at once. A pause that the server asked for still applies.
 func (m *Meter) Hurry() { m.Due, m.NotBefore, m.Reserved = time.Time{}, time.Time{}, false }
 
 // Reschedule sets the gap anew from the last poll, after a change of spec.
@@ -110,7 +110,7 @@ func (m *Meter) Backoff(retry spec.Retry, n int) time.Duration {
 	return max(m.jitter(time.Duration(delay), retry.Jitter, n), time.Millisecond)
 }
 
-// jitter varies d by a fraction either way. The draw depends only on the meter and n, so a replay repeats it.
+// jitter varies d up or down by a fraction. The result depends only on the meter and n, so a replay repeats it.
 func (m *Meter) jitter(d time.Duration, fraction float64, n int) time.Duration {
 	draw := rand.NewPCG(m.Seed+uint64(n), uint64(m.Polls)<<32+uint64(m.Requests)).Uint64()
 	unit := float64(draw>>11) / (1 << 53)

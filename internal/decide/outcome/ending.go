@@ -25,11 +25,8 @@ func Cancelled() *Ending { return End(spec.Cancelled, spec.ReasonRequested, "can
 
 // Choose returns the ending that wins when a run that has the current one, or none, meets the next.
 //
-// The first ending stands, because a wait or a group is over as soon as it has one. But a watch goes on to hand its
-// events over, and what cuts that short takes the first one's place:
-//   - a cancel or a hand-off always does;
-//   - a consumer that will not take the events does, unless the watch was already told to stop;
-//   - the deadline does if the watch would be satisfied, which it must not be with events undelivered.
+// The first ending stands, because a wait or a group is over as soon as it has one. But a watch goes on to deliver
+// its pending events, and an ending that cuts that delivery short replaces the first one:
 func Choose(kind spec.Kind, current, next *Ending) *Ending {
 	if current == nil || next == nil || kind != spec.KindWatch {
 		return cmp.Or(current, next)

@@ -11,11 +11,11 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
-// An offset or a page number moves on by less than this from one page to the next. A time or a large ID that takes its place does not.
+// An offset or a page number grows by less than this from one page to the next. A timestamp or a large ID grows by more.
 const maxCountStep = 100_000
 
 var (
-	// Such as 20, offset:20, and the pairs and triples of some APIs, as in 20-39 or 100:1:0.
+	// countValue matches 20 and offset:20, and the pairs and triples of some APIs, such as 20-39 and 100:1:0.
 	countValue   = regexp.MustCompile(`^(?:(?:page|offset|skip)[-_:=]?)?(\d{1,9}(?:[-:,]\d{1,9}){0,2})$`)
 	countSegment = regexp.MustCompile(`^(?:p|page_?|[a-z]+-)?(\d{1,9})(?:\.[a-z]+)?$`)
 	dateValue    = regexp.MustCompile(`^\d{4}-\d\d-`)

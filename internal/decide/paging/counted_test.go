@@ -17,9 +17,9 @@ func follow(t *testing.T, fields, from, body, link string) paging.Links {
 	page, r := parsed.(spec.Watch).WithDefaults().Page, reader(t, 200, body, link)
 	items, err := paging.Items(".i", r)
 	require.NoError(t, err)
-	way, err := paging.Route{Page: page, From: paging.First(page, "https://api.test"+from), Home: home}.Follow(r, items)
+	links, err := paging.Route{Page: page, From: paging.First(page, "https://api.test"+from), Home: home}.Follow(r, items)
 	require.NoError(t, err)
-	return way
+	return links
 }
 
 func TestWhichPositionsCountRowsOrPages(t *testing.T) {
@@ -66,9 +66,9 @@ func TestWhichPositionsCountRowsOrPages(t *testing.T) {
 		{page: "resume: $next, by_position: true", next: "/list?page=2", want: true},
 		{page: "style: number, param: n", want: true},
 	} {
-		way := follow(t, row.page, cmp.Or(row.from, "/list"), `{"i": `+cmp.Or(row.items, sequential)+`}`, "<"+row.next+`>; rel="next"`)
-		require.NotNil(t, way.Next, row)
-		assert.Equal(t, row.want, way.ByPosition, row)
+		links := follow(t, row.page, cmp.Or(row.from, "/list"), `{"i": `+cmp.Or(row.items, sequential)+`}`, "<"+row.next+`>; rel="next"`)
+		require.NotNil(t, links.Next, row)
+		assert.Equal(t, row.want, links.ByPosition, row)
 	}
 }
 
@@ -82,9 +82,9 @@ func TestAPageThatPromisesMoreLeadsOnOrIsADeadEnd(t *testing.T) {
 		{"style: cursor, param: c, resume: .r", "/list?c=a", `"i": [1], "r": "a"`, ""},
 		{"style: cursor, param: c, next: .r, resume: .r", "/list", `"i": [], "r": "a"`, "/list?c=a"},
 	} {
-		way := follow(t, "more: .more, "+row.page, row.from, `{"more": true, `+row.body+`}`, "")
-		if assert.Equal(t, row.next == "", way.DeadEnd, row) && !way.DeadEnd {
-			assert.Equal(t, "https://api.test"+row.next, way.Next.URL, row)
+		links := follow(t, "more: .more, "+row.page, row.from, `{"more": true, `+row.body+`}`, "")
+		if assert.Equal(t, row.next == "", links.DeadEnd, row) && !links.DeadEnd {
+			assert.Equal(t, "https://api.test"+row.next, links.Next.URL, row)
 		}
 	}
 }

@@ -10,31 +10,31 @@ import (
 
 const (
 	recentPositions = 32
-	maxFruitless    = 100
+	maxNoProgress   = 100
 )
 
-// BrakeWarning explains a poll that LoopDetector.Brake has ended.
-const BrakeWarning = "100 pages in a row were empty or the same, so the poll ended before the list did, and the next goes on from there; " +
+// SuspendedWarning explains a poll that LoopDetector.ShouldSuspend has ended.
+const SuspendedWarning = "100 pages in a row were empty or the same, so the poll ended before the list did, and the next goes on from there; " +
 	"if the list has no end, set page.more"
 
-// LoopDetector notices a walk that goes round, in constant space however long the walk is.
+// LoopDetector notices a walk that goes round in a circle. It takes constant space however long the walk is.
 type LoopDetector struct {
 	Pages   int      `json:"pages,omitempty"`
-	Recent  []uint64 `json:"recent,omitempty"`
-	Anchor  uint64   `json:"anchor,omitempty"`  // moves at each power of two, which catches a longer loop (Brent's method)
-	Content uint64   `json:"content,omitempty"` // of the page before
-	// Fruitless counts the pages in a row that were empty, or the same as the one before.
-	Fruitless int `json:"fruitless,omitempty"`
-	// Release1 is set while replaying that release, which had no brake and took two empty pages for a repeat.
+	Recent  []uint64 `json:"recent,omitempty"`  // the IDs of the latest positions
+	Anchor  uint64   `json:"anchor,omitempty"`  // the ID at page 1, 2, 4, 8 and so on, which catches longer loops (Brent's method)
+	Content uint64   `json:"content,omitempty"` // the hash of the previous page
+	// NoProgress counts the pages in a row that were empty, or the same as the one before.
+	NoProgress int `json:"fruitless,omitempty"`
+	// Release1 is set while replaying that release, which never ended a poll for lack of progress, and took two empty pages for a repeat.
 	Release1 bool `json:"-"`
 }
 
-// Visit records a page with a hash of its content, which is 0 if it is empty, and returns an ending if the walk is stuck.
-func (t *LoopDetector) Visit(style spec.PageStyle, at Position, content uint64, next *Position) *outcome.Ending {
+// Record notes a page and the hash of its content, which is 0 if it is empty. It returns an ending if the walk is stuck.
+func (t *LoopDetector) Record(style spec.PageStyle, at Position, content uint64, next *Position) *outcome.Ending {
 	same := t.Pages > 0 && content == t.Content
 	repeated := style.ByPosition() && same && (content != 0 || t.Release1)
-	if t.Fruitless++; content != 0 && !same {
-		t.Fruitless = 0
+	if t.NoProgress++; content != 0 && !same {
+		t.NoProgress = 0
 	}
 	here := at.ID()
 	t.Pages, t.Content = t.Pages+1, content
@@ -54,13 +54,13 @@ func (t *LoopDetector) Visit(style spec.PageStyle, at Position, content uint64, 
 	return nil
 }
 
-// Brake reports whether the poll should end here though the walk is not complete, and if so starts the count again.
+// ShouldSuspend reports whether so many pages have brought nothing new that the poll should end here, and if so resets the count.
 // Without it, a server that gives a fresh cursor with each empty page would be asked for ever, with no pause.
-func (t *LoopDetector) Brake() bool {
-	if t.Fruitless < maxFruitless || t.Release1 {
+func (t *LoopDetector) ShouldSuspend() bool {
+	if t.NoProgress < maxNoProgress || t.Release1 {
 		return false
 	}
-	t.Fruitless = 0
+	t.NoProgress = 0
 	return true
 }
 

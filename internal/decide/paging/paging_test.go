@@ -41,6 +41,17 @@ func TestANullListIsEmptyAndAMissingOneIsNot(t *testing.T) {
 	assert.NoError(t, err)
 }
 
+func TestAMissingListShowsTheExpressionAndTheKeys(t *testing.T) {
+	for body, shape := range map[string]string{
+		`{"total": 1, "data": ["secret"]}`:                                                   `an object with the keys "data", "total"`,
+		`{"a\nkey that is far too long": 1, "b": 1, "c": 1, "d": 1, "e": 1, "f": 1, "g": 1}`: `an object with the keys "a key that is far …", "b", "c", "d", "e", "f", and 1 more`,
+		`null`: "null",
+	} {
+		_, err := paging.Items(".items", reader(t, 200, body, ""))
+		assert.EqualError(t, err, "the list is missing: items is `.items`, but the body is "+shape)
+	}
+}
+
 func TestFollow(t *testing.T) {
 	const cursor, url = "style: cursor, param: c, next: .n", "style: url, next: .n"
 	for _, row := range []struct {
@@ -76,22 +87,22 @@ func TestFollow(t *testing.T) {
 		require.NoError(t, err)
 		page := parsed.(spec.Watch).WithDefaults().Page
 		route := paging.Route{Page: page, From: paging.First(page, home), Home: home}
-		way, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), make([]any, row.count))
+		links, err := route.Follow(reader(t, 200, cmp.Or(row.body, "{}"), row.link), make([]any, row.count))
 		if row.fault != "" {
 			assert.ErrorContains(t, err, row.fault)
 			continue
 		}
 		assert.NoError(t, err, row)
-		assert.Equal(t, []string{row.next, row.resume}, []string{cmp.Or(way.Next, &paging.Position{}).URL, way.Resume}, row)
+		assert.Equal(t, []string{row.next, row.resume}, []string{cmp.Or(links.Next, &paging.Position{}).URL, links.Resume}, row)
 	}
 }
 
 func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
 	stuckAt := func(style spec.PageStyle, positions, contents int) int {
-		var trail paging.LoopDetector
+		var loops paging.LoopDetector
 		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }
 		for i := range 1000 {
-			if ending := trail.Visit(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
+			if ending := loops.Record(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
 				assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
 				return i + 1
 			}

@@ -33,7 +33,7 @@ func (p Position) Request(e *spec.Endpoint) source.Request {
 	return request
 }
 
-// First returns the position at which a walk from url starts. Here and below, page has its defaults.
+// First returns the position at which a walk from url starts. Here and below, page must have its defaults filled.
 func First(page spec.Page, url string) Position {
 	if page.Style.ByPosition() {
 		return Position{URL: url}.counted(page, *page.First)

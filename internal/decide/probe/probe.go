@@ -6,6 +6,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -21,4 +22,85 @@ func begin(s spec.Spec, now time.Time) run.Poller {
 	p := run.New(s)
 	p.Next(&meter.Meter{StartedAt: now}, now)
 	return p
+}
+
+// Get makes one request. An error stops the probe; a request that failed is a Result.
+type Get func(source.Request) (Result, error)
+
+// Try reports on a valid spec's first request, or on that of each member of a group.
+func Try(s spec.Spec, get Get) (Report, error) {
+	if group, ok := s.(spec.Group); ok {
+		return tryGroup(group, get)
+	}
+	request := begin(s, time.Now()).Request()
+	result, err := get(request)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Read(s, result, time.Now())
+	report.Request = weburl.Display(request.URL)
+	return report, nil
+}
+
+func tryGroup(group spec.Group, get Get) (Report, error) {
+	report := Report{Version: 1, Kind: spec.KindGroup, Readable: true, Members: map[string]Report{}, Warnings: []string{}}
+	for _, name := range group.Names() {
+		member, err := Try(group.Waits[name], get)
+		if err != nil {
+			return Report{}, err
+		}
+		report.Members[name], report.Readable = member, report.Readable && member.Readable
+	}
+	return report, nil
+}
+
+// Explore suggests a spec for an endpoint, and reports what that spec makes of the response.
+func Explore(e spec.Endpoint, get Get) (Report, error) {
+	request := source.Request{URL: e.URL, Headers: e.Headers, Credential: e.Credential}
+	if e.Preset != "" {
+		return explorePreset(request, e.Preset, get)
+	}
+	bare := spec.Watch{Endpoint: spec.Endpoint{URL: e.URL, Headers: e.Headers, Credential: e.Credential}}
+	if err := bare.Validate(); err != nil {
+		return Report{}, err
+	}
+	result, err := get(begin(bare, time.Now()).Request())
+	if err != nil {
+		return Report{}, err
+	}
+	if result.Failure != nil {
+		return Report{}, result.Failure
+	}
+	suggestion, err := Suggest(request, result.Response)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := suggestion.try(func(source.Request) (Result, error) { return result, nil })
+	report.Presets = PresetsFor(e.URL)
+	return report, err
+}
+
+func explorePreset(request source.Request, name string, get Get) (Report, error) {
+	preset, err := Preset(name)
+	if err != nil {
+		return Report{}, err
+	}
+	s := &suggester{request: request}
+	s.begin(preset.Kind, `The preset has the rules; "pollkeeper presets" prints them.`)
+	s.set("preset", name)
+	suggestion, err := s.suggestion()
+	if err != nil {
+		return Report{}, err
+	}
+	return suggestion.try(get)
+}
+
+func (s Suggestion) try(get Get) (Report, error) {
+	report, err := Try(s.Spec, get)
+	if err != nil {
+		return report, err
+	}
+	report.YAML = s.YAML
+	report.Spec, err = spec.Encode(s.Spec)
+	return report, err
 }

@@ -32,7 +32,7 @@ type Report struct {
 	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
 	// Readable is true if the rules gave a known state or a page; in a group, for every member.
 	Readable     bool              `json:"readable"`
-	Reason       spec.Reason       `json:"reason,omitempty"` // that a run would end with
+	Reason       spec.Reason       `json:"reason,omitempty"` // the reason that a run would end with
 	Why          string            `json:"why,omitempty"`
 	Pacing       *Pacing           `json:"pacing,omitempty"`
 	ETag         string            `json:"etag,omitempty"`

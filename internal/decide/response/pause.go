@@ -20,12 +20,12 @@ func Pause(r source.Response, now time.Time) pacing.Pause {
 	return pause
 }
 
-// bodyNamesLimit asks more of a 429, because nearly every one speaks of a rate limit, and most pass in seconds.
+// bodyNamesLimit is stricter with a 429, because nearly every one mentions a rate limit, and most of those end in seconds.
 func bodyNamesLimit(r source.Response) bool {
 	return r.Status == 403 && pacing.NamesRateLimit(r.Body) || r.Status == 429 && pacing.NamesSecondaryLimit(r.Body)
 }
 
-// saysToWait leaves out X-Poll-Interval, which some APIs put on every response.
+// saysToWait reports whether a pause means that we are throttled. X-Poll-Interval does not, as some APIs put it on every response.
 func saysToWait(pause pacing.Pause) bool {
 	return pause.Quota || pause.Source != "" && !strings.EqualFold(pause.Source, "X-Poll-Interval")
 }

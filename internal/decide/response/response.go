@@ -44,7 +44,7 @@ func (r *Reader) Parsed() (any, error) {
 // Feed returns what else is known of a body that was parsed as a feed, or nil.
 func (r *Reader) Feed() *Feed { return r.feed }
 
-// Replace makes a value the body, or err the reason that there is none. The response then has no next page.
+// Replace sets the parsed body to value, or records err as the reason that there is none. The response then has no next page.
 func (r *Reader) Replace(value any, err error) {
 	r.decoded, r.value, r.err, r.feed, r.Next = true, value, err, nil, ""
 }

@@ -16,7 +16,7 @@ import (
 type Rule struct {
 	Action    spec.Action // "" leaves it to the defaults
 	FromBody  bool        // classify gave the action
-	Complaint string      // the body's own word for what is wrong, in brackets, if it has one
+	Complaint string      // the error message in the body, in brackets, if there is one
 	Fault     error       // classify failed, so the body must not be trusted
 }
 
@@ -30,7 +30,7 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 	word, err := r.Value(e.Classify, body)
 	switch action := spec.Action(jq.Text(word)); {
 	case err != nil:
-		rule.Fault = fmt.Errorf("classify failed: %w", err)
+		rule.Fault = Failed("classify", e.Classify, err)
 	case slices.Contains(kind.Actions(), action):
 		return Rule{Action: action, FromBody: true, Complaint: complaintOf(body)}
 	case word != nil:
@@ -58,7 +58,7 @@ func (r *Reader) Answered() meter.Attempt {
 	return meter.Attempt{Result: meter.Answered, Status: r.Status}
 }
 
-// Unreadable returns the attempt for a response that should have had something to read, and had not.
+// Unreadable returns the failed attempt for a response whose body should have been readable, but was not.
 func (r *Reader) Unreadable(err error) meter.Attempt {
 	return meter.Attempt{Result: meter.Failed, Status: r.Status, Cause: fmt.Sprintf("HTTP %d, but %s", r.Status, text.Clip(err.Error(), 300))}
 }

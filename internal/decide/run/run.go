@@ -3,6 +3,8 @@
 package run
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
@@ -12,31 +14,31 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Poller makes the decisions of one wait or watch, and does no I/O. One request goes through Next,
-// Request, Read or ReadError, and Step. Task and Lend let an activity take some of those steps.
+// Poller makes the decisions of one wait or watch, and does no I/O. One request goes through Next, Request,
+// Read or ReadError, and Step. Task and Snapshot carry a poller to an activity, which takes some of those steps.
 type Poller interface {
 	Kind() spec.Kind
-	// Endpoint has its defaults filled.
+	// Endpoint returns the part of the spec that waits and watches share, with its defaults filled.
 	Endpoint() *spec.Endpoint
 
-	// Next decides what to ask now. The methods below speak of that request.
+	// Next chooses the request to make now. The methods from Request to Task all refer to that request.
 	Next(spend *meter.Meter, now time.Time)
 	Request() source.Request
 	// Sink names the sink that the run needs, if any, and says whether this request's body goes there.
 	Sink() (name string, takesBody bool)
 	// Read applies the spec's rules to a response.
 	Read(raw source.Response, now time.Time) Reply
-	// ReadError applies them to a request that got none.
+	// ReadError applies the spec's rules to a request that got no response.
 	ReadError(*source.Error) Reply
 	// Step charges a reply to the meter, and moves the run on.
 	Step(spend *meter.Meter, reply Reply, now time.Time) Result
 
 	// Task returns the request in the form that the Poll activity takes.
 	Task() Task
-	// Lend returns what a shift needs to take the next polls, and Reclaim takes back the State that it ends with.
-	Lend() Loan
-	Reclaim(State)
-	// State returns a copy of what polls change, which later steps leave alone.
+	// Snapshot returns what a shift needs to make the next polls. Restore takes the State that the shift ends with.
+	Snapshot() Snapshot
+	Restore(State)
+	// State returns a copy of the data that polls change. Later steps do not alter the copy.
 	State() State
 	// Observe returns what a status shows: the last observation, and a watch's totals.
 	Observe() (*spec.Observation, *spec.Feed)
@@ -65,4 +67,19 @@ func New(s spec.Spec) Poller {
 		return NewWatch(watch, new(feed.Feed), new(feed.Stats))
 	}
 	return NewWait(s.(spec.Wait), new(wait.Machine))
+}
+
+// namedStatuses returns the statuses that the spec has a rule for. A redirect with such a status is not followed, so
+// that the rule can apply to it. The classify expression stops no redirect: it sees only the final response.
+func namedStatuses(e *spec.Endpoint) []int { return slices.Collect(maps.Keys(e.Statuses)) }
+
+// needOf says how much the rules that waits and watches share depend on the body that comes with a status.
+func needOf(e *spec.Endpoint, status int) source.Need {
+	switch {
+	case status/100 == 2, e.Statuses[status] == spec.ActionRead:
+		return source.Required
+	case e.Classify != "":
+		return source.Wanted
+	}
+	return source.Unneeded
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // The types here cross from a workflow to an activity through history, so their JSON names are fixed.
-// Each has the fields of a wait or those of a watch. Specs are as written, which is shorter than with their defaults.
+// Each has either a wait's fields or a watch's. Specs are sent without their defaults, to keep history small.
 
 // Task is one request, and the rules to read its response by.
 type Task struct {
@@ -35,25 +35,26 @@ func (t Task) Poller() Poller {
 	return &Wait{Spec: t.Wait.Spec.WithDefaults(), next: t.Wait.Request}
 }
 
-// State is the part of a run that quiet polls change. It has neither the ledger nor the inbox.
+// State is the part of a run that a shift's polls can change. It has neither the ledger nor the inbox.
 type State struct {
 	Machine *wait.Machine `json:"machine,omitempty"`
 	Cursor  *feed.Cursor  `json:"cursor,omitempty"`
 	Stats   *feed.Stats   `json:"tally,omitempty"`
-	Request *feed.Task    `json:"request,omitempty"` // the watch's last, which a shift's final reply answers
+	Request *feed.Task    `json:"request,omitempty"` // the watch's last request, which a shift's final reply answers
 }
 
-// Loan is a run's spec and state, as a shift gets them.
-type Loan struct {
+// Snapshot is a run's spec and state, as a shift gets them.
+type Snapshot struct {
 	State
 	Wait  *spec.Wait  `json:"wait,omitempty"`
 	Watch *spec.Watch `json:"watch,omitempty"`
 }
 
-// Poller returns a poller that goes on from the state. Only its quiet steps count, as it has an empty ledger.
-func (l Loan) Poller() Poller {
-	if l.Watch != nil {
-		return NewWatch(*l.Watch, &feed.Feed{Cursor: *l.Cursor}, l.Stats)
+// Poller returns a poller that goes on from the state. Its ledger is empty, so a step that is not quiet must be
+// thrown away, and taken again by the workflow.
+func (s Snapshot) Poller() Poller {
+	if s.Watch != nil {
+		return NewWatch(*s.Watch, &feed.Feed{Cursor: *s.Cursor}, s.Stats)
 	}
-	return NewWait(*l.Wait, l.Machine)
+	return NewWait(*s.Wait, s.Machine)
 }

@@ -41,13 +41,13 @@ func (w *Wait) Endpoint() *spec.Endpoint { return &w.Spec.Endpoint }
 
 // Next implements Poller.
 func (w *Wait) Next(spend *meter.Meter, now time.Time) {
-	w.next = w.machine.Task(&w.Spec, now).Within(&w.Spec, spend, now)
+	w.next = w.machine.Task(&w.Spec, now).NearDeadline(&w.Spec, spend, now)
 }
 
 // Request implements Poller.
 func (w *Wait) Request() source.Request {
 	request := w.next.Request(w.Endpoint())
-	if request.Validators = w.next.Validators; w.next.Phase == wait.PhasePoll { // the spec's rules speak of the job, not of its result
+	if request.Validators = w.next.Validators; w.next.Phase == wait.PhasePoll { // the spec's rules apply to the job, not to its result
 		request.Unfollowed, request.Need = namedStatuses(w.Endpoint()), w.need
 	}
 	return request
@@ -105,11 +105,11 @@ func (w *Wait) Step(spend *meter.Meter, reply Reply, now time.Time) Result {
 // Task implements Poller.
 func (w *Wait) Task() Task { return Task{Wait: &WaitTask{Spec: w.rules, Request: w.next.ForHistory()}} }
 
-// Lend implements Poller.
-func (w *Wait) Lend() Loan { return Loan{State: w.State(), Wait: &w.rules} }
+// Snapshot implements Poller.
+func (w *Wait) Snapshot() Snapshot { return Snapshot{State: w.State(), Wait: &w.rules} }
 
-// Reclaim implements Poller.
-func (w *Wait) Reclaim(state State) { *w.machine = *state.Machine }
+// Restore implements Poller.
+func (w *Wait) Restore(state State) { *w.machine = *state.Machine }
 
 // State implements Poller.
 func (w *Wait) State() State { return State{Machine: new(*w.machine)} }

@@ -80,15 +80,15 @@ func (w *Watch) Step(spend *meter.Meter, reply Reply, now time.Time) Result {
 // Task implements Poller.
 func (w *Watch) Task() Task { return Task{Watch: &WatchTask{Spec: w.rules, Request: w.next}} }
 
-// Lend implements Poller. The shift's totals start from 0, because pushes and acknowledgements add to the run's meanwhile.
-func (w *Watch) Lend() Loan {
+// Snapshot implements Poller. The shift counts from 0, because pushes and acknowledgements change the run's totals meanwhile.
+func (w *Watch) Snapshot() Snapshot {
 	state := w.State()
 	state.Stats.Feed, state.Request = spec.Feed{}, nil
-	return Loan{State: state, Watch: &w.rules}
+	return Snapshot{State: state, Watch: &w.rules}
 }
 
-// Reclaim implements Poller.
-func (w *Watch) Reclaim(state State) {
+// Restore implements Poller.
+func (w *Watch) Restore(state State) {
 	state.Stats.Feed = feed.AddShift(w.stats.Feed, state.Stats.Feed)
 	*w.stats, w.feed.Cursor = *state.Stats, *state.Cursor
 	if state.Request != nil {

@@ -27,7 +27,7 @@ func (reading *Reading) describe(w *spec.Wait, r *response.Reader, body any, unp
 		}
 		value, err := r.Value(source, body)
 		if err != nil {
-			reading.Warnings = append(reading.Warnings, fmt.Sprintf("%s failed: %v", name, err))
+			reading.Warnings = append(reading.Warnings, response.Failed(name, source, err).Error())
 		}
 		return value
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// A request is written to history. If each carried all the pages before it, a walk would cost the square of its
-// length. So a long walk's pages stay in the workflow, the last page joins them there, and Judge reads the list.
+// A request is written to history. If each carried all the pages before it, a walk would cost the square of its length.
+// So the pages of a long walk stay in the workflow. The last page is sent there too, and Judge reads the whole list.
 const (
 	maxCarriedBytes  = 4 << 10
 	maxLastPageBytes = 1 << 20
@@ -32,7 +32,7 @@ type LastPage struct {
 // ForHistory returns the request without the pages of a long walk.
 func (r Task) ForHistory() Task {
 	if size := r.Walk.compressed(); size > maxCarriedBytes && !r.Walk.Carry {
-		// A worker of release 1 cannot join this stand-in, so it does not judge the last page as if it were the whole list.
+		// This placeholder does not decompress, which stops a worker of release 1 from taking the last page for the whole list.
 		r.Walk.Pages, r.Walk.LeftOut = [][]byte{{0}}, size
 	}
 	return r
@@ -43,7 +43,7 @@ func lastPage(w *spec.Wait, r *response.Reader, items []any) *Page {
 	last := &LastPage{URL: r.URL, Status: r.Status}
 	if strings.Contains(w.State+w.Progress+w.Detail+w.Output+w.Result, "$headers") {
 		last.Headers = maps.Clone(r.Headers)
-		delete(last.Headers, "set-cookie") // history holds no secrets
+		delete(last.Headers, "set-cookie") // secrets must stay out of history
 	}
 	page := packed.Compress(jq.Encode(append([]any{}, items...)))
 	size := len(page)
@@ -90,7 +90,7 @@ func (walk Walk) join(last []any) (any, error) {
 	return append(joined, last...), nil
 }
 
-// Joined stands for the list that a walk has read.
+// Joined identifies the list that a walk has read, so that two walks can be compared.
 type Joined struct {
 	Count int    `json:"count"`
 	Hash  uint64 `json:"hash"` // of each item's id, or of the whole item if it has none

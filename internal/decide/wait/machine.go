@@ -18,7 +18,7 @@ import (
 const notFoundsToDisappear = 3
 
 // Machine is what a wait remembers between polls. It is stored in history, so its JSON names are fixed.
-// Methods take a Wait whose defaults are filled, and never change a Reading, so a copy is independent.
+// Methods take a Wait whose defaults are filled. They never change a Reading, so a copy of a Machine is independent.
 type Machine struct {
 	Last   *Reading  `json:"last,omitempty"`
 	LastAt time.Time `json:"last_at,omitzero"`
@@ -26,7 +26,7 @@ type Machine struct {
 	Cached   *Reading  `json:"cached,omitempty"` // what a 304 repeats
 	CachedAt time.Time `json:"cached_at,omitzero"`
 
-	Seen          bool      `json:"seen,omitempty"`
+	Seen          bool      `json:"seen,omitempty"`       // the server has described the job at least once
 	NotFounds     int       `json:"not_founds,omitempty"` // in a row
 	NotFoundSince time.Time `json:"not_found_since,omitzero"`
 	UnknownSince  time.Time `json:"unknown_since,omitzero"`
@@ -37,7 +37,7 @@ type Machine struct {
 	Phase Phase `json:"fetching,omitempty"`
 }
 
-// Task is the next GET of a wait.
+// Task is the next request of a wait.
 type Task struct {
 	paging.Position
 	Validators weburl.Validators `json:"validators,omitzero"`
@@ -51,7 +51,7 @@ type StepResult struct {
 	Transition *spec.Transition
 }
 
-// Task returns the GET to make now.
+// Task returns the request to make now.
 func (m *Machine) Task(w *spec.Wait, now time.Time) Task {
 	if m.Phase == PhaseResult {
 		return Task{Position: paging.Position{URL: m.Last.Result}, Phase: PhaseResult}
@@ -63,10 +63,10 @@ func (m *Machine) Task(w *spec.Wait, now time.Time) Task {
 	return request
 }
 
-// Within returns the request as a run with that meter makes it. The last look before the deadline sends
-// no validators, so that a server that wrongly answers 304 does not have the last word.
-func (r Task) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Task {
-	if spend.MayBeLastLook(&w.Endpoint, now) {
+// NearDeadline drops the validators if this may be the final poll before the deadline, so that the wait's
+// outcome never rests on a server that wrongly answers 304.
+func (r Task) NearDeadline(w *spec.Wait, spend *meter.Meter, now time.Time) Task {
+	if spend.MayBeFinalPoll(&w.Endpoint, now) {
 		r.Validators = weburl.Validators{}
 	}
 	return r
@@ -75,8 +75,8 @@ func (r Task) Within(w *spec.Wait, spend *meter.Meter, now time.Time) Task {
 // Step records an attempt, and its reading if it was answered.
 func (m *Machine) Step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
 	step := m.step(w, spend, attempt, reading, now)
-	if reading != nil && reading.NotModified && spend.MayBeLastLook(&w.Endpoint, now) {
-		spend.Hurry() // the reply was so slow that it would be the last, so look once more, without validators
+	if reading != nil && reading.NotModified && spend.MayBeFinalPoll(&w.Endpoint, now) {
+		spend.Hurry() // this slow 304 would be the final poll, so poll once more without validators
 	}
 	return step
 }
@@ -118,12 +118,13 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	return step
 }
 
-// Forget drops what was judged under rules that have changed.
+// Forget drops the conclusions that were drawn under the old rules, after a change of spec.
 func (m *Machine) Forget() {
 	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
 	m.Walk, m.Phase = Walk{}, PhasePoll
 }
 
+// throughCache returns the cached reading in place of a 304. It caches any other reading that has validators.
 func (m *Machine) throughCache(reading *Reading, now time.Time) *Reading {
 	switch {
 	case reading.NotModified && m.Cached != nil:
@@ -164,7 +165,8 @@ func since(start time.Time, holds bool, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// ending judges only at an observation: no limit on time ends a wait for what it has not seen.
+// ending returns the ending that the last observation calls for, if any. The time limits here are checked only
+// when a poll is answered, so that a wait never ends over a state that it has not seen.
 func (m *Machine) ending(w *spec.Wait, now time.Time) *outcome.Ending {
 	switch last := m.Last; {
 	case last.Class == spec.ClassFailure:
@@ -181,13 +183,13 @@ func (m *Machine) ending(w *spec.Wait, now time.Time) *outcome.Ending {
 	return nil
 }
 
-// Warnings returns those of the last reading, and of the walk under way.
+// Warnings returns the warnings of the last reading, and of the walk in progress.
 func (m *Machine) Warnings() (warnings []string) {
 	if m.Last != nil {
 		warnings = slices.Clip(m.Last.Warnings)
 	}
-	if m.Walk.Braked {
-		warnings = append(warnings, paging.BrakeWarning)
+	if m.Walk.Suspended {
+		warnings = append(warnings, paging.SuspendedWarning)
 	}
 	return warnings
 }
@@ -198,4 +200,15 @@ func (m *Machine) Observation() *spec.Observation {
 		return nil
 	}
 	return &spec.Observation{At: m.LastAt, HTTPStatus: m.Last.Status, Class: m.Last.Class, State: m.Last.State, Progress: m.Last.Progress}
+}
+
+// StepAsRelease1 is Step for replaying what a worker of release 1 decided. It hides the fields that release 1 did not have.
+func (m *Machine) StepAsRelease1(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, reading *Reading, now time.Time) StepResult {
+	m.Walk.Loops.Release1 = true
+	defer func() { m.Walk.Loops.Release1 = false }()
+	if reading != nil {
+		reading = new(*reading)
+		reading.Joined = nil
+	}
+	return m.step(w, spend, attempt.AsRelease1(), reading, now)
 }

@@ -109,7 +109,7 @@ func TestMessage(t *testing.T) {
 		{"", script{reply(204, "")}, "ci.test/run is healthy (HTTP 204)"},
 		{rules + "detail: .why", script{reply(200, `{"s": "failed", "why": "3 tests\n\u001b[2J"}`)}, "ci.test/run ended as \"failed\": 3 tests \ufffd[2J"},
 		{rules, nil, awaiting + "nothing was seen"},
-		{rules, script{reply(200, "{}")}, awaiting + "last seen with no state (unknown, state gave null)"},
+		{rules, script{reply(200, "{}")}, awaiting + "last seen with no state (unknown, state gave null: it is `.s`, and the body is an empty object)"},
 		{rules + "confirmations: 3\nprogress: 80", script{job("done")}, awaiting + `last seen as "done" (success, 1 of 3 confirmations, progress 80)`},
 	} {
 		w := parse(t, tc.fields)
@@ -129,5 +129,5 @@ func TestA304ThatComesTooLateForALastLookIsNotTheLastWord(t *testing.T) {
 	}
 	due, _ := spend.Next(spec.KindWait, &w.Endpoint, late)
 	assert.False(t, due.After(late))
-	assert.Zero(t, machine.Task(w, late).Within(w, &spend, late).Validators)
+	assert.Zero(t, machine.Task(w, late).NearDeadline(w, &spend, late).Validators)
 }

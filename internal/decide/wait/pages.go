@@ -3,13 +3,9 @@ package wait
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
@@ -20,24 +16,7 @@ import (
 // The joined list is bounded as one response is.
 const maxJoinedBytes = 32 << 20
 
-// Walk is a poll that has read some of a list's pages.
-type Walk struct {
-	Next      paging.Position     `json:"next,omitzero"`
-	Pages     [][]byte            `json:"pages,omitempty"` // each a compressed JSON array
-	Bytes     int                 `json:"bytes,omitempty"` // of them all, uncompressed
-	Loops     paging.LoopDetector `json:"trail,omitzero"`
-	Restarted bool                `json:"restarted,omitempty"`
-	Braked    bool                `json:"braked,omitempty"` // a poll ended in the middle of it
-
-	// Confirms is set when the walk before this one read a success, to the list that it read.
-	Confirms *Joined `json:"confirms,omitempty"`
-	Walks    int     `json:"walks,omitempty"` // that have read a success in this poll
-
-	LeftOut int  `json:"left_out,omitempty"` // the compressed size of the pages, in a request that does not carry them
-	Carry   bool `json:"carry,omitempty"`    // the next request must carry them
-}
-
-// Page is a response that moves a walk on, and so is no observation yet.
+// Page is one page of a list that is not yet whole, so the job's state cannot be read from it.
 type Page struct {
 	Restart bool            `json:"restart,omitempty"` // the server refused the position
 	Next    paging.Position `json:"next,omitzero"`
@@ -45,13 +24,13 @@ type Page struct {
 	Bytes   int             `json:"bytes,omitempty"`
 	Content uint64          `json:"content,omitempty"` // a hash of the page; 0 if it is empty
 
-	// One of these answers a request that left out the earlier pages, if this page is the last.
+	// One of these is set if this is the last page, and the request left out the earlier ones.
 	Last  *LastPage `json:"last,omitempty"`  // Judge must read the list
 	Carry bool      `json:"carry,omitempty"` // the page must be asked for again, with the others
 }
 
-// readPage returns a page for a page that has a successor. On the last page it returns neither result,
-// and leaves the joined list, or the reason that there is none, as the reader's body.
+// readPage returns a Page if the walk must go on. On the last page it returns nil, and replaces the
+// reader's body with the joined list, or with the reason that there is none.
 func readPage(w *spec.Wait, request Task, r *response.Reader, rule response.Rule) (*Page, error) {
 	walk := request.Walk
 	if rule.Action == "" && len(walk.Pages) > 0 && paging.Refuses(r.Status) && !walk.Restarted {
@@ -103,48 +82,4 @@ func (walk Walk) pack(items []any, next paging.Position) (*Page, error) {
 			jq.ErrLimit, paging.MaxItemBytes>>10, maxJoinedBytes>>20)
 	}
 	return page, nil
-}
-
-// takePage moves the walk on. The poll stays open, so its next request is due at once, unless the walk is braked.
-func (m *Machine) takePage(w *spec.Wait, spend *meter.Meter, page *Page, now time.Time) *outcome.Ending {
-	walk := &m.Walk
-	switch {
-	case page.Restart:
-		*walk = Walk{Restarted: true, Confirms: walk.Confirms, Walks: walk.Walks}
-		return nil
-	case page.Carry:
-		walk.Carry = true
-		return nil
-	}
-	stuck := walk.Loops.Visit(w.Page.Style, m.position(w), page.Content, &page.Next)
-	walk.Next, walk.Carry = page.Next, false
-	if page.Content != 0 || len(walk.Pages) == 0 {
-		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), page.Items), walk.Bytes+page.Bytes
-	}
-	if walk.Loops.Brake() {
-		walk.Braked = true
-		spend.CutPoll(&w.Endpoint, now)
-	}
-	return stuck
-}
-
-// position returns the page to ask for next.
-func (m *Machine) position(w *spec.Wait) paging.Position {
-	if len(m.Walk.Pages) > 0 {
-		return m.Walk.Next
-	}
-	return paging.First(w.Page, w.URL)
-}
-
-// mustConfirm reports whether a reading is a success that rests on several pages, and that no walk just before it agrees with.
-//
-// A row that is deleted during a walk moves another onto a page that was already read. Two walks that read the
-// same rows have skipped none. A list that never stands still is believed at the third walk, unless
-// that has fewer rows than the one before, as a walk that has lost a row does.
-func (walk Walk) mustConfirm(reading *Reading) bool {
-	now, before := reading.Joined, walk.Confirms
-	if reading.Class != spec.ClassSuccess || now == nil {
-		return false
-	}
-	return before == nil || *now != *before && (walk.Walks < 2 || now.Count < before.Count)
 }

@@ -58,7 +58,7 @@ func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter
 	return r.Answered(), reading
 }
 
-// observe returns nil for a response that says nothing of the job.
+// observe reads the job's state from a response. It returns nil if the response says nothing about the job.
 func observe(w *spec.Wait, r *response.Reader, rule response.Rule) *Reading {
 	reading := &Reading{Status: r.Status, State: fmt.Sprintf("HTTP %d", r.Status)}
 	healthCheck := w.State == ""
@@ -106,7 +106,7 @@ func (reading *Reading) decide(w *spec.Wait, r *response.Reader, body any, unpar
 		return
 	}
 	state, err := readState(w.State, r, body, unparsed)
-	// A rule that ends the wait against the state's own class shows the HTTP status in its place.
+	// If a rule ends the wait although the state says otherwise, the HTTP status is shown in place of the state.
 	if overruled := (reading.Class == spec.ClassSuccess || reading.Class == spec.ClassFailure) && w.ClassOf(state) != reading.Class; overruled && err == nil {
 		reading.Why = fmt.Sprintf("a rule calls it a %s, though its state is %q", reading.Class, text.Clip(state, maxStateBytes))
 	} else if err == nil {
@@ -131,11 +131,11 @@ func readState(source string, r *response.Reader, body any, unparsed error) (str
 	state, err := r.Value(source, body)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("state failed: %w", err)
+		return "", response.Failed("state", source, err)
 	case state == nil:
-		return "", errors.New("state gave null")
+		return "", fmt.Errorf("state gave null: it is %s, and the body is %s", response.Quote(source), response.Shape(body))
 	case !jq.IsScalar(state):
-		return "", errors.New("state gave a list or object, not a string, number or boolean")
+		return "", fmt.Errorf("state gave a list or object, not a string, number or boolean: %s gave %s", response.Quote(source), response.Shape(state))
 	}
 	return jq.Text(state), nil
 }

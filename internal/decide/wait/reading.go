@@ -24,8 +24,8 @@ type Reading struct {
 	Result      string `json:"result,omitempty"` // the URL of a successful job's result
 	ResultFault string `json:"result_fault,omitempty"`
 
-	Page   *Page   `json:"turn,omitempty"`   // then nothing else is set
-	Joined *Joined `json:"joined,omitempty"` // if the list came from several pages
+	Page   *Page   `json:"turn,omitempty"`   // set, alone, for a page that does not end its walk
+	Joined *Joined `json:"joined,omitempty"` // set if the list came from several pages
 
 	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
 	NotFound    bool `json:"not_found,omitempty"`    // a 404 that no rule covers

@@ -3,6 +3,7 @@ package wait
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
@@ -28,25 +29,25 @@ func (reading *Reading) findResult(source string, r *response.Reader, body any, 
 	case value == nil:
 		return
 	case !isText || reference == "" || len(reference) > maxResultURLBytes:
-		err = errors.New("it did not give a URL")
+		err = fmt.Errorf("it gave %s, not a URL of 1 to %d bytes", response.Shape(value), maxResultURLBytes)
 	default:
 		if reference, err = weburl.Resolve(r.URL, reference); err == nil {
 			_, err = weburl.Origin(reference)
 		}
 	}
 	if err != nil {
-		reading.ResultFault = text.Clip("result failed: "+err.Error(), 300)
+		reading.ResultFault = text.Clip(response.Failed("result", source, err).Error(), 300)
 	} else {
 		reading.Result = reference
 	}
 }
 
-// readResult goes by the default rules alone, as statuses and classify speak of the job.
+// readResult reads the response that has the job's result. It ignores statuses and classify, which apply only to the job.
 func readResult(w *spec.Wait, r *response.Reader, now time.Time) (meter.Attempt, *Reading) {
 	switch {
 	case !r.OK():
 		refusal := r.Refusal(response.Rule{}, now)
-		refusal.Denied = false // there is no later poll to leave it to
+		refusal.Denied = false // no later poll will try again, so a denial is final
 		return refusal, nil
 	case r.Status == 202:
 		return r.Unreadable(errors.New("that says the result is not ready")), nil
@@ -79,7 +80,7 @@ func (m *Machine) satisfied() *outcome.Ending {
 	return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonState}
 }
 
-// stepResult follows an attempt to fetch the result, which belongs to the poll that saw the success.
+// stepResult handles an attempt to fetch the result. That request is part of the poll that saw the success.
 func (m *Machine) stepResult(w *spec.Wait, step StepResult, result *Reading) StepResult {
 	switch {
 	case step.PollFailed:

@@ -1,4 +1,3 @@
-// Package paging finds a page's items and the way to the next page. It is pure.
 package paging
 
 import (
@@ -13,43 +12,11 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const (
-	// MaxItemBytes bounds the compressed items of a watch's page, or of all the pages of a wait.
-	MaxItemBytes = 512 << 10
-	// Positions are stored in history, several at a time.
-	maxPositionBytes = 8 << 10
-)
-
-// DeadEndWarning explains a Links's DeadEnd.
+// DeadEndWarning is shown for a page whose Links have DeadEnd set.
 const DeadEndWarning = "page.more is true on a page that gives no next page, so any later pages were not read; check page.style and page.next"
 
 // ErrOffOrigin marks a URL that a server gave and that must not be followed.
 var ErrOffOrigin = errors.New("which is neither the polled origin nor one that the credential lists")
-
-// Items returns a page's list. A list that is present but null is empty, and a missing one is an error.
-func Items(source string, r *response.Reader) ([]any, error) {
-	if r.Status == 204 {
-		return nil, nil
-	}
-	body, err := r.Parsed()
-	if err != nil {
-		return nil, err
-	}
-	value, err := r.Value(source, body)
-	if err != nil {
-		return nil, fmt.Errorf("items failed: %w", err)
-	}
-	if items, ok := value.([]any); ok {
-		return items, nil
-	}
-	if value != nil {
-		return nil, errors.New("items did not give an array")
-	}
-	if present, _ := r.Value("path("+source+"\n) as $p | $p == [] or (getpath($p[:-1]) | has($p[-1]))", body); present != true {
-		return nil, errors.New("the list that items names is missing")
-	}
-	return nil, nil
-}
 
 // Links is where a page leads.
 type Links struct {
@@ -68,42 +35,42 @@ type Route struct {
 	Home string // the spec's URL
 }
 
-// Follow returns the way on from a page that has these items.
-func (route Route) Follow(r *response.Reader, items []any) (way Links, err error) {
+// Follow returns the links of a page that has these items.
+func (route Route) Follow(r *response.Reader, items []any) (links Links, err error) {
 	if r.Status == 204 {
-		return way, nil
+		return links, nil
 	}
 	page := route.Page
 	body, _ := r.Parsed()
-	if way.Resume, err = scalar("page.resume", page.Resume, r, body); err != nil {
-		return way, err
+	if links.Resume, err = scalar("page.resume", page.Resume, r, body); err != nil {
+		return links, err
 	}
-	if way.Resume != "" && page.Param == "" {
-		if way.Resume, err = route.vet(r, way.Resume); err != nil {
+	if links.Resume != "" && page.Param == "" {
+		if links.Resume, err = route.checkURL(r, links.Resume); err != nil {
 			return Links{}, err
 		}
 	}
 	// Only false ends the walk: a misspelt field gives null, which must not hide the other pages.
 	more, err := r.Value(cmp.Or(page.More, "."), body)
 	if err != nil {
-		return way, fmt.Errorf("page.more failed: %w", err)
+		return links, response.Failed("page.more", page.More, err)
 	}
 	promised := page.More != "" && (jq.Text(more) == "true" || jq.Text(more) == "1")
-	if page.More != "" && more == false || !promised && len(items) == 0 && (way.Resume != "" || page.Style.ByPosition()) {
-		return way, nil
+	if page.More != "" && more == false || !promised && len(items) == 0 && (links.Resume != "" || page.Style.ByPosition()) {
+		return links, nil
 	}
-	if way.Next, err = route.next(r, body, len(items)); err != nil {
-		return way, err
+	if links.Next, err = route.next(r, body, len(items)); err != nil {
+		return links, err
 	}
-	if resumed := route.From.Resumed(page, way.Resume); promised && way.Next == nil && way.Resume != "" && resumed != route.From {
-		way.Next = &resumed
+	if resumed := route.From.Resumed(page, links.Resume); promised && links.Next == nil && links.Resume != "" && resumed != route.From {
+		links.Next = &resumed
 	}
-	if way.Next != nil && len(items) == 0 && *way.Next == route.From && (way.Resume != "" || page.Style.ByPosition()) {
-		way.Next = nil // an empty page has not moved the position on
+	if links.Next != nil && len(items) == 0 && *links.Next == route.From && (links.Resume != "" || page.Style.ByPosition()) {
+		links.Next = nil // an empty page has not moved the position on
 	}
-	way.DeadEnd = promised && way.Next == nil
-	way.ByPosition = way.Next != nil && route.byPosition(*way.Next, items)
-	return way, nil
+	links.DeadEnd = promised && links.Next == nil
+	links.ByPosition = links.Next != nil && route.byPosition(*links.Next, items)
+	return links, nil
 }
 
 func (route Route) next(r *response.Reader, body any, count int) (*Position, error) {
@@ -126,11 +93,11 @@ func (route Route) next(r *response.Reader, body any, count int) (*Position, err
 	return route.given(r, next)
 }
 
-// FollowLink returns the way on from a 304, which has no body and so can lead on only by its Link header.
-func (route Route) FollowLink(r *response.Reader) (way Links, err error) {
-	way.Next, err = route.link(r)
-	way.ByPosition = way.Next != nil && route.byPosition(*way.Next, nil)
-	return way, err
+// FollowLink returns the links of a 304, which has no body and so can name a next page only in its Link header.
+func (route Route) FollowLink(r *response.Reader) (links Links, err error) {
+	links.Next, err = route.link(r)
+	links.ByPosition = links.Next != nil && route.byPosition(*links.Next, nil)
+	return links, err
 }
 
 func (route Route) link(r *response.Reader) (*Position, error) {
@@ -141,15 +108,16 @@ func (route Route) link(r *response.Reader) (*Position, error) {
 }
 
 func (route Route) given(r *response.Reader, reference string) (*Position, error) {
-	url, err := route.vet(r, reference)
+	url, err := route.checkURL(r, reference)
 	if err != nil {
 		return nil, err
 	}
 	return &Position{URL: url}, nil
 }
 
-// vet resolves a URL that a server gave. It may stay where a redirect led, as the credential does not follow it there.
-func (route Route) vet(r *response.Reader, reference string) (string, error) {
+// checkURL resolves a URL that a server gave, and refuses one on an unknown origin. The origin that a redirect
+// led to is allowed, because the credential is not sent there.
+func (route Route) checkURL(r *response.Reader, reference string) (string, error) {
 	url, err := weburl.Resolve(r.URL, reference)
 	if err != nil {
 		return "", fmt.Errorf("the next URL is not valid: %w", err)
@@ -167,6 +135,7 @@ func (route Route) vet(r *response.Reader, reference string) (string, error) {
 	return url, nil
 }
 
+// scalar evaluates an expression that should give a cursor or URL. It returns "" if the expression gives null or false.
 func scalar(name, source string, r *response.Reader, body any) (string, error) {
 	if source == "" {
 		return "", nil
@@ -174,11 +143,11 @@ func scalar(name, source string, r *response.Reader, body any) (string, error) {
 	value, err := r.Value(source, body)
 	switch text := jq.Text(value); {
 	case err != nil:
-		return "", fmt.Errorf("%s failed: %w", name, err)
+		return "", response.Failed(name, source, err)
 	case value == false:
 		return "", nil
 	case value != nil && !jq.IsScalar(value):
-		return "", fmt.Errorf("%s gave a list or object, not a cursor or URL", name)
+		return "", fmt.Errorf("%s gave a list or object, not a cursor or URL: %s gave %s", name, response.Quote(source), response.Shape(value))
 	case len(text) > maxPositionBytes:
 		return "", fmt.Errorf("%s gave more than %d KiB, which is %w", name, maxPositionBytes>>10, jq.ErrLimit)
 	default:

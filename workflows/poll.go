@@ -1,0 +1,78 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	maxFailuresKept = 20
+	// An attempt may run this much past poll.timeout: to get its credential, wait for a permit and run its expressions.
+	attemptOverhead = 2 * time.Minute
+)
+
+// poll makes one request under Temporal's retry policy.
+func (l *loop) poll(ctx workflow.Context) {
+	spend := &l.state.Meter
+	l.poller.Next(spend, now(ctx))
+	input := wire.PollInput{Task: l.poller.Task(), Now: now(ctx), Meter: *spend, Tries: spend.TriesAllowed(l.poller.Endpoint())}
+	limit := l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead
+	if _, streamed := l.poller.Sink(); streamed {
+		limit = max(limit, l.backstop(ctx)) // poll.timeout bounds only a stall of a streamed body
+	}
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:                "GET " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120)),
+		StartToCloseTimeout:    limit,
+		HeartbeatTimeout:       wire.HeartbeatTimeout,
+		WaitForCancellation:    true,
+		ScheduleToCloseTimeout: l.backstop(ctx),
+		// The activity sets each delay itself, with jitter. These intervals apply after a lost attempt.
+		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: int32(input.Tries), InitialInterval: time.Second, MaximumInterval: 4 * time.Second},
+	})
+	var result wire.PollResult
+	if err := workflow.ExecuteActivity(ctx, wire.PollActivity, input).Get(ctx, &result); err != nil {
+		lost := spend.ChargeLostActivity(l.poller.Endpoint(), input.Tries, "the worker did not report back: "+causeOf(err))
+		if !temporal.IsCanceledError(err) {
+			workflow.GetLogger(ctx).Warn("attempt lost", "cause", lost.Cause)
+			l.record(ctx, run.Reply{Attempt: lost})
+		}
+		return
+	}
+	spend.ChargeEarlierTries(l.poller.Endpoint(), result.Failures, result.Lost)
+	l.noteFailures(result.Failures...)
+	l.record(ctx, result.Reply)
+}
+
+// backstop returns a timeout that ends an activity soon after the deadline, in case no worker takes it.
+// An activity that is running stops at the deadline by itself.
+func (l *loop) backstop(ctx workflow.Context) time.Duration {
+	if l.poller.Endpoint().Budget.Time == 0 {
+		return 0
+	}
+	return l.state.Meter.Deadline(l.poller.Endpoint()).Sub(now(ctx)) + 2*wire.HeartbeatTimeout
+}
+
+// record steps the run with a reply, and keeps the failure or ending that comes of it.
+func (l *loop) record(ctx workflow.Context, reply run.Reply) {
+	reply.Release1 = !l.release.current
+	entry := l.owner.step(ctx, reply)
+	if entry.Failure != nil {
+		l.noteFailures(*entry.Failure)
+	}
+	l.state.PollOnce = l.state.PollOnce && (l.state.Meter.InPoll || reply.Result == meter.Deferred)
+	l.quiet = entry.Quiet
+	l.end(entry.Ending)
+}
+
+func (l *loop) noteFailures(failures ...spec.FailedAttempt) {
+	l.state.Failures = keepLast(append(l.state.Failures, failures...), maxFailuresKept)
+}
