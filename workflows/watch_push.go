@@ -60,7 +60,7 @@ func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 	}
 	if pushed.Unordered {
 		w.wakeups++ // a running shift has the page cache, so end the shift first
-		w.whenIdle(ctx, func(workflow.Context) { w.feed.Recheck() })
+		w.whenIdle(ctx, func(workflow.Context) { w.feed.Recheck(pushed.Earliest) })
 	}
 	w.warn(ctx, pushed.Warnings...)
 	w.inboxChanged(ctx)

@@ -55,7 +55,7 @@ func TestAWatchFromNowStopsLearningAtADeadEnd(t *testing.T) {
 	assert.Equal(t, "+b", r.sent())
 }
 
-func TestAWalkThatFindsNothingIsBraked(t *testing.T) {
+func TestAWalkThatFindsNothingIsSuspended(t *testing.T) {
 	for _, items := range []string{"", "a"} {
 		r := newRig(t, list+cursors+newest+"once: true")
 		r.pages("a >first")
@@ -74,7 +74,7 @@ func TestAWalkThatFindsNothingIsBraked(t *testing.T) {
 	}
 }
 
-func TestAWatchFromNowStopsLearningAtABrake(t *testing.T) {
+func TestAWatchFromNowStopsLearningAtASuspendedWalk(t *testing.T) {
 	r := newRig(t, list+cursors+"start: now")
 	for i := range 100 {
 		r.pages(fmt.Sprint(">c", i))

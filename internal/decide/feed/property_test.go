@@ -133,7 +133,9 @@ func (m *model) write(id, minutesLate int) {
 	if !m.Timed { // without a time there is no overlap
 		minutesLate = 0
 	}
-	m.now = m.now.Add(time.Second)
+	if !m.Timed || len(m.written)%2 == 0 { // some versions share a time, unless the list's order is all that a watch has
+		m.now = m.now.Add(time.Second)
+	}
 	if !m.deleted[id] {
 		m.written = append(m.written, record{
 			ID: id, Version: len(m.written) + 1, Updated: m.serverTime().Unix(), written: m.now, visible: m.now.Add(time.Duration(minutesLate) * time.Minute),

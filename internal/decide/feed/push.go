@@ -9,6 +9,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -43,6 +44,7 @@ type PushResult struct {
 	Warnings []string
 	// Unordered says that an item replaced another version, and that no time shows it to be the later one. Call Recheck.
 	Unordered bool
+	Earliest  time.Time // of those items, if they have a time
 }
 
 const lateWarning = "a pushed item was dropped as late: its key is known, and polls have already read past its time"
@@ -65,7 +67,9 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 	result.Events, result.Duplicates = len(sum.records), sum.duplicates
 	stats.Duplicates += sum.duplicates
 	for _, d := range decisions {
-		result.Unordered = result.Unordered || d.unordered && w.Page.Resume == "" // a feed that resumes would not list the item again
+		if d.unordered && w.Page.Resume == "" { // a feed that resumes would not list the item again
+			result.Unordered, result.Earliest = true, times.Earliest(result.Earliest, fromMilli(d.updated))
+		}
 		if d.verdict == tooLate {
 			result.Warnings = append(result.Warnings, lateWarning)
 		}
@@ -82,11 +86,13 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 // maxRecheckedRows bounds how far Recheck sends a walk that could otherwise stop early.
 const maxRecheckedRows = 1000
 
-// Recheck makes the next poll read its pages in full, so that the versions they list are sent last. No request may be in flight.
-func (f *Feed) Recheck() {
+// Recheck makes the next poll read its pages in full, back to a time, so that the versions they list are sent last.
+// No request may be in flight.
+func (f *Feed) Recheck(from time.Time) {
 	c, rows := &f.Cursor, min(f.ledger.Len(), maxRecheckedRows)
 	c.Cached, c.RowsToReread = nil, max(c.RowsToReread, rows)
-	if c.Walking() {
-		c.Walk.RowsToReread = max(c.Walk.RowsToReread, rows)
+	c.RecheckFrom, c.RecheckWalks = times.Earliest(c.RecheckFrom, from), 1
+	if c.Walking() { // the walk under way may have passed the item
+		c.Walk.RowsToReread, c.RecheckWalks = max(c.Walk.RowsToReread, rows), 2
 	}
 }

@@ -1,8 +1,10 @@
 package feed
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -53,4 +55,16 @@ func TestAPushForAKeyWhoseTimeIsNotKeptIsJudgedByTheWatermark(t *testing.T) {
 	assert.Empty(t, r.sent())
 	r.push(itemOf("a@0"))
 	assert.Equal(t, "~a", r.sent())
+}
+
+func TestAPushThatNoTimeOrdersIsListedAgainThoughTheWatermarkHasPassedIt(t *testing.T) {
+	r := newRig(t, timed+"version: .v\nsince: {param: s, format: unix}")
+	r.pages("a=new@-60 b@-1")
+	usual := r.request().URL
+	r.push(itemOf("a=old@-60"))
+	r.restart()
+	assert.Equal(t, fmt.Sprint(home, "?s=", noon.Add(-time.Hour).Unix()), r.request().URL)
+	r.pages("a=new@-60 b@-1")
+	assert.Equal(t, "+a +b ~a ~a", r.sent())
+	assert.Equal(t, usual, r.request().URL)
 }

@@ -68,7 +68,7 @@ func (r *rig) push(item string) PushResult {
 	result, err := r.Push(&r.spec, &r.stats, items, r.now)
 	require.NoError(r.t, err)
 	if result.Unordered {
-		r.Recheck()
+		r.Recheck(result.Earliest)
 	}
 	return result
 }

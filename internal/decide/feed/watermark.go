@@ -46,6 +46,10 @@ type watermark struct {
 	ConfirmedAt    time.Time `json:"confirmed_at,omitzero"` // when the last walk began that has had its second read
 	WalksWithSkips int       `json:"rereads,omitempty"`     // how many walks in a row have found skipped rows
 	RowsToReread   int       `json:"reread,omitempty"`      // how many known rows the next walk must read before it may stop early
+
+	// RecheckFrom is the time of a pushed item that a poll must list again. The next RecheckWalks walks reach back to it.
+	RecheckFrom  time.Time `json:"recheck_from,omitzero"`
+	RecheckWalks int       `json:"recheck_walks,omitempty"`
 }
 
 // Commit moves the watermark. Call it when the last complete walk's events are delivered or in the inbox.
@@ -55,6 +59,9 @@ func (m *watermark) Commit() { m.Watermark = times.Latest(m.Watermark, m.Pending
 func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnings []string) {
 	if stoppedAt304 { // the later pages were not asked for, so a row that is dated ahead must not draw the watermark on
 		walk.Newest = 0
+	}
+	if m.RecheckWalks = max(m.RecheckWalks-1, 0); m.RecheckWalks == 0 {
+		m.RecheckFrom = time.Time{}
 	}
 	began := m.byServer(walk.StartedAt)
 	reached, resume := fromMilli(min(walk.Newest, began.UnixMilli())), walk.Resume
@@ -130,7 +137,7 @@ func (m *watermark) since(w *spec.Watch) time.Time {
 	if from.IsZero() {
 		return from
 	}
-	return lessOverlap(w, from)
+	return times.Earliest(lessOverlap(w, from), m.RecheckFrom)
 }
 
 // lessOverlap goes back by since.overlap, which is how long after its own time an item may first be listed.
