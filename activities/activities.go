@@ -55,3 +55,6 @@ func Register(registry Registry, config Config) error {
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return nil
 }
+
+// sourcesOf returns the source for each scheme that a spec's url may have. A new source is added here.
+func sourcesOf(web *fetch.Client) source.Mux { return source.Mux{"http": web, "https": web} }

@@ -2,8 +2,10 @@ package activities
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
@@ -67,10 +69,40 @@ func (s Sink) build(path string) (sink.Sink, error) {
 		kinds = append(kinds, sink.Command(s.Command))
 	}
 	if s.Func != nil {
-		kinds = append(kinds, sink.Func(func(ctx context.Context, d sink.Delivery) error { return s.Func(ctx, Delivery(d)) }))
+		kinds = append(kinds, funcSink(s.Func))
 	}
 	if len(kinds) != 1 {
 		return nil, document.Errorf(path, "set exactly one of file and command (or, in Go, Func)")
 	}
 	return kinds[0], nil
+}
+
+// funcSink is a host's function as a sink. A call is never abandoned, so the next cannot overtake it.
+type funcSink func(context.Context, Delivery) error
+
+func (f funcSink) Deliver(ctx context.Context, watch string, events []spec.Event) error {
+	return f.call(ctx, Delivery{Watch: watch, Events: events})
+}
+
+func (f funcSink) Poke(ctx context.Context, poke spec.Poke) error {
+	return f.call(ctx, Delivery{Watch: poke.Watch, Poke: &poke})
+}
+
+func (funcSink) IgnoresRepeats() bool { return false }
+
+func (f funcSink) OpenResult(wait string) (*sink.Result, error) {
+	return sink.Spooled(func(ctx context.Context, whole *os.File) error {
+		return f.call(ctx, Delivery{Wait: wait, Result: whole})
+	})
+}
+
+func (f funcSink) call(ctx context.Context, delivery Delivery) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, sink.TimeLimit)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its function panicked: %v", cause)
+		}
+	}()
+	return f(ctx, delivery)
 }

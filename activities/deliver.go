@@ -18,7 +18,7 @@ import (
 const maxRefusalBytes = 500
 
 // deliver offers events to a target once. A failure is a result and not an error, because the workflow decides when to try again.
-func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Delivery, error) {
+func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.SendResult, error) {
 	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
 	defer heartbeat.stop()
 
@@ -28,7 +28,7 @@ func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.De
 	case err != nil:
 		return refusal("the events cannot be unpacked: %v", err), nil
 	case len(events) == 0:
-		return wire.Delivery{}, nil
+		return wire.SendResult{}, nil
 	case in.Target.Workflow != "":
 		return startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events), nil
 	case in.Target.Webhook != "":
@@ -38,7 +38,7 @@ func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.De
 	}
 }
 
-func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch string, events []spec.Event) wire.Delivery {
+func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch string, events []spec.Event) wire.SendResult {
 	target, err := a.sink(in.Target.Sink)
 	if err != nil {
 		return refusal("%v", err)
@@ -49,7 +49,7 @@ func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch
 	if err := target.Deliver(ctx, watch, events); err != nil {
 		return refusal("sink %q: %v", in.Target.Sink, err)
 	}
-	return wire.Delivery{Delivered: len(events), Idempotent: target.IgnoresRepeats()}
+	return wire.SendResult{Delivered: len(events), Idempotent: target.IgnoresRepeats()}
 }
 
 func (a *activities) sink(name string) (sink.Sink, error) {
@@ -66,6 +66,6 @@ func firstBatch(events []spec.Event, size int) []spec.Event {
 	return slices.Clip(events[:min(len(events), max(size, 1))])
 }
 
-func refusal(format string, args ...any) wire.Delivery {
-	return wire.Delivery{Refusal: text.Clip(sink.Scrub(fmt.Sprintf(format, args...)), maxRefusalBytes)}
+func refusal(format string, args ...any) wire.SendResult {
+	return wire.SendResult{Refusal: text.Clip(sink.Scrub(fmt.Sprintf(format, args...)), maxRefusalBytes)}
 }

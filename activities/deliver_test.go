@@ -35,7 +35,7 @@ func threeEvents() inbox.Batch {
 }
 
 // deliverTo runs the activity with three events.
-func deliverTo(t *testing.T, config Config, target spec.Target, batch int) (result wire.Delivery) {
+func deliverTo(t *testing.T, config Config, target spec.Target, batch int) (result wire.SendResult) {
 	env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment()
 	require.NoError(t, Register(env, config))
 	value, err := env.ExecuteActivity(wire.DeliverActivity, wire.DeliverInput{Target: target, Events: threeEvents(), Batch: batch, Timeout: time.Minute})
@@ -55,9 +55,9 @@ func TestLoadedSinksStartFromTheConfigsFolder(t *testing.T) {
 	config, err := LoadConfig(filepath.Join(folder, "config.yaml"))
 	require.NoError(t, err)
 	for range 2 {
-		assert.Equal(t, wire.Delivery{Delivered: 3, Idempotent: true}, deliverTo(t, config, spec.Target{Sink: "archive"}, 2))
+		assert.Equal(t, wire.SendResult{Delivered: 3, Idempotent: true}, deliverTo(t, config, spec.Target{Sink: "archive"}, 2))
 	}
-	assert.Equal(t, wire.Delivery{Delivered: 2}, deliverTo(t, config, spec.Target{Sink: "run"}, 2))
+	assert.Equal(t, wire.SendResult{Delivered: 2}, deliverTo(t, config, spec.Target{Sink: "run"}, 2))
 	for name, want := range map[string]int{"out/events": 3, "take.json": 2} {
 		data, err := os.ReadFile(filepath.Join(folder, name))
 		require.NoError(t, err)
@@ -74,7 +74,7 @@ func TestFuncSinks(t *testing.T) {
 			return errors.New("Post \"https://u:p@a.test/in?key=1\":\nEOF")
 		}},
 	}}
-	for name, want := range map[string]wire.Delivery{
+	for name, want := range map[string]wire.SendResult{
 		"takes":  {Delivered: 2},
 		"panics": {Refusal: `sink "panics": its function panicked: boom`},
 		"fails":  {Refusal: `sink "fails": Post "https://a.test/in": EOF`},
@@ -117,10 +117,10 @@ func TestWorkflowsStartInOrderUntilOneFails(t *testing.T) {
 		started = append(started, fmt.Sprint(workflow, " ", options.ID, " ", options.TaskQueue))
 		return answers[options.ID]
 	})
-	assert.Equal(t, wire.Delivery{Delivered: 2, Idempotent: true, Refusal: `cannot start workflow "Act" for event e-3: busy`},
+	assert.Equal(t, wire.SendResult{Delivered: 2, Idempotent: true, Refusal: `cannot start workflow "Act" for event e-3: busy`},
 		startWorkflows(t.Context(), starter, spec.Target{Workflow: "Act"}, "own", events))
 	delete(answers, "e-3")
-	assert.Equal(t, wire.Delivery{Delivered: 3, Idempotent: true},
+	assert.Equal(t, wire.SendResult{Delivered: 3, Idempotent: true},
 		startWorkflows(t.Context(), starter, spec.Target{Workflow: "Act", TaskQueue: "q"}, "own", events))
 	assert.Equal(t, []string{"Act e-1 own", "Act e-2 own", "Act e-3 own", "Act e-1 q", "Act e-2 q", "Act e-3 q"}, started)
 }
@@ -149,6 +149,6 @@ func TestWorkflowsReportProgressWhenStopped(t *testing.T) {
 		return ctx.Err()
 	})
 	target := spec.Target{Workflow: "Act"}
-	assert.Equal(t, wire.Delivery{Delivered: 1, Idempotent: true}, startWorkflows(ctx, starter, target, "own", events))
+	assert.Equal(t, wire.SendResult{Delivered: 1, Idempotent: true}, startWorkflows(ctx, starter, target, "own", events))
 	assert.NotEmpty(t, startWorkflows(ctx, starter, target, "own", events).Refusal, "with no progress, the watch must back off")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func (a *activities) postEvents(ctx context.Context, in wire.DeliverInput, events []spec.Event) wire.Delivery {
+func (a *activities) postEvents(ctx context.Context, in wire.DeliverInput, events []spec.Event) wire.SendResult {
 	result := a.post(ctx, fetch.Message{
 		URL: in.Target.Webhook, Credential: in.Target.Credential, Timeout: in.Timeout,
 		ID: messageID(events), Body: sink.EventsEnvelope(events, time.Now()),
@@ -37,7 +37,7 @@ func messageID(events []spec.Event) string {
 
 // post returns an empty result if the target took the message. A refusal names only the origin and
 // quotes no reply: a webhook's path is often its secret.
-func (a *activities) post(ctx context.Context, message fetch.Message) wire.Delivery {
+func (a *activities) post(ctx context.Context, message fetch.Message) wire.SendResult {
 	origin, err := weburl.Origin(message.URL)
 	if err != nil {
 		return refusal("webhook: %v", err)
@@ -50,7 +50,7 @@ func (a *activities) post(ctx context.Context, message fetch.Message) wire.Deliv
 		return refusal("webhook %s: %s", origin, failure.Message)
 	}
 	if reply.Status/100 == 2 {
-		return wire.Delivery{}
+		return wire.SendResult{}
 	}
 	result := refusal("webhook %s: HTTP %d", origin, reply.Status)
 	if reply.Status/100 == 3 {

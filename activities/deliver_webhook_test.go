@@ -48,7 +48,7 @@ func TestWebhookIsSigned(t *testing.T) {
 	require.NoError(t, err)
 	send := func(secret string, batch int) string {
 		config := Config{Credentials: map[string]Credential{"hook": {Origins: []string{url}, Signing: new(secretOf(secret))}}}
-		require.Equal(t, wire.Delivery{Delivered: batch}, deliverTo(t, config, spec.Target{Webhook: url, Credential: "hook"}, batch))
+		require.Equal(t, wire.SendResult{Delivered: batch}, deliverTo(t, config, spec.Target{Webhook: url, Credential: "hook"}, batch))
 		post := <-posts
 		assert.NoError(t, verifier.Verify(post.body, post.Header))
 		assert.Equal(t, "POST application/json", post.Method+" "+post.Header.Get("Content-Type"))
@@ -72,7 +72,7 @@ func TestWebhookCredentials(t *testing.T) {
 		"other":  {Origins: []string{"https://a.test"}, Signing: new(secretOf(signingKey))},
 	}}
 	for name, want := range map[string]string{"bearer": "Bearer plain text!", "header": "plain text!", "query": "plain text!", "basic": "Basic dTpwbGFpbiB0ZXh0IQ=="} {
-		require.Equal(t, wire.Delivery{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: url, Credential: name}, 100))
+		require.Equal(t, wire.SendResult{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: url, Credential: name}, 100))
 		post := <-posts
 		assert.Equal(t, want, post.Header.Get("Authorization")+post.Header.Get("X-Key")+post.URL.Query().Get("key"))
 	}
@@ -99,7 +99,7 @@ func TestWebhookTriesARenewedCredential(t *testing.T) {
 	})
 	secret := Secret{Func: func(context.Context) (string, error) { return strings.Repeat("x", len(posts)+1), nil }}
 	config := Config{Credentials: map[string]Credential{"a": {Origins: []string{url}, Bearer: &secret}}}
-	assert.Equal(t, wire.Delivery{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: url, Credential: "a"}, 100))
+	assert.Equal(t, wire.SendResult{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: url, Credential: "a"}, 100))
 	assert.Len(t, posts, 2)
 }
 
@@ -117,7 +117,7 @@ func TestWebhookRefusals(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	for path, want := range map[string]wire.Delivery{
+	for path, want := range map[string]wire.SendResult{
 		"/moved":   {Refusal: "HTTP 307; a redirect is not followed, so give the final URL"},
 		"/busy":    {Refusal: "HTTP 429", RetryAfter: 90 * time.Second},
 		"/gone":    {Refusal: "HTTP 410", Final: true},
@@ -139,7 +139,7 @@ func TestWebhookObeysTheNetworkRules(t *testing.T) {
 		hosts = append(hosts, r.URL.Host)
 		return &http.Response{StatusCode: http.StatusOK}, nil
 	})}
-	assert.Equal(t, wire.Delivery{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: "https://allowed.test"}, 100))
+	assert.Equal(t, wire.SendResult{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: "https://allowed.test"}, 100))
 	assert.Contains(t, deliverTo(t, config, spec.Target{Webhook: "https://denied.test"}, 100).Refusal, "network.deny")
 	assert.Equal(t, []string{"allowed.test"}, hosts)
 }

@@ -26,7 +26,7 @@ type workflowStarter interface {
 }
 
 // startWorkflows starts one workflow for each event, in order. Temporal refuses an ID that it has seen.
-func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Target, ownQueue string, events []spec.Event) wire.Delivery {
+func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Target, ownQueue string, events []spec.Event) wire.SendResult {
 	ctx, cancel := context.WithTimeout(ctx, startFor)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
@@ -35,7 +35,7 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 		if err == nil {
 			continue
 		}
-		result := wire.Delivery{Delivered: i, Idempotent: true}
+		result := wire.SendResult{Delivered: i, Idempotent: true}
 		if size := wire.StoredSize(event); isTooLarge(err, size) {
 			result.Final = true
 			result.Refusal = refusal("event %s %s; a webhook, a sink or the inbox can take it", event.ID, wire.OverLimit(size)).Refusal
@@ -44,7 +44,7 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 		}
 		return result
 	}
-	return wire.Delivery{Delivered: len(events), Idempotent: true}
+	return wire.SendResult{Delivered: len(events), Idempotent: true}
 }
 
 // isTooLarge reports whether Temporal refused a start for the size of its input. The size alone does not

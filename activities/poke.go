@@ -12,7 +12,7 @@ import (
 )
 
 // poke offers a poke to a target once. A failure is a result and not an error, because the workflow decides when to try again.
-func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.Delivery, error) {
+func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.SendResult, error) {
 	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
 	defer heartbeat.stop()
 
@@ -35,5 +35,5 @@ func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.Delivery
 			return refusal("sink %q: %v", target.Sink, err), nil
 		}
 	}
-	return wire.Delivery{}, nil
+	return wire.SendResult{}, nil
 }

@@ -39,7 +39,7 @@ func TestARefusalIsGivenTimeToPassOnceAPollHasBeenComplete(t *testing.T) {
 	}
 }
 
-func TestAWaitsLastLookSendsNoValidators(t *testing.T) {
+func TestAWaitsFinalPollSendsNoValidators(t *testing.T) {
 	h := newHarness(t, func(r request) reply {
 		if r.index == 0 {
 			return reply{body: `{"s": "running"}`}.with("ETag", `"never changes"`)

@@ -162,7 +162,7 @@ func TestALastPageTooLargeForHistoryIsAskedForAgainWithTheOthers(t *testing.T) {
 	assert.Equal(t, 8, receipt.Spent.Requests)
 }
 
-func TestAnEndlessEmptyWalkIsBrakedAndSatisfiesNothing(t *testing.T) {
+func TestAnEndlessEmptyWalkIsSuspendedAndSatisfiesNothing(t *testing.T) {
 	h := newHarness(t, func(r request) reply { return checks(fmt.Sprint("c", r.index)) })
 	receipt := h.run(spec.KindWait, healthSpec+tenSeconds+byCursor+"items: .checks\nstate: all\nsuccess: [true]\nbudget: {polls: 2}")
 	assert.Equal(t, "budget_exhausted polls", ended(receipt))

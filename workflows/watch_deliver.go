@@ -52,7 +52,7 @@ func (w *watcher) deliver(ctx workflow.Context) {
 }
 
 // deliverNext delivers one batch, or with bulk all the pending events, which is safe only if the target ignores repeats.
-func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
+func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
 	deliver, limit := w.Spec.Deliver, w.Spec.Deliver.Batch
 	if bulk {
 		limit = w.feed.Inbox.Pending()
@@ -79,14 +79,14 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.Delivery {
 }
 
 // giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.
-func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.Delivery) {
+func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.SendResult) {
 	if result.Final && w.feed.Inbox.Pending() > 0 && w.release.reached(ctx) {
 		w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal))
 	}
 }
 
 // send runs one try of a delivery or a poke. An activity that never reports back counts as a refusal.
-func (w *watcher) send(ctx workflow.Context, activity, summary string, input any) (result wire.Delivery) {
+func (w *watcher) send(ctx workflow.Context, activity, summary string, input any) (result wire.SendResult) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             summary,
 		StartToCloseTimeout: w.Spec.Poll.Timeout.Std() + sendTimeout,
@@ -95,12 +95,12 @@ func (w *watcher) send(ctx workflow.Context, activity, summary string, input any
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	if err := workflow.ExecuteActivity(ctx, activity, input).Get(ctx, &result); err != nil {
-		return wire.Delivery{Refusal: "the worker did not report back: " + causeOf(err)}
+		return wire.SendResult{Refusal: "the worker did not report back: " + causeOf(err)}
 	}
 	return result
 }
 
-func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result wire.Delivery) {
+func (w *watcher) refused(ctx workflow.Context, r *refusals, what string, result wire.SendResult) {
 	r.Count, r.Since, r.Cause = r.Count+1, times.Earliest(r.Since, now(ctx)), result.Refusal
 	delay := max(w.Meter.Backoff(w.Spec.Retry, r.Count), min(result.RetryAfter, maxRetryAfter)).Round(time.Millisecond)
 	r.RetryAt = now(ctx).Add(delay)

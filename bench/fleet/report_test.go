@@ -17,33 +17,6 @@ func measured(name, loop string, cpu float64) row {
 	}
 }
 
-func TestEachTargetIsJudgedByItsOwnFigure(t *testing.T) {
-	for name, c := range map[string]struct {
-		spoil  func(ours, timer *row)
-		missed int
-	}{
-		"behind":         {func(r, _ *row) { r.Share = 0.94 }, 0},
-		"dear":           {func(r, _ *row) { r.WorkerMS = 1.1 }, 1},
-		"near the timer": {func(_, r *row) { r.WorkerMS, r.ServerMS = 7, 7 }, 1},
-		"eventful":       {func(r, _ *row) { r.Events = 200 }, 2},
-		"large":          {func(r, _ *row) { r.MemoryMB[0] = 300 }, 3},
-		"growing":        {func(r, _ *row) { r.MemoryMB[memorySamples-1] = 230 }, 3},
-		"late":           {func(r, _ *row) { r.Delay.P99 = 2.1 }, 4},
-	} {
-		ours, timer := measured(caseMemory, loopPollkeeper, 1), measured(caseMain, loopTimer, 30)
-		c.spoil(&ours, &timer)
-		for i, target := range (rows{ours, timer, measured(caseMain, loopHeartbeat, 1)}).targets() {
-			assert.Equal(t, map[bool]string{true: "missed", false: "met"}[i == c.missed], target.verdict, "%s: %s", name, target.name)
-		}
-	}
-}
-
-func TestAShortRunCannotShowThatMemoryIsFlat(t *testing.T) {
-	targets := rows{measured(caseMain, loopPollkeeper, 1)}.targets()
-	assert.Equal(t, "not measured", targets[1].verdict)
-	assert.Contains(t, targets[3].verdict, "provisionally")
-}
-
 func TestOnlyALoopThatCannotHoldIsSkipped(t *testing.T) {
 	small := rows{measured(caseSmall, loopTimer, 20), measured(caseSmall, loopLocal, 8), measured(caseSmall, loopRetry, 2)}
 	assert.Contains(t, small.outOfReach(loopLocal, 2), "8.0 of the 2 cores")

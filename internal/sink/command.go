@@ -21,7 +21,7 @@ const (
 )
 
 // Command returns a sink that runs a program, without a shell, for each batch. argv must not be empty.
-func Command(argv []string) Sink { return &command{argv: slices.Clone(argv), limit: timeLimit} }
+func Command(argv []string) Sink { return &command{argv: slices.Clone(argv), limit: TimeLimit} }
 
 type command struct {
 	argv  []string

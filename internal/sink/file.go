@@ -68,7 +68,7 @@ func appendWhole(out *os.File, size int64, data []byte) error {
 
 // locked runs write while no other writer is at work. The file is open for appending and ends in a whole line.
 func (f *file) locked(ctx context.Context, write func(out *os.File, size int64) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	ctx, cancel := context.WithTimeout(ctx, TimeLimit)
 	defer cancel()
 	if err := f.writer.Acquire(ctx, 1); err != nil {
 		return fmt.Errorf("cannot lock %s: %w", f.path, err)

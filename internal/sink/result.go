@@ -45,7 +45,8 @@ func (r *Result) Close() {
 	_ = os.Remove(r.spool.Name())
 }
 
-func spooled(deliver func(context.Context, *os.File) error) (*Result, error) {
+// Spooled returns a Result that collects in a temporary file, and gives that to deliver.
+func Spooled(deliver func(context.Context, *os.File) error) (*Result, error) {
 	spool, err := os.CreateTemp("", "pollkeeper-result-*")
 	if err != nil {
 		return nil, err
@@ -55,14 +56,7 @@ func spooled(deliver func(context.Context, *os.File) error) (*Result, error) {
 }
 
 func (c *command) OpenResult(string) (*Result, error) {
-	return spooled(func(ctx context.Context, whole *os.File) error { return c.run(ctx, whole) })
-}
-
-// OpenResult implements Sink.
-func (f Func) OpenResult(wait string) (*Result, error) {
-	return spooled(func(ctx context.Context, whole *os.File) error {
-		return f.call(ctx, Delivery{Wait: wait, Result: whole})
-	})
+	return Spooled(func(ctx context.Context, whole *os.File) error { return c.run(ctx, whole) })
 }
 
 func (f *file) OpenResult(wait string) (*Result, error) {

@@ -1,4 +1,4 @@
-// Package sink hands events and results to a worker's files, commands and functions.
+// Package sink hands events and results to a worker's files and commands.
 package sink
 
 import (
@@ -11,8 +11,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// timeLimit bounds one call of a sink.
-const timeLimit = 5 * time.Minute
+// TimeLimit bounds one call of a sink.
+const TimeLimit = 5 * time.Minute
 
 // Sink is a place on the worker that takes events, pokes and results. It is safe for concurrent use.
 type Sink interface {

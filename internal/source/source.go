@@ -1,5 +1,8 @@
 // Package source defines what a poll asks and what it gets back, whatever the protocol. It does no I/O
-// itself, so decisions may import it. Each protocol implements Source in a package beneath this one.
+// itself, so decisions may import it.
+//
+// To add a source, implement Source in a package beneath this one, as fetch does for HTTP. Then give it its
+// scheme in sourcesOf (activities/activities.go), and let checkURL (spec/check.go) accept that scheme.
 package source
 
 import (

@@ -24,8 +24,8 @@ type PokeInput struct {
 	Timeout time.Duration `json:"timeout"` // for a webhook
 }
 
-// Delivery is the result of the Deliver and Poke activities. A refusal is a result, and the workflow tries again unless it is final.
-type Delivery struct {
+// SendResult is the result of the Deliver and Poke activities. A refusal is a result, and the workflow tries again unless it is final.
+type SendResult struct {
 	Delivered int `json:"delivered,omitempty"`
 	// Idempotent says that the target ignores repeats, so it can be given more than a batch at a time.
 	Idempotent bool          `json:"idempotent,omitempty"`

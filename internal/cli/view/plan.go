@@ -170,10 +170,10 @@ func (e *explanation) itemRules(w *plan.Watch) {
 
 // shiftingWords says what a watch does about rows that move between pages during a walk.
 func shiftingWords(page *spec.Page) string {
-	const again = "a later poll reads again for rows that shifted during a walk"
+	const again = "a later poll reads again for rows that moved during a walk"
 	switch said := page.ByPosition != nil; {
 	case said && !*page.ByPosition:
-		return "by_position is false, so nothing is read again for rows that shifted"
+		return "by_position is false, so nothing is read again for rows that moved"
 	case said, page.Style.ByPosition() && page.Resume == "":
 		return "the next position counts rows or pages, so " + again
 	case page.Resume != "", page.Style != spec.PageLink && page.Next == "":

@@ -83,7 +83,7 @@ func TestClassifyComesBeforeStatuses(t *testing.T) {
 func TestNextResolvesAgainstTheResponse(t *testing.T) {
 	r := response.NewReader(source.Response{URL: "https://ci.test/v2/runs", Headers: headers{"link": `<runs?page=2>; rel="next"`}}, spec.FormatText)
 	defer r.Close()
-	next, err := r.Text("$next", nil)
+	next, err := r.Value("$next", nil)
 	assert.NoError(t, err)
 	assert.Equal(t, "https://ci.test/v2/runs?page=2", next)
 }

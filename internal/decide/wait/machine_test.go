@@ -118,7 +118,7 @@ func TestMessage(t *testing.T) {
 	}
 }
 
-func TestA304ThatComesTooLateForALastLookIsNotTheLastWord(t *testing.T) {
+func TestA304ThatComesTooLateForAFinalPollIsNotTheLastWord(t *testing.T) {
 	w, spend := parse(t, jobRules+"poll: {every: 5s, jitter: 0}\nbudget: {time: 8s}"), meter.Meter{StartedAt: start}
 	var machine wait.Machine
 	late := start.Add(6500 * time.Millisecond)

@@ -197,9 +197,3 @@ func errorOf(failure error) error {
 	}
 	return errors.New(text.Clip(failure.Error(), 200))
 }
-
-// Text returns the result of an expression as text; null is "".
-func (s *Scope) Text(source string, input any) (string, error) {
-	value, err := s.Value(source, input)
-	return Text(value), err
-}

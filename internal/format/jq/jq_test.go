@@ -33,7 +33,8 @@ func TestExpressions(t *testing.T) {
 		t.Run(tc.source, func(t *testing.T) {
 			scope := jq.NewScope(202, map[string]string{"etag": "v1"}, "")
 			defer scope.Close()
-			got, err := scope.Text(tc.source, body)
+			value, err := scope.Value(tc.source, body)
+			got := jq.Text(value)
 			assert.Equal(t, tc.want, got)
 			if tc.fault == "" {
 				assert.NoError(t, err)
