@@ -17,7 +17,9 @@ import (
 
 // programFacts lists the commands of the three programs, each set up as its main function does it.
 func programFacts() []string {
-	noEngine := func(context.Context, connect.EngineOptions) (connect.Engine, error) { return nil, errors.ErrUnsupported }
+	noEngine := func(context.Context, connect.EngineOptions) (connect.Engine, error) {
+		return nil, errors.ErrUnsupported
+	}
 	return slices.Concat(
 		commandFacts("pollkeeper", cli.Commands(cli.Program{StartEngine: noEngine})),
 		commandFacts("worker", cli.Commands(cli.Program{DefaultCommand: "worker"})),

@@ -2,7 +2,8 @@
 // itself, so decisions may import it.
 //
 // To add a source, implement Source in a package beneath this one, as fetch does for HTTP. Then give it its
-// scheme in sourcesOf (activities/activities.go), and let checkURL (spec/check.go) accept that scheme.
+// scheme in sourcesOf (activities/activities.go), let a spec's url have that scheme (checkEndpoint in spec/check.go),
+// and say whose rate limits its URLs count against (callerOf in activities/gate.go).
 package source
 
 import (
@@ -49,7 +50,8 @@ type Request struct {
 // Response is a source's answer, with any echo of a secret redacted.
 type Response struct {
 	// URL is the one that answered, after any redirects and without a credential.
-	URL    string
+	URL string
+	// Status is an HTTP status. Another protocol gives the nearest one, and 200 for a plain answer.
 	Status int
 	// Headers have lower-case names, and repeats joined by ", ".
 	Headers map[string]string

@@ -9,9 +9,9 @@ import (
 )
 
 // verdict says whether an item is a duplicate. It is one if
-//   - the ledger has its key, or its alias, at the same version (see compare and polled);
+//   - the ledger has it at the same version, under its key or the second key that aliasOf may give it (see polled);
 //   - release 1 recorded it under a key or version that is now computed differently (see inherit);
-//   - its page also lists a later version of its key, which has been taken (see decide); or
+//   - its page also lists a later version of its key, which the ledger has or has just got (see decide); or
 //   - it was pushed, and is older than the version in the ledger or than what polls have read (see pushed).
 //
 // Items that the page's digest shows to be unchanged count as duplicates too, but never come this far.
@@ -20,7 +20,7 @@ type verdict int
 const (
 	duplicate  verdict = iota
 	tooLate            // a pushed item that is taken for a duplicate because polls have read past its time
-	confirmed          // a duplicate of a pushed item, which no page had listed yet
+	confirmed          // a duplicate of a pushed item, yet fresh to the walk, as no page had listed it
 	unselected         // a new key or version that the spec's select drops
 	newKey
 	newVersion

@@ -26,7 +26,7 @@ const (
 //
 //  1. When a walk is complete, advance sets Pending to the newest time that the walk read, but no later than the
 //     start of the walk by the server's clock. A walk that fails or is given up moves nothing.
-//  2. Once that walk's events are delivered or in the inbox, Commit sets Watermark to Pending.
+//  2. Once that walk's events are delivered (or in the inbox, if a consumer pulls them), Commit sets Watermark to Pending.
 //
 // A walk by position (offsets or page numbers) skips a row if the list shifts under it. So what it reached is only
 // Tentative: the next walk reads the same stretch again, and makes it Pending unless it finds rows that were skipped.
@@ -57,7 +57,7 @@ func (m *watermark) Commit() { m.Watermark = times.Latest(m.Watermark, m.Pending
 
 // advance records a complete walk, and returns any warnings.
 func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnings []string) {
-	if stoppedAt304 { // the later pages were not asked for, so a row that is dated ahead must not draw the watermark on
+	if stoppedAt304 { // the later pages were not asked for, so the watermark stays, whatever times the first page has
 		walk.Newest = 0
 	}
 	if m.RecheckWalks = max(m.RecheckWalks-1, 0); m.RecheckWalks == 0 {

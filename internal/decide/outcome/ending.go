@@ -27,6 +27,9 @@ func Cancelled() *Ending { return End(spec.Cancelled, spec.ReasonRequested, "can
 //
 // The first ending stands, because a wait or a group is over as soon as it has one. But a watch goes on to deliver
 // its pending events, and an ending that cuts that delivery short replaces the first one:
+//   - a cancel or a hand-off, which both have ReasonRequested, replaces any;
+//   - giving up on delivery replaces any but those and the deadline; and
+//   - the deadline replaces only success.
 func Choose(kind spec.Kind, current, next *Ending) *Ending {
 	if current == nil || next == nil || kind != spec.KindWatch {
 		return cmp.Or(current, next)
