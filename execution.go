@@ -1,6 +1,7 @@
 package pollkeeper
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,6 +17,7 @@ type execution struct {
 	runID    string
 	events   int64           // the length of its history
 	progress []wire.Progress // from the heartbeats of its running activities
+	roster   string          // of the worker that has it in a shift, if any does
 	// suspended is true if the workflow was paused with Temporal's own tools, so that it runs no code.
 	suspended bool
 }
@@ -39,6 +41,7 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)
 	}
 	for _, pending := range description.GetPendingActivities() {
+		found.roster = cmp.Or(wire.RosterOf(pending.GetActivityId()), found.roster)
 		var progress wire.Progress
 		decoder := c.heartbeatConverter(ctx, description, pending.GetActivityType().GetName())
 		if details := pending.GetHeartbeatDetails(); details != nil && decoder.FromPayloads(details, &progress) == nil {

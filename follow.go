@@ -16,6 +16,8 @@ const (
 	// leastGap is the shortest time between queries, so that a busy run is not queried after every workflow task.
 	leastGap     = 50 * time.Millisecond
 	queryTimeout = 3 * time.Second
+	// countsEvery is the shortest time between queries for a shift's counts.
+	countsEvery = 3 * time.Second
 )
 
 // Follow yields a run's status when it changes, and about once a second. The last status has the receipt. Follow keeps trying while the worker
@@ -47,6 +49,9 @@ type follower struct {
 	queried execution
 	status  spec.Status
 	members map[string]*follower
+
+	counts   []wire.Progress // of the shift that the run was in when it was queried
+	countsAt time.Time
 }
 
 func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
@@ -54,6 +59,16 @@ func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
 	if err != nil {
 		return spec.Status{}, err
 	}
+	if !found.sameAs(f.queried) {
+		f.counts, f.countsAt = nil, time.Time{}
+	}
+	if time.Since(f.countsAt) >= countsEvery {
+		if counts := f.client.shiftProgress(ctx, found); counts != nil {
+			f.counts = counts
+		}
+		f.countsAt = time.Now()
+	}
+	found.progress = append(found.progress, f.counts...)
 	if found.suspended {
 		return found.suspendedStatus(f.status), nil
 	}

@@ -69,30 +69,30 @@ type Config = activities.Config
 //
 // It leaves the host's converter, logger and metrics alone. It sets WorkerStopTimeout to 10s if that is unset.
 func Plugin(config Config) worker.Plugin {
-	var slots sync.Map                                                  // the number of activity slots of each worker, by its instance key
+	var stops sync.Map                                                  // what to call when a worker stops, by its instance key
 	plugin, _ := temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name
 		Name: "pollkeeper",
 		ConfigureWorker: func(_ context.Context, o worker.PluginConfigureWorkerOptions) error {
 			o.WorkerOptions.WorkerStopTimeout = cmp.Or(o.WorkerOptions.WorkerStopTimeout, stopTimeout)
-			slots.Store(o.WorkerInstanceKey, activitySlots(o.WorkerOptions))
 			return nil
 		},
 		RunContextBefore: func(_ context.Context, o temporal.SimplePluginRunContextBeforeOptions) error {
 			workflows.Register(o.Registry, workflows.Options{SearchAttributes: config.SearchAttributes})
-			own := config
-			if count, ok := slots.LoadAndDelete(o.InstanceKey); ok {
-				own.MaxShifts = cmp.Or(own.MaxShifts, count.(int)*3/4, -1) // a worker with one slot has none to spare
+			return activities.Register(stoppable{o.Registry, func(stop func()) { stops.Store(o.InstanceKey, stop) }}, config)
+		},
+		RunContextAfter: func(_ context.Context, o temporal.SimplePluginRunContextAfterOptions) {
+			if stop, ok := stops.LoadAndDelete(o.InstanceKey); ok {
+				stop.(func())()
 			}
-			return activities.Register(o.Registry, own)
 		},
 	})
 	return plugin
 }
 
-// activitySlots returns how many activities a worker runs at once, or a modest guess if its tuner does not say.
-func activitySlots(options *worker.Options) int {
-	if options.Tuner != nil {
-		return cmp.Or(options.Tuner.GetActivityTaskSlotSupplier().MaxSlots(), 100)
-	}
-	return cmp.Or(options.MaxConcurrentActivityExecutionSize, 1000)
+// stoppable is a registry that also takes a function to call before its worker stops.
+type stoppable struct {
+	activities.Registry
+	keep func(stop func())
 }
+
+func (s stoppable) BeforeStop(stop func()) { s.keep(stop) }

@@ -6,10 +6,15 @@ import (
 	"slices"
 	"time"
 
+	"go.temporal.io/sdk/workflow"
+
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
+
+// countsTimeout is short, because a worker that has died never answers.
+const countsTimeout = 2 * time.Second
 
 // Status returns the current status of a run, including a group's members. While the run is open this needs a
 // worker. Once the run has ended it needs none, and the status includes the receipt.
@@ -21,6 +26,7 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 	if !found.memo.Running {
 		return c.finalStatus(ctx, found, spec.Status{})
 	}
+	found.progress = append(found.progress, c.shiftProgress(ctx, found)...)
 	if found.suspended {
 		return found.suspendedStatus(spec.Status{}), nil
 	}
@@ -29,6 +35,21 @@ func (c *Client) Status(ctx context.Context, id string) (spec.Status, error) {
 		return status, err
 	}
 	return (&follower{client: c, id: id}).withMembers(ctx, found.withProgress(status))
+}
+
+// shiftProgress asks the worker that has a run in a shift for its counts. Without an answer, a status has those of the shift's start.
+func (c *Client) shiftProgress(ctx context.Context, found execution) []wire.Progress {
+	if found.roster == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, countsTimeout)
+	defer cancel()
+	var progress *wire.Progress
+	answer, err := c.temporal.QueryWorkflow(ctx, wire.CountsID(found.roster), "", wire.CountsQuery, workflow.Execution{ID: found.memo.ID, RunID: found.runID})
+	if err != nil || answer.Get(&progress) != nil || progress == nil {
+		return nil
+	}
+	return []wire.Progress{*progress}
 }
 
 // withProgress adds what has happened since the last workflow task: the time that has passed, and what activities have reported.

@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/pollkeeper/pollkeeper/internal/shift"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
@@ -28,7 +29,6 @@ type activities struct {
 	client *fetch.Client // what webhooks go to
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
-	shifts chan struct{} // a semaphore with one token for each running shift
 
 	metrics metrics
 }
@@ -48,8 +48,12 @@ func Register(registry Registry, config Config) error {
 		return err
 	}
 	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
-	a.shifts = make(chan struct{}, max(cmp.Or(config.MaxShifts, defaultMaxShifts), 0))
-	registry.RegisterActivityWithOptions(a.shift, activity.RegisterOptions{Name: wire.ShiftActivity})
+	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
+	if worker, ok := registry.(interface{ BeforeStop(func()) }); ok { // the plugin's: it waits for shifts to report before the worker stops
+		worker.BeforeStop(shifts.Stop)
+	}
+	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
+	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})

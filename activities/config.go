@@ -22,8 +22,8 @@ type Config struct {
 	Sinks map[string]Sink `json:"sinks,omitempty"`
 	// Network limits where the worker connects.
 	Network Network `json:"network,omitzero"`
-	// MaxShifts caps the shifts: activities that poll a quiet run in a loop, each holding an activity slot.
-	// Further runs use timers; with -1, all do. Default: three quarters of the worker's slots.
+	// MaxShifts caps the shifts: quiet runs that the worker polls in a loop, writing no history.
+	// Further runs use timers; with -1, all do. Default: 20000.
 	MaxShifts int `json:"max_shifts,omitempty"`
 	// SearchAttributes makes runs set the Keyword attributes PollkeeperKind, PollkeeperClass, PollkeeperOutcome
 	// and PollkeeperOrigin. Register them in the namespace first: a workflow that sets an unknown one is stuck.

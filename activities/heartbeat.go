@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -14,16 +13,13 @@ import (
 const (
 	// Most activities end before their first heartbeat, and so never pay for one.
 	heartbeatEvery = time.Second
-	// The SDK encodes every heartbeat but sends only one in 8 s, so a worker with many shifts saves CPU by recording fewer.
-	crowdedHeartbeatEvery, crowdOfShifts = 3 * time.Second, 100
 	// stopGrace is how long work in flight may go on once the worker is stopping.
 	stopGrace = 2 * time.Second
 )
 
 // heartbeat tells Temporal that an activity is alive, until it is stopped.
 type heartbeat struct {
-	progress atomic.Pointer[wire.Progress]
-	crowded  atomic.Bool
+	progress wire.Progress
 	cancel   context.CancelFunc
 	done     chan struct{}
 }
@@ -31,8 +27,7 @@ type heartbeat struct {
 // keepAlive starts a heartbeat. Its context ends soon after the worker begins to stop, while a result can still be sent.
 func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *heartbeat) {
 	ctx, cancel := context.WithCancel(ctx)
-	h := &heartbeat{cancel: cancel, done: make(chan struct{})}
-	h.progress.Store(&progress)
+	h := &heartbeat{progress: progress, cancel: cancel, done: make(chan struct{})}
 	go h.beat(ctx)
 	return ctx, h
 }
@@ -44,8 +39,8 @@ func (h *heartbeat) beat(ctx context.Context) {
 	for stopping := activity.GetWorkerStopChannel(ctx); ; {
 		select {
 		case <-timer.C:
-			timer.Reset(h.interval())
-			activity.RecordHeartbeat(context.WithoutCancel(ctx), h.progress.Load())
+			timer.Reset(heartbeatEvery)
+			activity.RecordHeartbeat(context.WithoutCancel(ctx), h.progress)
 		case <-stopping:
 			stopping = nil
 			time.AfterFunc(stopGrace, h.cancel)
@@ -53,13 +48,6 @@ func (h *heartbeat) beat(ctx context.Context) {
 			return
 		}
 	}
-}
-
-func (h *heartbeat) interval() time.Duration {
-	if h.crowded.Load() {
-		return crowdedHeartbeatEvery
-	}
-	return heartbeatEvery
 }
 
 // stop returns once no further heartbeat can overwrite the caller's own.

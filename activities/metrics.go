@@ -46,8 +46,8 @@ func (m *metrics) originLabel(url string) string {
 }
 
 // shiftBegan counts a shift as running until ended is called.
-func (m *metrics) shiftBegan(ctx context.Context) (ended func()) {
-	gauge := workerHandler(ctx).Gauge(wire.ShiftsMetric)
+func (m *metrics) shiftBegan(handler client.MetricsHandler) (ended func()) {
+	gauge := handler.Gauge(wire.ShiftsMetric)
 	add := func(n int) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -90,8 +90,8 @@ type requestEnd struct {
 	status int
 }
 
-func (a *activities) requestMetrics(ctx context.Context, url string) requestMetrics {
-	return requestMetrics{a, workerHandler(ctx), a.metrics.originLabel(url), map[requestEnd]client.MetricsCounter{}}
+func (a *activities) requestMetrics(handler client.MetricsHandler, url string) requestMetrics {
+	return requestMetrics{a, handler, a.metrics.originLabel(url), map[requestEnd]client.MetricsCounter{}}
 }
 
 func (r requestMetrics) count(attempt meter.Attempt) {

@@ -25,9 +25,9 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 	spend.ChargeEarlierTries(e, earlier.Failures, earlier.Lost)
 
 	tryCtx, heartbeat := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
-	reply := a.try(tryCtx, poller, &spend, clock)
+	reply := a.try(tryCtx, poller, &spend, clock.now)
 	heartbeat.stop()
-	a.requestMetrics(ctx, e.URL).count(reply.Attempt)
+	a.requestMetrics(workerHandler(ctx), e.URL).count(reply.Attempt)
 
 	now := clock.now()
 	entry := spend.Record(e, reply.Attempt, now)

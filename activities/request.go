@@ -13,14 +13,14 @@ import (
 )
 
 // try makes a poller's next request and reads the response, unless the deadline has passed or the origin's limits defer it.
-func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, clock clock) run.Reply {
+func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, now func() time.Time) run.Reply {
 	e := p.Endpoint()
-	if ctx.Err() != nil || spend.Overdue(e, clock.now()) != nil {
+	if ctx.Err() != nil || spend.Overdue(e, now()) != nil {
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Interrupted, Unsent: true}}
 	}
 	if deadline := spend.Deadline(e); !deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, deadline.Sub(clock.now()))
+		ctx, cancel = context.WithTimeout(ctx, deadline.Sub(now()))
 		defer cancel()
 	}
 	// A run that names an unknown sink is refused at its first request, not once its job is done.
@@ -35,20 +35,20 @@ func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, 
 	request.Waited = response.WaitedRedirect(spend)
 	deadline, _ := ctx.Deadline()
 	permit, deferred := a.gate.Enter(ctx, origin.Claim{
-		Caller: a.callerOf(request.URL, e.Credential), Reserved: spend.Reserved, Deadline: deadline, RunTime: clock.now,
+		Caller: a.callerOf(request.URL, e.Credential), Reserved: spend.Reserved, Deadline: deadline, RunTime: now,
 	})
 	switch {
 	case permit == nil:
 		return run.Reply{Attempt: deferred}
 	case takesBody:
-		return a.stream(ctx, p, request, permit, clock, sink)
+		return a.stream(ctx, p, request, permit, now, sink)
 	}
 	got, err := a.source.Do(ctx, request)
-	return a.read(ctx, p, got, err, permit, clock)
+	return a.read(ctx, p, got, err, permit, now)
 }
 
 // read has the poller read a response, or the error that came in its place, and tells the origin's limits what it showed.
-func (a *activities) read(ctx context.Context, p run.Poller, got source.Response, err *source.Error, permit *origin.Permit, clock clock) run.Reply {
+func (a *activities) read(ctx context.Context, p run.Poller, got source.Response, err *source.Error, permit *origin.Permit, now func() time.Time) run.Reply {
 	if err != nil {
 		reply := p.ReadError(err)
 		if permit.Done(verdictOnError(err, ctx.Err() != nil), reply.Cause); ctx.Err() != nil {
@@ -59,10 +59,10 @@ func (a *activities) read(ctx context.Context, p run.Poller, got source.Response
 	pause := response.Pause(got, time.Now())
 	if pause.For > 0 {
 		if shared := sharedPause(got, time.Now()); shared.For > 0 {
-			a.gate.Pause(a.callerOf(got.URL, p.Endpoint().Credential), clock.now().Add(shared.For), shared.Source)
+			a.gate.Pause(a.callerOf(got.URL, p.Endpoint().Credential), now().Add(shared.For), shared.Source)
 		}
 	}
-	reply := p.Read(got, clock.now())
+	reply := p.Read(got, now())
 	reply.Pause, reply.PauseBy = pause.For, pause.Source
 	permit.Done(verdictOnAnswer(reply.Attempt, got.Status), reply.Cause)
 	return reply

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // stream makes a request whose body goes to a sink. It counts as answered only once the sink has taken the whole body.
-func (a *activities) stream(ctx context.Context, p run.Poller, request source.Request, permit *origin.Permit, clock clock, sink string) run.Reply {
+func (a *activities) stream(ctx context.Context, p run.Poller, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
 	blame := func(err error) string { return refusal("sink %q: %v", sink, err).Refusal }
 	result, err := a.sinks[sink].OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {
@@ -27,7 +28,7 @@ func (a *activities) stream(ctx context.Context, p run.Poller, request source.Re
 		permit.Done(origin.Answered, "")
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Cause: blame(result.Err())}}
 	}
-	reply := a.read(ctx, p, got, failure, permit, clock)
+	reply := a.read(ctx, p, got, failure, permit, now)
 	if reply.Result != meter.Answered {
 		return reply
 	}

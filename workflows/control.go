@@ -34,7 +34,7 @@ func (l *loop) serveControls(ctx workflow.Context) error {
 func (l *loop) pollNow(ctx workflow.Context) {
 	l.whenIdle(ctx, func(workflow.Context) {
 		l.state.Meter.Hurry()
-		l.state.PollOnce, l.quiet = true, false
+		l.state.PollOnce, l.shifts.quietPages = true, 0
 	})
 }
 
@@ -61,7 +61,6 @@ func (l *loop) whenIdle(ctx workflow.Context, change func(workflow.Context)) {
 
 // request runs a poll or a shift, and then makes the changes that were deferred while it ran.
 func (l *loop) request(ctx workflow.Context, run func(workflow.Context)) {
-	l.release.reached(ctx) // before the request, so that no older worker reads its reply
 	l.inFlight = true
 	run(ctx)
 	l.inFlight = false

@@ -29,20 +29,19 @@ type loop struct {
 	owner   owner
 	display display
 	release release
+	shifts  shifts
 
 	updates   int                      // how many updates this run has handled
 	wakeups   int                      // how often an update has woken the loop
 	inFlight  bool                     // a Poll or Shift activity is running
 	completed int                      // how many of those activities have returned
 	deferred  []func(workflow.Context) // changes that wait for the request in flight
-
-	quiet         bool      // the last poll changed nothing, so a shift may take the next
-	declinedUntil time.Time // no shift is tried before this, because a worker had no room for one
 }
 
 // drive polls until the run has an ending, or until it is time to continue as new.
 func (l *loop) drive(ctx workflow.Context) {
 	for l.state.Ending == nil {
+		l.release.reached(ctx) // before any request, so that no older worker reads its reply
 		due, ending := l.state.Meter.Next(l.poller.Kind(), l.poller.Endpoint(), now(ctx))
 		allowance, useShift := l.allowance(ctx, due)
 		switch {
@@ -54,6 +53,9 @@ func (l *loop) drive(ctx workflow.Context) {
 			return
 		case l.hold() != "":
 			l.sleep(ctx, time.Time{}, "deadline", func() bool { return l.hold() == "" })
+		case useShift && l.mustReserve(ctx):
+			l.show(ctx)
+			l.reserve(ctx, due)
 		case useShift:
 			l.show(ctx)
 			l.request(ctx, func(ctx workflow.Context) { l.shift(ctx, allowance) })

@@ -69,7 +69,9 @@ func (l *loop) record(ctx workflow.Context, reply run.Reply) {
 		l.noteFailures(*entry.Failure)
 	}
 	l.state.PollOnce = l.state.PollOnce && (l.state.Meter.InPoll || reply.Result == meter.Deferred)
-	l.quiet = entry.Quiet
+	if l.shifts.quietPages, l.shifts.place = 0, nil; entry.Quiet {
+		l.shifts.quietPages = entry.Pages
+	}
 	l.end(entry.Ending)
 }
 

@@ -44,7 +44,7 @@ func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 		l.whenIdle(ctx, func(ctx workflow.Context) {
 			r.adopt(ctx)
 			l.state.Meter.Reschedule(l.poller.Endpoint())
-			l.quiet = false // some rules, such as once, apply only to a poll that the workflow steps
+			l.shifts.quietPages = 0 // some rules, such as once, apply only to a poll that the workflow steps
 		})
 		return l.statusAfterChange(ctx), nil
 	}

@@ -1,66 +1,160 @@
 package workflows
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// After a worker declines a shift, timers serve for this long.
-const declinedFor = time.Minute
+const (
+	// After a worker has no room for a shift, timers serve for this long.
+	declinedFor = time.Minute
+	// reserveTimeout bounds how long asking for a place can delay a poll.
+	reserveTimeout = 30 * time.Second
+	// recallTimeout is how long a run waits to hear of a shift that it has recalled, from its worker or from that worker's roster.
+	recallTimeout = 3 * time.Minute
+)
+
+var errNotRecalled = errors.New("it did not answer a recall")
+
+// shifts is what a loop needs to know to start a shift. None of it is carried over to the next run.
+type shifts struct {
+	quietPages    int         // the requests of the last poll if that was quiet, or else 0
+	place         *wire.Place // where the next shift may run
+	declinedUntil time.Time   // no shift is tried before this
+	started       int
+}
 
 // allowance returns the allowance for a shift, if one should take the next polls.
-func (l *loop) allowance(ctx workflow.Context, due time.Time) (meter.Allowance, bool) {
-	if !l.quiet || now(ctx).Before(l.declinedUntil) {
-		return meter.Allowance{}, false
+func (l *loop) allowance(ctx workflow.Context, due time.Time) (allowance meter.Allowance, worthwhile bool) {
+	switch e, pages := l.poller.Endpoint(), l.shifts.quietPages; {
+	case pages == 0, now(ctx).Before(l.shifts.declinedUntil):
+	case workflow.GetInfo(ctx).GetCurrentHistoryLength() == 0: // the SDK's test environment, which has no server to keep a roster
+	case l.release.current:
+		allowance, worthwhile = l.state.Meter.ShiftAllowance(e, pages, times.Latest(due, now(ctx)))
+	default:
+		allowance, worthwhile = l.state.Meter.ShiftAllowanceAsRelease1(e, pages, now(ctx))
 	}
-	allowance, worthwhile := l.state.Meter.ShiftAllowance(l.poller.Endpoint(), now(ctx))
 	return allowance, worthwhile && due.Before(allowance.Until)
 }
 
-// shift lends the run's state to an activity that polls while nothing happens, and takes it back.
-func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
-	input := wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance, Now: now(ctx)}
-	running, recall := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:                fmt.Sprintf("up to %d quiet polls", allowance.Polls),
-		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead,
-		ScheduleToCloseTimeout: l.backstop(ctx),
-		HeartbeatTimeout:       wire.HeartbeatTimeout,
-		WaitForCancellation:    true,
-		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
-	}))
-	defer recall()
-	future := workflow.ExecuteActivity(running, wire.ShiftActivity, input)
+// mustReserve reports whether the run lacks the place on a roster that a shift needs.
+func (l *loop) mustReserve(ctx workflow.Context) bool {
+	return l.release.current && (l.shifts.place == nil || !now(ctx).Before(l.shifts.place.Until))
+}
 
+// reserve asks any worker for a place. A shift that began before its run was on a roster could be lost with nobody to say so.
+func (l *loop) reserve(ctx workflow.Context, due time.Time) {
+	giveUpAt := times.Earliest(now(ctx).Add(reserveTimeout), l.state.Meter.Deadline(l.poller.Endpoint()))
+	asking, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:                "a place for quiet polls",
+		StartToCloseTimeout:    wire.HeartbeatTimeout,
+		ScheduleToCloseTimeout: max(giveUpAt.Sub(now(ctx)), time.Second),
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 3, InitialInterval: 100 * time.Millisecond},
+	}))
+	defer cancel()
+	future := workflow.ExecuteActivity(asking, wire.ReserveActivity, wire.ReserveInput{Due: due})
+	if !l.awaitActivity(ctx, future) {
+		return
+	}
+	var result wire.ReserveResult
+	switch err := future.Get(ctx, &result); {
+	case result.Soon:
+		l.shifts.quietPages = 0 // ask again after the next poll
+	case err != nil, result.Place == nil || !now(ctx).Before(result.Place.Until):
+		l.shifts.declinedUntil = now(ctx).Add(declinedFor)
+	default:
+		l.shifts.place = result.Place
+	}
+}
+
+// awaitActivity blocks until an activity has ended, and reports true, or until anything happens that drive must react to.
+func (l *loop) awaitActivity(ctx workflow.Context, future workflow.Future) bool {
 	interrupted := l.interruption(ctx)
 	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || interrupted() || l.hold() != "" })
-	if !future.IsReady() {
-		recall()
-	}
+	return future.IsReady()
+}
 
-	var result wire.ShiftResult
-	switch err := future.Get(ctx, &result); {
-	case temporal.IsCanceledError(err): // before any worker took it: a shift that has begun returns its tally
+// shift hands the run's state to a worker that polls while nothing happens, and takes it back.
+func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
+	result, err := l.runShift(ctx, allowance)
+	l.shifts.place = result.Place
+	timeout, timedOut := errors.AsType[*temporal.TimeoutError](err)
+	switch {
+	case temporal.IsCanceledError(err): // before any worker took it: a shift that has begun returns what it spent
+	case timedOut && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START: // its worker had gone
+		l.shifts.quietPages = 0
 	case err != nil:
-		l.state.Meter.ChargeLostShift(l.poller.Endpoint(), allowance, now(ctx))
-		l.quiet = false
-		cause := fmt.Sprintf("the worker did not report back, so all %d polls lent to it are charged: %s", allowance.Polls, causeOf(err))
-		workflow.GetLogger(ctx).Warn("shift lost", "cause", cause)
-		l.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: 1, Cause: cause, Delay: l.poller.Endpoint().Poll.Every})
+		l.chargeLostShift(ctx, allowance, allowance.Until, causeOf(err))
+		l.shifts.quietPages = 0
+	case !result.LostAt.IsZero():
+		l.chargeLostShift(ctx, allowance, result.LostAt, "its heartbeat stopped")
 	case result.Declined:
-		l.declinedUntil = now(ctx).Add(declinedFor)
+		l.shifts.declinedUntil = now(ctx).Add(declinedFor)
 	default:
-		l.quiet = result.Meter.Polls > l.state.Meter.Polls // one that did nothing is not followed by another
+		if result.Meter.Polls == l.state.Meter.Polls && (result.Place != nil || !l.release.current) {
+			l.shifts.quietPages = 0 // one that did nothing is not followed by another, unless its worker is stopping
+		}
 		l.state.Meter = result.Meter
 		l.poller.Restore(result.State)
 		if result.Reply != nil {
 			l.record(ctx, *result.Reply)
 		}
 	}
+}
+
+// runShift runs the Shift activity to its end, and recalls it as soon as the workflow has something to do.
+func (l *loop) runShift(ctx workflow.Context, allowance meter.Allowance) (result wire.ShiftResult, err error) {
+	options := workflow.ActivityOptions{
+		Summary:                fmt.Sprintf("up to %d quiet polls", allowance.Polls),
+		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead,
+		ScheduleToCloseTimeout: l.backstop(ctx),
+		WaitForCancellation:    true,
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+	}
+	place := l.shifts.place // nil only in a replay of release 1, whose shifts ran on the shared queue
+	if place != nil {
+		l.shifts.started++
+		options.TaskQueue, options.ActivityID, options.ScheduleToStartTimeout = place.Queue, place.ShiftName(l.shifts.started), wire.ShiftStartTimeout
+	}
+	running, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, options))
+	defer cancel()
+	future := workflow.ExecuteActivity(running, wire.ShiftActivity, wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance})
+	if !l.awaitActivity(ctx, future) {
+		if cancel(); place != nil && !recall(ctx, options, future) {
+			return result, errNotRecalled
+		}
+	}
+	err = future.Get(ctx, &result)
+	return result, err
+}
+
+// recall tells a shift's worker to end it, and reports whether it has ended. A cancel alone would not reach an activity that does not heartbeat.
+func recall(ctx workflow.Context, shift workflow.ActivityOptions, ended workflow.Future) bool {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: "end the quiet polls", TaskQueue: shift.TaskQueue, StartToCloseTimeout: wire.HeartbeatTimeout, ScheduleToCloseTimeout: recallTimeout,
+	}), wire.RecallActivity, shift.ActivityID)
+	awaitUntil(ctx, now(ctx).Add(recallTimeout), "the end of the quiet polls", ended.IsReady)
+	return ended.IsReady()
+}
+
+// chargeLostShift charges what a shift could have spent before its worker had to stop, and says so in the run's failures.
+func (l *loop) chargeLostShift(ctx workflow.Context, allowance meter.Allowance, stopped time.Time, why string) {
+	polls := l.state.Meter.ChargeLostShift(l.poller.Endpoint(), allowance, stopped, now(ctx))
+	if polls == 0 {
+		return
+	}
+	cause := fmt.Sprintf("the worker did not report back, so the %d polls that it may have made are charged: %s", polls, why)
+	workflow.GetLogger(ctx).Warn("shift lost", "cause", cause)
+	l.noteFailures(spec.FailedAttempt{At: now(ctx), Attempt: 1, Cause: cause, Delay: l.poller.Endpoint().Poll.Every})
 }

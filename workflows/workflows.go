@@ -32,4 +32,5 @@ func Register(registry Registry, options Options) {
 	register(wire.WaitWorkflow, options.runWait)
 	register(wire.WatchWorkflow, options.runWatch)
 	register(wire.GroupWorkflow, options.runGroup)
+	register(wire.RosterWorkflow, runRoster)
 }

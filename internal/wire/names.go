@@ -16,6 +16,10 @@ const (
 	WaitWorkflow  = "pollkeeper.Wait"
 	WatchWorkflow = "pollkeeper.Watch"
 	GroupWorkflow = "pollkeeper.Group"
+
+	// These serve a worker's shifts, and are no runs of a user's.
+	RosterWorkflow = "pollkeeper.Roster"
+	CountsWorkflow = "pollkeeper.Counts"
 )
 
 // Activity types.
@@ -24,6 +28,10 @@ const (
 	ShiftActivity   = "pollkeeper.Shift"
 	DeliverActivity = "pollkeeper.Deliver"
 	PokeActivity    = "pollkeeper.Poke"
+
+	ReserveActivity   = "pollkeeper.Reserve"
+	RecallActivity    = "pollkeeper.Recall"
+	HeartbeatActivity = "pollkeeper.Heartbeat"
 )
 
 // Queries.
@@ -33,6 +41,7 @@ const (
 	PackedInboxQuery = "inbox-packed"
 	CheckpointQuery  = "checkpoint"
 	SpecQuery        = "spec"
+	CountsQuery      = "counts" // of CountsWorkflow
 )
 
 // Updates.
@@ -66,7 +75,7 @@ const HeartbeatTimeout = 10 * time.Second
 
 const workflowPrefix = "pollkeeper."
 
-// WorkflowTypes returns the names of all the workflows.
+// WorkflowTypes returns the names of the workflows that run specs.
 func WorkflowTypes() []string { return []string{WaitWorkflow, WatchWorkflow, GroupWorkflow} }
 
 // WorkflowOf returns the workflow type that runs a kind of spec.

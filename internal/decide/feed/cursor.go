@@ -36,7 +36,8 @@ type Walk struct {
 	Oldest    int64               `json:"oldest,omitempty"`
 	Newest    int64               `json:"newest,omitempty"`
 	Resume    string              `json:"resume,omitempty"`
-	Forgot    bool                `json:"forgot,omitempty"` // the ledger was full, and dropped a key that is still listed
+	Forgot    bool                `json:"forgot,omitempty"`  // the ledger was full, and dropped a key that is still listed
+	Differs   bool                `json:"differs,omitempty"` // one of its pages is not as the page cache had it
 
 	ByPosition   bool `json:"by_position,omitempty"`   // its first page led on by an offset or a page number
 	Known        int  `json:"known,omitempty"`         // how many different rows it has read that were known before it

@@ -58,6 +58,7 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 
 	page := c.addPage(w, x, sum)
 	stuck := c.Walk.Loops.Record(w.Page.Style, x.Request.Position, page.content(), page.Next)
+	unchanged := !c.Walk.Differs && (x.Request.Index == 0 || c.Events == 0)
 	firstNotModified := x.Page.NotModified && x.Request.Index == 0
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
@@ -74,6 +75,7 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 		}
 	default:
 		step.Completed, step.Whole = new(c.Walk), page.Next == nil
+		step.Pages = x.Request.Index + 1
 		advice = cmp.Or(stats.complete(w, c.Events == 0), advice)
 		spend.EndPoll(&w.Endpoint, c.Events > 0, now)
 		stoppedAt304 := !step.Whole && firstNotModified && x.Page.Release != 0 // release 1 had no rule for this
@@ -85,8 +87,8 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 			step.Ending = cmp.Or(step.Ending, outcome.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
 		}
 	}
-	unchanged := step.Completed != nil && x.Request.Index == 0 && (x.Page.Changed == 0 || x.Request.Resumed && x.Page.Count == 0)
-	step.Quiet = unchanged && step.Ending == nil && !step.Advised && len(gaps) == 0 && x.Attempt.Unpaced(&w.Endpoint)
+	orderly := step.Ending == nil && !page.DeadEnd && !step.Suspended
+	step.Quiet = unchanged && orderly && !step.Advised && len(gaps) == 0 && x.Attempt.Unpaced(&w.Endpoint)
 	return step
 }
 
@@ -102,6 +104,7 @@ func (c *Cursor) addPage(w *spec.Watch, x Exchange, sum admitted) Summary {
 	}
 	walk.Items, walk.Known = walk.Items+page.Count, walk.Known+page.Count-sum.fresh-sum.shifted
 	walk.Oldest, walk.Newest = older(walk.Oldest, page.Oldest), max(walk.Newest, page.Newest)
+	walk.Differs = walk.Differs || x.Page.Changed != 0 && (!x.Request.Resumed || x.Page.Count > 0)
 	walk.FoundSkipped = walk.FoundSkipped || sum.foundSkipped
 	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
 	if walk.ByPosition && (c.ReadToEnd || sum.fresh > 0 && (x.Request.Index > 0 || sum.fresh >= page.Count)) {

@@ -8,34 +8,77 @@ import (
 )
 
 const (
-	// MaxShiftGap is the longest gap at which heartbeats cost less than a timer and an activity.
-	MaxShiftGap = 30 * time.Second
-	// Shifts last this long, give or take a third, so that those that start together do not end together.
-	shiftLength = 8 * time.Minute
-	// A shift for fewer polls saves less than it costs. One for more would overstate a crash too far.
-	minShiftPolls, maxShiftPolls = 4, 1000
+	// MaxShiftGap is the longest gap at which a shift begins.
+	MaxShiftGap = 30 * time.Minute
+	// A shift lasts for this many gaps, so that its start and end add little to each poll, and at most this long.
+	// Its length varies by a third, so that shifts that start together do not end together.
+	shiftGaps, maxShiftLength = 3000, 12 * time.Hour
+	// A shift for fewer polls saves less than it costs.
+	minShiftPolls = 4
 )
 
-// Allowance is what a workflow lends to a shift: polls of one request each, until a time.
+// Allowance is what a shift may spend, and how soon. A shift keeps to it, so one that is lost is charged
+// only the part that had come due when its worker had to stop. It is stored in history.
 type Allowance struct {
-	Polls int       `json:"polls"`
-	Until time.Time `json:"until"`
+	Polls    int       `json:"polls"`
+	Requests int       `json:"requests,omitempty"`
+	Pages    int       `json:"pages,omitempty"` // the requests of one poll
+	Until    time.Time `json:"until"`
+
+	// The first poll comes due at From. Each next one does after Gap, which grows by Growth up to MaxGap.
+	From   time.Time     `json:"from,omitzero"`
+	Gap    time.Duration `json:"gap,omitempty"`
+	Growth float64       `json:"growth,omitempty"`
+	MaxGap time.Duration `json:"max_gap,omitempty"`
 }
 
-// ShiftAllowance returns the allowance for a shift, if one is worth starting. A shift that is lost is charged
-// all of it, so it is at most half of what each budget has left.
-func (m *Meter) ShiftAllowance(e *spec.Endpoint, now time.Time) (Allowance, bool) {
-	until := times.Earliest(now.Add(m.jitter(shiftLength, 1.0/3, -1)), m.Deadline(e))
-	polls := min(int(until.Sub(now)/e.Poll.Every.Std())+1, m.pollsLeft(e)/2, m.RequestsLeft(e)/2, maxShiftPolls)
-	worthwhile := !e.Poll.Audit && !m.InPoll && m.Gap <= MaxShiftGap && polls >= minShiftPolls
-	return Allowance{Polls: polls, Until: until}, worthwhile
+// ShiftAllowance returns the allowance for a shift whose polls have so many pages and whose first is due then, if one is worth starting.
+func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time) (Allowance, bool) {
+	if e.Poll.Audit || m.InPoll || m.Gap > MaxShiftGap {
+		return Allowance{}, false
+	}
+	shortest := func(gap time.Duration) time.Duration { return time.Duration(float64(gap) * (1 - *e.Poll.Jitter)) }
+	a := Allowance{
+		Polls: m.pollsLeft(e), Requests: m.RequestsLeft(e), Pages: pages,
+		Until: times.Earliest(due.Add(m.jitter(min(shiftGaps*m.Gap, maxShiftLength), 1.0/3, -1)), m.Deadline(e)),
+		From:  due, Gap: shortest(m.Gap), Growth: e.Poll.Growth, MaxGap: shortest(e.Poll.Max.Std()),
+	}
+	if m.Gap == e.Poll.Every.Std() { // a job that keeps making progress keeps the gap from growing
+		a.Growth = 1
+	}
+	a.Polls = min(a.Polls, 2*shiftGaps)
+	a.Polls, a.Requests = a.by(a.Until)
+	return a, min(a.Polls, a.Requests/pages) >= minShiftPolls
 }
 
-// ChargeLostShift charges the whole allowance of a shift that never reported.
-func (m *Meter) ChargeLostShift(e *spec.Endpoint, allowance Allowance, now time.Time) {
-	m.Polls, m.Inexact = m.Polls+allowance.Polls, true
-	m.charge(e, allowance.Polls)
-	m.Due = now.Add(e.Poll.Every.Std()) // it may have polled a moment ago
+// by returns the polls and requests that have come due by a time.
+func (a Allowance) by(t time.Time) (polls, requests int) {
+	left, gap := t.Sub(a.From), a.Gap
+	for ; left >= 0 && polls < a.Polls && a.Growth > 1 && gap < a.MaxGap; polls++ {
+		left, gap = left-gap, time.Duration(min(float64(gap)*a.Growth, float64(a.MaxGap)))
+	}
+	if left >= 0 {
+		polls += int(min(left/max(gap, 1), unlimited)) + 1
+	}
+	polls = min(polls, a.Polls)
+	return polls, min(polls*a.Pages, a.Requests)
+}
+
+// Covers reports whether a shift that began with one meter, and now has the other, may make a request at that time.
+func (a Allowance) Covers(began, now *Meter, at time.Time) bool {
+	polls, requests := a.by(at)
+	return now.Requests-began.Requests < requests && (now.InPoll || now.Polls-began.Polls < polls)
+}
+
+// ChargeLostShift charges all that a shift could have spent by the time that its worker had to stop, and returns how many polls that is.
+func (m *Meter) ChargeLostShift(e *spec.Endpoint, a Allowance, stopped, now time.Time) int {
+	polls, requests := a.by(stopped)
+	if polls > 0 {
+		m.Polls, m.Inexact = m.Polls+polls, true
+		m.charge(e, requests)
+		m.Due = times.Earliest(stopped, now).Add(e.Poll.Every.Std()) // it may have polled at the last moment
+	}
+	return polls
 }
 
 // Unpaced reports whether an attempt leaves the schedule to the interval. A longer pause must be

@@ -12,14 +12,15 @@ import (
 
 // This file says how a request is charged. Each try that leaves the worker costs one request and the spec's cost,
 // whatever its answer, and the first try of a poll also counts the poll. Work that is lost with a worker is charged
-// as if all of it had been done, so that a budget is never overspent. ChargeLostShift does that for a shift.
+// as if it had been done, so that a budget is never overspent. For a shift, see Allowance in allowance.go.
 
 // Entry is what recording an attempt decided.
 type Entry struct {
 	Ending     *outcome.Ending
 	Failure    *spec.FailedAttempt
 	PollFailed bool // the request's tries ran out
-	Quiet      bool // it was a whole poll, and changed nothing that must be written to history
+	Quiet      bool // the poll has so far changed nothing that must be written to history
+	Pages      int  // how many pages the poll read, if this was its last
 }
 
 // Record charges an attempt and schedules what follows. After an answer the poll stays open, with its
@@ -79,7 +80,8 @@ func (m *Meter) ChargeEarlierTries(e *spec.Endpoint, failed []spec.FailedAttempt
 	}
 }
 
-// ChargeLostActivity charges every try that was allowed to an activity that never reported back. It returns the attempt to record.
+// ChargeLostActivity charges every try that was allowed to an activity that never reported back. It returns the
+// attempt to record, which is marked Unsent so that it is not charged again.
 func (m *Meter) ChargeLostActivity(e *spec.Endpoint, allowed int, cause string) Attempt {
 	m.ChargeEarlierTries(e, nil, allowed)
 	m.Tries += allowed - 1

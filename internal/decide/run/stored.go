@@ -58,3 +58,11 @@ func (s Snapshot) Poller() Poller {
 	}
 	return NewWait(*s.Wait, s.Machine)
 }
+
+// URL returns the spec's url.
+func (s Snapshot) URL() string {
+	if s.Watch != nil {
+		return s.Watch.URL
+	}
+	return s.Wait.URL
+}

@@ -71,7 +71,7 @@ func (w *Watch) Step(spend *meter.Meter, reply Reply, now time.Time) Result {
 	if err != nil {
 		panic(err) // only Pollkeeper packs a page, and a panic fails the task without ending the run
 	}
-	if step.Quiet && w.feed.Inbox.Pending() == 0 {
+	if step.Quiet && step.Completed != nil && w.feed.Inbox.Pending() == 0 {
 		w.feed.Cursor.Commit() // there are no events to wait for
 	}
 	return Result{Entry: step.Entry, Warnings: step.Warnings, Advised: step.Advised}

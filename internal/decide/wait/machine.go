@@ -93,12 +93,14 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 		return step
 	case reading.Page != nil:
 		step.Ending = m.takePage(w, spend, reading.Page, now)
+		step.Quiet = step.Ending == nil && spend.InPoll && !reading.Page.Restart && m.Walk.Confirms == nil && attempt.Unpaced(&w.Endpoint)
 		return step
 	case m.Walk.mustConfirm(reading):
 		m.Walk = Walk{Confirms: reading.Joined, Walks: m.Walk.Walks + 1}
 		return step
 	}
-	single := len(m.Walk.Pages) == 0 && m.Walk.Confirms == nil
+	confirming := m.Walk.Confirms != nil
+	step.Pages = max(m.Walk.Loops.Pages, len(m.Walk.Pages)) + 1
 	m.Walk = Walk{}
 	reading = m.throughCache(reading, now)
 	if m.Last == nil || m.Last.Class != reading.Class || m.Last.State != reading.State {
@@ -114,7 +116,7 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 	if m.Phase == PhasePoll {
 		spend.EndPoll(&w.Endpoint, moved, now)
 	}
-	step.Quiet = single && step.Transition == nil && step.Ending == nil && m.Successes == 0 && attempt.Unpaced(&w.Endpoint)
+	step.Quiet = !confirming && step.Transition == nil && step.Ending == nil && m.Successes == 0 && attempt.Unpaced(&w.Endpoint)
 	return step
 }
 
