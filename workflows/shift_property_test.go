@@ -1,6 +1,7 @@
 package workflows_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -9,12 +10,19 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"pgregory.net/rapid"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/shift"
+	"github.com/pollkeeper/pollkeeper/internal/source"
+	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -61,6 +69,42 @@ func (o *shiftOutbound) ExecuteActivity(ctx workflow.Context, name string, args 
 	return future
 }
 
+// testWorker runs the loop of a shift without a roster, which needs a server.
+type testWorker struct {
+	api   source.Source
+	ahead time.Duration // of the bubble's clock
+}
+
+func (w testWorker) Now() time.Time     { return time.Now().Add(w.ahead).UTC() }
+func (testWorker) Report(wire.Progress) {}
+
+func (w testWorker) Await(until time.Time) (time.Time, bool) {
+	time.Sleep(until.Sub(w.Now()))
+	return w.Now(), true
+}
+
+func (w testWorker) Try(p run.Poller, _ *meter.Meter) run.Reply {
+	got, err := w.api.Do(context.Background(), p.Request())
+	if err != nil {
+		return p.ReadError(err)
+	}
+	reply, pause := p.Read(got, w.Now()), response.Pause(got, time.Now())
+	reply.Pause, reply.PauseBy = pause.For, pause.Source
+	return reply
+}
+
+// allowShifts has the suite pass for a server, on which every run gets a place.
+func (h *harness) allowShifts() {
+	place := &wire.Place{Queue: "default-test-taskqueue", Until: epoch.AddDate(1, 0, 0)}
+	h.env.SetCurrentHistoryLength(1)
+	h.env.OnActivity(wire.ReserveActivity, mock.Anything, mock.Anything).Return(wire.ReserveResult{Place: place}, nil)
+	h.env.OnActivity(wire.ShiftActivity, mock.Anything, mock.Anything).Return(func(_ context.Context, in wire.ShiftInput) (wire.ShiftResult, error) {
+		result := shift.Poll(in, testWorker{fetch.New(fetch.Options{Transport: h}), time.Until(h.env.Now())})
+		result.Place = place
+		return result, nil
+	})
+}
+
 // story is all that a run showed to its user and to the API, times aside.
 type story struct {
 	Receipt, Events string
@@ -70,16 +114,17 @@ type story struct {
 var timestamps = regexp.MustCompile(`2100-[\d-]+T[\d:.]+Z`)
 
 // tell runs a spec in a bubble, where a shift's sleeps take no real time. It also counts the polls that shifts absorbed.
-func tell(t *testing.T, kind spec.Kind, source string, replies []reply) (told story, absorbed int) {
+func tell(t *testing.T, kind spec.Kind, text string, api func(request) reply) (told story, absorbed int) {
 	synctest.Test(t, func(t *testing.T) {
-		parsed, err := spec.ParseAs(kind, []byte(source))
+		parsed, err := spec.ParseAs(kind, []byte(text))
 		require.NoError(t, err)
 		input, err := spec.Encode(parsed)
 		require.NoError(t, err)
 
-		h, clock := newHarness(t, script(replies...)), &shiftClock{}
+		h, clock := newHarness(t, api), &shiftClock{}
 		sink := h.consume(func(int) bool { return false })
 		h.prepare(epoch)
+		h.allowShifts()
 		h.env.SetTestTimeout(24 * time.Hour).SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{clock}})
 		h.env.ExecuteWorkflow(wire.WorkflowOf(kind), json.RawMessage(input))
 		var receipt spec.Receipt
@@ -103,7 +148,7 @@ func tell(t *testing.T, kind spec.Kind, source string, replies []reply) (told st
 }
 
 // checkShiftsChangeNothing plays stretches of replies to each of some specs, with poll.audit and without.
-func checkShiftsChangeNothing(t *testing.T, kind spec.Kind, head string, options [][]string, timeRules []string, replies []reply) {
+func checkShiftsChangeNothing(t *testing.T, kind spec.Kind, head string, options [][]string, timeRules []string, replies []reply, serve func(...reply) func(request) reply) {
 	seedRapid(t)
 	// The compressor makes its channels on first use, and one made in a bubble works nowhere else.
 	newHarness(t, script(listing("a"))).run(spec.KindWatch, eachMinute+"once: true")
@@ -129,8 +174,8 @@ func checkShiftsChangeNothing(t *testing.T, kind spec.Kind, head string, options
 		}
 		played = append(played, replies[0])
 
-		audited, none := tell(t, kind, source+", audit: true}", played)
-		plain, absorbed := tell(t, kind, source+"}", played)
+		audited, none := tell(t, kind, source+", audit: true}", serve(played...))
+		plain, absorbed := tell(t, kind, source+"}", serve(played...))
 		require.Zero(r, none)
 		require.Equal(r, audited, plain)
 		cases, shifted = cases+1, shifted+min(absorbed, 1)
@@ -146,7 +191,7 @@ func TestShiftsChangeNoWaitsReceipt(t *testing.T) {
 		running, queued, running.with("ETag", "r"), {status: 304}, {body: `{"s": "running", "p": 1}`}, {body: `{"s": "running", "p": 2}`},
 		unavailable, reset, running.with("Retry-After", "1"), running.with("Retry-After", "3"), reply{status: 429}.with("Retry-After", "2"),
 		job("odd"), notFound, done, failed, {status: 403},
-	})
+	}, script)
 }
 
 func TestShiftsChangeNoWatchsReceiptOrEvents(t *testing.T) {
@@ -160,5 +205,36 @@ func TestShiftsChangeNoWatchsReceiptOrEvents(t *testing.T) {
 		{body: `[{"id": "a", "v": 2, "t": 1700000000}]`}, {body: `[{"id": "a", "v": 3, "t": 1700000900}, {"id": "d"}]`},
 		{body: `[{"id": "a", "t": "soon"}]`}, {body: `[{"id": "a"}, {"name": "keyless"}]`},
 		unavailable, reset, listing("a").with("Retry-After", "3"), listing("e").with("Link", `<?page=2>; rel="next"`), {status: 403},
-	})
+	}, script)
+}
+
+// lastOfThree serves two pages that never change, and plays the replies on the third.
+func lastOfThree(first, second reply) func(...reply) func(request) reply {
+	return func(replies ...reply) func(request) reply {
+		played := 0
+		return func(r request) reply {
+			switch r.URL.Query().Get("after") {
+			case "":
+				return first.with("Link", `<?after=x>; rel="next"`)
+			case "x":
+				return second.with("Link", `<?after=y>; rel="next"`)
+			}
+			played++
+			return replies[min(played, len(replies))-1]
+		}
+	}
+}
+
+func TestShiftsChangeNothingInAWatchOfSeveralPages(t *testing.T) {
+	checkShiftsChangeNothing(t, spec.KindWatch, feedHead, [][]string{{"", toSink}, {"", "version: .v", "dedup: {window: 3s}"}}, []string{""}, []reply{
+		listing("c"), listing("c").with("ETag", "c"), listing("c", "d"), listing("d"), listing(), listing("a"), {body: `[{"id": "c", "v": 2}]`}, unavailable, {status: 410},
+	}, lastOfThree(listing("a"), listing("b").with("ETag", "b")))
+}
+
+func TestShiftsChangeNothingInAWaitOfSeveralPages(t *testing.T) {
+	head := "url: https://api.example.com/checks\nitems: .\nstate: 'map(.s) | max'\nsuccess: [done]\nfailure: [wrong]\npending: [running, queued]\n"
+	checks := func(state string) reply { return reply{body: `[{"s": "` + state + `"}]`} }
+	checkShiftsChangeNothing(t, spec.KindWait, head, [][]string{{"", "confirmations: 2"}}, []string{"", "stall_after: 6500ms"}, []reply{
+		checks("running"), checks("running").with("ETag", "r"), checks("queued"), unavailable, {status: 410}, checks("done"), checks("wrong"),
+	}, lastOfThree(checks("cloned"), checks("built")))
 }

@@ -34,8 +34,11 @@ func TestWhichPollsAreQuiet(t *testing.T) {
 		"an item that has gone":     {"", "a b | a", false},
 		"a new item that is unsent": {"select: empty", "a | a b", false},
 		"a delta":                   {resumes, "a ^1 | b ^2", false},
-		"a page with more to come":  {cursors, "a >2 | b | a >2", false},
-		"the end of a longer walk":  {cursors, "a >2 | b | a >2 | b", false},
+		"a page with more to come":  {cursors, "a >2 | b | a >2", true},
+		"the end of a longer walk":  {cursors, "a >2 | b | a >2 | b", true},
+		"a change on a later page":  {cursors, "a >2 | b | a >2 | b c", false},
+		"the page after a change":   {cursors, "a >2 | b | a c >2 | b", false},
+		"the page after a removal":  {cursors, "a c >2 | b | a >2 | b", false},
 		"new advice":                {"advice: {empty_polls: 2}", "a | a | a", false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package meter_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -12,35 +13,38 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-func TestLend(t *testing.T) {
-	const fast = "poll: {every: 100ms}\n"
+func TestShiftAllowance(t *testing.T) {
+	const steady = "poll: {every: 1s, growth: 1, jitter: 0}\n"
 	for name, tc := range map[string]struct {
-		fields string
-		spend  meter.Meter
-		polls  int // 0 if no shift is worth starting
+		fields          string
+		spend           meter.Meter
+		pages           int
+		polls, requests int // 0 if no shift is worth starting
 	}{
-		"no more than the cap":       {fast, meter.Meter{}, 1000},
-		"half of the polls left":     {fast + "budget: {polls: 31}", meter.Meter{Polls: 10}, 10},
-		"half of the requests left":  {fast + "budget: {requests: 50}", meter.Meter{Polls: 1, Requests: 10}, 20},
-		"half of the cost left":      {fast + "cost: 0.1\nbudget: {cost: 2}", meter.Meter{Cost: decimal.RequireFromString("0.8")}, 6},
-		"the tightest budget":        {fast + "cost: 1\nbudget: {polls: 90, requests: 14, cost: 50}", meter.Meter{}, 7},
-		"what fits in the time left": {"poll: {every: 10s}\nbudget: {time: 1m}", meter.Meter{}, 7},
-		"the fewest worth a shift":   {fast + "budget: {polls: 8}", meter.Meter{}, 4},
-		"the longest gap":            {fast + "budget: {polls: 8}", meter.Meter{Gap: meter.MaxShiftGap}, 4},
-		"too few polls":              {fast + "budget: {polls: 7}", meter.Meter{}, 0},
-		"too little time":            {"poll: {every: 10s}\nbudget: {time: 29s}", meter.Meter{}, 0},
-		"a budget that was lowered":  {fast + "budget: {requests: 10}", meter.Meter{Requests: 40}, 0},
-		"too long a gap":             {fast, meter.Meter{Gap: meter.MaxShiftGap + 1}, 0},
-		"in the middle of a poll":    {fast, meter.Meter{InPoll: true}, 0},
-		"under audit":                {"poll: {every: 100ms, audit: true}", meter.Meter{}, 0},
+		"the polls left":             {steady + "budget: {polls: 31}", meter.Meter{Polls: 10}, 1, 21, 21},
+		"the requests left":          {steady + "budget: {requests: 50, time: 1m}", meter.Meter{Requests: 10}, 1, 61, 40},
+		"the cost left":              {steady + "cost: 0.1\nbudget: {cost: 2, time: 1m}", meter.Meter{Cost: decimal.RequireFromString("0.8")}, 1, 61, 12},
+		"what fits in the time left": {steady + "budget: {time: 1m}", meter.Meter{}, 1, 61, 61},
+		"jitter may shorten gaps":    {"poll: {every: 1s, growth: 1, jitter: 0.5}\nbudget: {time: 1m}", meter.Meter{}, 1, 121, 121},
+		"gaps that grow":             {"poll: {every: 1s, growth: 2, max: 8s, jitter: 0}\nbudget: {time: 30s}", meter.Meter{Gap: 2 * time.Second}, 1, 6, 6},
+		"several pages":              {steady + "budget: {polls: 10}", meter.Meter{}, 3, 10, 30},
+		"the fewest worth a shift":   {steady + "budget: {polls: 4}", meter.Meter{}, 1, 4, 4},
+		"the longest gap":            {"poll: {every: 30m, max: 30m}\nbudget: {polls: 4, time: 24h}", meter.Meter{Gap: meter.MaxShiftGap}, 1, 4, 4},
+		"too few polls":              {steady + "budget: {polls: 3}", meter.Meter{}, 1, 0, 0},
+		"too few whole walks":        {steady + "budget: {requests: 11}", meter.Meter{}, 3, 0, 0},
+		"too little time":            {steady + "budget: {time: 2900ms}", meter.Meter{}, 1, 0, 0},
+		"a budget that was lowered":  {steady + "budget: {requests: 10}", meter.Meter{Requests: 40}, 1, 0, 0},
+		"too long a gap":             {steady, meter.Meter{Gap: meter.MaxShiftGap + 1}, 1, 0, 0},
+		"in the middle of a poll":    {steady, meter.Meter{InPoll: true}, 1, 0, 0},
+		"under audit":                {"poll: {every: 1s, audit: true}", meter.Meter{}, 1, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := endpoint(t, tc.fields)
-			tc.spend.StartedAt = start
-			allowance, worthwhile := tc.spend.ShiftAllowance(e, start)
+			tc.spend.StartedAt, tc.spend.Gap = start, cmp.Or(tc.spend.Gap, time.Second)
+			allowance, worthwhile := tc.spend.ShiftAllowance(e, tc.pages, start)
 			require.Equal(t, tc.polls > 0, worthwhile)
 			if worthwhile {
-				assert.Equal(t, tc.polls, allowance.Polls)
+				assert.Equal(t, [2]int{tc.polls, tc.requests}, [2]int{allowance.Polls, allowance.Requests})
 				assert.WithinRange(t, allowance.Until, start.Add(time.Second), tc.spend.Deadline(e))
 			}
 		})
@@ -48,34 +52,43 @@ func TestLend(t *testing.T) {
 }
 
 func TestShiftsThatStartTogetherEndApart(t *testing.T) {
-	e, ends := endpoint(t, ""), map[time.Time]bool{}
+	e, ends := endpoint(t, "poll: {every: 1m, max: 1m}\nbudget: {time: 48h}"), map[time.Time]bool{}
 	for seed := range uint64(20) {
-		allowance, _ := (&meter.Meter{Seed: seed, StartedAt: start}).ShiftAllowance(e, start)
-		assert.WithinRange(t, allowance.Until, start.Add(5*time.Minute), start.Add(11*time.Minute))
+		allowance, _ := (&meter.Meter{Seed: seed, StartedAt: start, Gap: time.Minute}).ShiftAllowance(e, 1, start)
+		assert.WithinRange(t, allowance.Until, start.Add(8*time.Hour), start.Add(16*time.Hour))
 		ends[allowance.Until] = true
 	}
 	assert.Len(t, ends, 20)
 }
 
-func TestLosingEveryShiftStaysWithinBudget(t *testing.T) {
-	for fields, want := range map[string][]int{
-		"budget: {polls: 40}":    {20, 30, 35},
-		"budget: {requests: 33}": {16, 24, 28},
-		"budget: {cost: 1.7}":    {8, 12},
+func TestALostShiftIsChargedWhatItCouldHaveSpent(t *testing.T) {
+	e := endpoint(t, "poll: {every: 2s, growth: 1, jitter: 0}\ncost: 0.1\nbudget: {requests: 45}")
+	for stopped, want := range map[time.Duration]spec.Spent{
+		-time.Second:     {Exact: true},
+		0:                {Polls: 1, Requests: 2, Cost: 0.2},
+		9 * time.Second:  {Polls: 5, Requests: 10, Cost: 1},
+		50 * time.Second: {Polls: 26, Requests: 45, Cost: 4.5},
 	} {
-		t.Run(fields, func(t *testing.T) {
-			e, spend := endpoint(t, "poll: {every: 2s}\ncost: 0.1\n"+fields), meter.Meter{StartedAt: start}
-			var charged []int
-			for allowance, ok := spend.ShiftAllowance(e, start); ok; allowance, ok = spend.ShiftAllowance(e, start) {
-				spend.ChargeLostShift(e, allowance, start)
-				charged = append(charged, spend.Requests)
-			}
-			require.Equal(t, want, charged)
-			all := want[len(want)-1]
-			assert.Equal(t, spec.Spent{Polls: all, Requests: all, Cost: float64(all) / 10, Exact: false}, spend.Spent(start))
-			due, ending := spend.Next(spec.KindWait, e, start)
-			assert.Nil(t, ending, "something is left for timers")
-			assert.Equal(t, start.Add(2*time.Second), due, "the lost shift may have polled a moment ago")
-		})
+		began := meter.Meter{StartedAt: start, Gap: 2 * time.Second}
+		allowance, _ := began.ShiftAllowance(e, 2, start)
+		spend, at := began, start.Add(stopped)
+		spend.ChargeLostShift(e, allowance, at, start.Add(time.Hour))
+		assert.Equal(t, want, spend.Spent(start), stopped)
+		assert.False(t, allowance.Covers(&began, &spend, at), "a shift that had spent as much could not have spent more")
+		if want.Polls > 0 {
+			assert.Equal(t, at.Add(2*time.Second), spend.Due, "the shift may have polled at the last moment")
+			spend.Requests, spend.InPoll = spend.Requests-1, true
+			assert.True(t, allowance.Covers(&began, &spend, at), "a shift could have spent that much")
+		}
 	}
+}
+
+func TestALostShiftOfRelease1IsChargedInFull(t *testing.T) {
+	e, spend := endpoint(t, "poll: {every: 2s}\nbudget: {polls: 40}"), meter.Meter{StartedAt: start}
+	allowance, worthwhile := spend.ShiftAllowanceAsRelease1(e, 1, start)
+	require.True(t, worthwhile)
+	assert.Equal(t, 20, spend.ChargeLostShift(e, allowance, allowance.Until, start))
+	assert.Equal(t, start.Add(2*time.Second), spend.Due)
+	_, worthwhile = spend.ShiftAllowanceAsRelease1(e, 2, start)
+	assert.False(t, worthwhile)
 }
