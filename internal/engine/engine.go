@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
 )
@@ -34,26 +35,30 @@ type Options struct {
 
 // Engine is a running Temporal server.
 type Engine struct {
-	address        string
-	cleanups       []func() error
-	stop           func() error
-	stopping       context.Context // It ends just before the server is stopped.
-	workerCommands bool
-	disk           *diskMonitor // It is nil if there is no directory, or nobody to warn.
+	address         string
+	cleanups        []func() error
+	stop            func() error
+	stopping        context.Context // It ends just before the server is stopped.
+	logger          serverLogger
+	workerCommands  bool
+	keepObsoleteFor time.Duration
+	disk            *diskMonitor // It is nil if there is no directory, or nobody to warn.
 }
 
 // Start returns once the namespace "default" takes workflows. ctx bounds the
 // start only. The error wraps [statedir.ErrOwned] if Dir is in use.
-func Start(ctx context.Context, o Options) (*Engine, error) { return launch(ctx, o, true) }
+func Start(ctx context.Context, o Options) (*Engine, error) {
+	return launch(ctx, o, true, keepObsoleteFor)
+}
 
 // StartWithoutWorkerCommands is [Start] for a server that, like a stock one, lets a cancel reach its
 // activity only with a heartbeat.
 func StartWithoutWorkerCommands(ctx context.Context, o Options) (*Engine, error) {
-	return launch(ctx, o, false)
+	return launch(ctx, o, false, keepObsoleteFor)
 }
 
-func launch(ctx context.Context, o Options, workerCommands bool) (*Engine, error) {
-	e := &Engine{workerCommands: workerCommands}
+func launch(ctx context.Context, o Options, workerCommands bool, keepObsoleteFor time.Duration) (*Engine, error) {
+	e := &Engine{workerCommands: workerCommands, keepObsoleteFor: keepObsoleteFor}
 	e.stop = sync.OnceValue(e.cleanUp)
 	if err := e.start(ctx, o); err != nil {
 		if cause := diskFault.FindString(err.Error()); cause != "" && o.Dir != "" {
@@ -113,6 +118,9 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	}
 	if err := awaitNamespace(ctx, e.address); err != nil {
 		return fmt.Errorf("engine did not become ready: %w", err)
+	}
+	if err := e.startJanitor(); err != nil {
+		return err
 	}
 	if !ui.IsValid() {
 		return nil

@@ -105,13 +105,17 @@ func assignKeywordColumns(existing map[string]string, names []string) (map[strin
 	return aliases, nil
 }
 
-// awaitNamespace waits until a question about a workflow is answered. Even "not found" has passed
-// through the frontend, the namespace and the history shard.
-func awaitNamespace(ctx context.Context, address string) error {
-	c, err := client.NewLazyClient(client.Options{
+func lazyClient(address string) (client.Client, error) {
+	return client.NewLazyClient(client.Options{
 		HostPort: address,
 		Logger:   sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 	})
+}
+
+// awaitNamespace waits until a question about a workflow is answered. Even "not found" has passed
+// through the frontend, the namespace and the history shard.
+func awaitNamespace(ctx context.Context, address string) error {
+	c, err := lazyClient(address)
 	if err != nil {
 		return err
 	}

@@ -24,13 +24,13 @@ func (e *Engine) startServer(db store, frontend netip.AddrPort, out *slog.Logger
 	var beginStop context.CancelFunc
 	e.stopping, beginStop = context.WithCancel(context.Background())
 	defer e.onStop(func() error { beginStop(); return nil }) // It is added last, so that it runs before the server's Stop.
-	logger := serverLogger{e.stopping, cmp.Or(out, slog.New(slog.DiscardHandler)), e.disk}
+	e.logger = serverLogger{e.stopping, cmp.Or(out, slog.New(slog.DiscardHandler)), e.disk}
 	for attempt := 1; ; attempt++ {
 		hosts, err := claimEndpoints(frontend)
 		if err != nil {
 			return err
 		}
-		server, err := e.newServer(db, hosts, logger)
+		server, err := e.newServer(db, hosts, e.logger)
 		if errors.As(err, new(fatalError)) && attempt < bindAttempts {
 			continue
 		}
