@@ -68,6 +68,7 @@ type Config = activities.Config
 // If config is not valid, the worker fails to start and says why.
 //
 // It leaves the host's converter, logger and metrics alone. It sets WorkerStopTimeout to 10s if that is unset.
+// Quiet runs are polled by a second worker, which shares the host's client and takes none of its activity slots.
 func Plugin(config Config) worker.Plugin {
 	var stops sync.Map                                                  // what to call when a worker stops, by its instance key
 	plugin, _ := temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name

@@ -13,9 +13,12 @@ const (
 	// A shift lasts for this many gaps, so that its start and end add little to each poll, and at most this long.
 	// Its length varies by a third, so that shifts that start together do not end together.
 	shiftGaps, maxShiftLength = 3000, 12 * time.Hour
-	// A shift for fewer polls saves less than it costs.
-	minShiftPolls = 4
+	// MinShiftPolls is the fewest polls for which a shift saves more than it costs.
+	MinShiftPolls = 4
 )
+
+// ShiftLength returns the mean length of a shift that begins at a gap.
+func ShiftLength(gap time.Duration) time.Duration { return min(shiftGaps*gap, maxShiftLength) }
 
 // Allowance is what a shift may spend, and how soon. A shift keeps to it, so one that is lost is charged
 // only the part that had come due when its worker had to stop. It is stored in history.
@@ -40,7 +43,7 @@ func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time) (Allo
 	shortest := func(gap time.Duration) time.Duration { return time.Duration(float64(gap) * (1 - *e.Poll.Jitter)) }
 	a := Allowance{
 		Polls: m.pollsLeft(e), Requests: m.RequestsLeft(e), Pages: pages,
-		Until: times.Earliest(due.Add(m.jitter(min(shiftGaps*m.Gap, maxShiftLength), 1.0/3, -1)), m.Deadline(e)),
+		Until: times.Earliest(due.Add(m.jitter(ShiftLength(m.Gap), 1.0/3, -1)), m.Deadline(e)),
 		From:  due, Gap: shortest(m.Gap), Growth: e.Poll.Growth, MaxGap: shortest(e.Poll.Max.Std()),
 	}
 	if m.Gap == e.Poll.Every.Std() { // a job that keeps making progress keeps the gap from growing
@@ -48,7 +51,7 @@ func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time) (Allo
 	}
 	a.Polls = min(a.Polls, 2*shiftGaps)
 	a.Polls, a.Requests = a.by(a.Until)
-	return a, min(a.Polls, a.Requests/pages) >= minShiftPolls
+	return a, min(a.Polls, a.Requests/pages) >= MinShiftPolls
 }
 
 // by returns the polls and requests that have come due by a time.

@@ -32,6 +32,7 @@ type Load struct {
 }
 
 // Spend is an estimate of usage. Actions counts a timer and an activity for each poll and one action for each retry, except in shifts.
+// It leaves out the heartbeat that all of a worker's shifts share.
 type Spend struct {
 	Polls    int64   `json:"polls"`
 	Requests int64   `json:"requests"`
@@ -73,26 +74,16 @@ func loadOf(e spec.Endpoint, h traits) Load {
 	if h.inbox { // any poll may bring events, and their acknowledgement changes the run once more
 		load.Worst.Queries = h.queries(2*requests + polls)
 	}
-	if lasts, ok := inShifts(e.Poll, quiet); ok {
-		shifts := lasts / float64(shiftEvery)
-		load.Quiet.Actions = int64(min(2*byTimer+math.Ceil(lasts/float64(heartbeatEvery)+shifts), mostCounted))
-		load.Quiet.Queries = h.queries(2*byTimer + math.Floor(shifts))
-		load.Worst.Actions = max(load.Worst.Actions, load.Quiet.Actions)
+	if s, ok := shiftsOf(e.Poll, quiet); ok {
+		steps := 2*(quiet-s.polls) + s.activities
+		load.Quiet.Actions = capped(steps + math.Floor(s.polls/checkEvery))
+		load.Quiet.Queries = h.queries(steps) + capped(s.lasts/countsEvery)
+	}
+	if s, ok := shiftsOf(e.Poll, polls); ok { // every other poll may start a shift, whose counts are asked for at once
+		lasts := min(quietTime(e.Poll, polls)*(1+*e.Poll.Jitter), span)
+		load.Worst.Queries += capped(lasts/countsEvery + s.polls/2)
 	}
 	return load
-}
-
-// These constants estimate the actions of a run whose quiet polls are made by shifts.
-const (
-	byTimer        = 8 // the first and last few polls, which use timers
-	heartbeatEvery = 8 * time.Second
-	shiftEvery     = 8 * time.Minute
-)
-
-// inShifts reports whether shifts make these quiet polls, and how long the polls take.
-func inShifts(poll spec.Poll, polls float64) (lasts float64, ok bool) {
-	lasts = quietTime(poll, polls)
-	return lasts, !poll.Audit && polls > byTimer && lasts-quietTime(poll, polls-1) <= float64(meter.MaxShiftGap)
 }
 
 // queries estimates how many queries a foreground command sends. It asks for the status each time the run's history grows,
@@ -103,11 +94,13 @@ func (h traits) queries(changes float64) int64 {
 	if h.inbox {
 		count *= 2
 	}
-	return int64(min(count, mostCounted))
+	return capped(count)
 }
 
+func capped(count float64) int64 { return int64(min(count, mostCounted)) }
+
 func spend(e spec.Endpoint, polls, requests float64) Spend {
-	s := Spend{Polls: int64(min(polls, mostCounted)), Requests: int64(min(requests, mostCounted))}
+	s := Spend{Polls: capped(polls), Requests: capped(requests)}
 	s.Actions = 2*s.Polls + (s.Requests - s.Polls)
 	s.Cost = min(decimal.NewFromFloat(e.Cost).Mul(decimal.NewFromInt(s.Requests)).InexactFloat64(), math.MaxFloat64)
 	return s

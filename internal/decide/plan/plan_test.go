@@ -92,9 +92,9 @@ func TestDelaysEndAtTheCap(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	for fields, want := range map[string]Load{
-		"kind: watch, poll: {jitter: 0}, retry: {attempts: 1}": {Per: PerDay, Quiet: Spend{1440, 1440, 0, 2880, 5766}, Worst: Spend{1440, 1440, 0, 2880, 8646}},
+		"kind: watch, poll: {jitter: 0}, retry: {attempts: 1}": {Per: PerDay, Quiet: Spend{1440, 1440, 0, 9, 20 + 28760}, Worst: Spend{1440, 1440, 0, 2880, 8646 + 28780 + 719}},
 		"kind: watch, cost: 0.1, budget: {polls: 3}":           {Per: PerRun, Quiet: Spend{3, 3, 0.3, 6, 18}, Worst: Spend{3, 15, 1.5, 18, 72}},
-		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 14, 17}, Worst: Spend{7, 7, 0.7, 14, 17}},
+		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 6, 9 + 6}, Worst: Spend{7, 7, 0.7, 14, 17 + 10}},
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load, fields)
 	}
@@ -102,11 +102,12 @@ func TestLoad(t *testing.T) {
 
 func TestQuietQueries(t *testing.T) {
 	for fields, want := range map[string]int64{
-		"kind: wait, poll: {every: 1m}, budget: {polls: 10}":   23,
-		"kind: watch, budget: {polls: 10}":                     46,
-		"kind: watch, budget: {polls: 10}, deliver: {sink: s}": 23,
-		"kind: watch, poll: {every: 1s}, budget: {polls: 60}":  38,
-		"kind: watch, poll: {every: 1s}":                       2 * (19 + 179),
+		"kind: wait, poll: {every: 1m, audit: true}, budget: {polls: 10}": 23,
+		"kind: watch, poll: {every: 1h}, budget: {polls: 10}":             46,
+		"kind: watch, budget: {polls: 10}":                                2*9 + 160, // eight minutes in a shift
+		"kind: watch, budget: {polls: 10}, deliver: {sink: s}":            9 + 160,
+		"kind: watch, poll: {every: 1s}, budget: {polls: 60}":             2*9 + 19,
+		"kind: watch, poll: {every: 1s}":                                  2*(8+29) + 28799,
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Queries, fields)
 	}

@@ -2,23 +2,33 @@ package plan
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func TestQuietActionsFollowShifts(t *testing.T) {
-	for name, row := range map[string]struct {
-		poll spec.Poll
-		want int64
-	}{
-		"in shifts":  {spec.Poll{Every: spec.Duration(time.Second)}, 16 + 10980},
-		"audited":    {spec.Poll{Every: spec.Duration(time.Second), Audit: true}, 2 * 86400},
-		"a long gap": {spec.Poll{Every: spec.Duration(time.Minute)}, 2 * 1440},
+	const first = 2*2 + 1 // two polls by timer, and the place on a roster
+	for fields, want := range map[string]int64{
+		"kind: watch, poll: {every: 1s}":                                          first + 29 + 172, // shifts of 50 minutes, and a heartbeat for each 500 requests
+		"kind: watch":                                                             first + 2 + 2,    // shifts of 12 hours
+		"kind: watch, poll: {every: 30m}":                                         first + 2,
+		"kind: watch, poll: {every: 40m}":                                         2 * 36,
+		"kind: watch, poll: {every: 1s, audit: true}":                             2 * 86400,
+		"kind: watch, budget: {polls: 5}":                                         2 * 5,
+		"kind: watch, budget: {polls: 6}":                                         first + 1,
+		"kind: watch, poll: {every: 1m, growth: 2, max: 2h}, budget: {polls: 10}": first + 1 + 2*4, // the gap before the seventh is 32m
 	} {
-		watch := spec.Watch{Endpoint: spec.Endpoint{Poll: row.poll}}.WithDefaults()
-		assert.Equal(t, row.want, loadOf(watch.Endpoint, traits{}).Quiet.Actions, name)
+		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Actions, fields)
+	}
+}
+
+func TestTheWorstLoadIsNoLessThanTheQuietOne(t *testing.T) {
+	for _, fields := range []string{
+		"kind: wait", "kind: watch", "kind: watch, once: true", "kind: watch, budget: {polls: 6}", "kind: watch, poll: {every: 30m, jitter: 0}, retry: {attempts: 1}",
+		"kind: wait, poll: {every: 1m, growth: 2, max: 2h}, budget: {time: 30d}", "kind: watch, poll: {every: 100ms}, budget: {time: 36500d}",
+	} {
+		load := planOf(t, fields).Load
+		assert.GreaterOrEqual(t, load.Worst.Actions, load.Quiet.Actions, fields)
+		assert.GreaterOrEqual(t, load.Worst.Queries, load.Quiet.Queries, fields)
 	}
 }

@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"math"
+	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+const (
+	// beforeShifts is how many polls the workflow makes itself: the first, and the first that is quiet.
+	beforeShifts = 2
+	// checkEvery is how many requests a shift makes for each heartbeat of its own.
+	checkEvery = 500
+	// countsEvery is how often a foreground command queries the counts of a shift.
+	countsEvery = float64(3 * time.Second)
+)
+
+// shifts is the part of a quiet run that is spent in shifts.
+type shifts struct {
+	polls      float64
+	lasts      float64 // in nanoseconds
+	activities float64 // one to reserve a place on a roster, which each shift hands on to the next, and one for each shift
+}
+
+// shiftsOf estimates the shifts of a run that makes so many polls and finds no change. It reports false if there are none.
+func shiftsOf(poll spec.Poll, polls float64) (shifts, bool) {
+	last := min(polls, lastShortGap(poll))
+	s := shifts{polls: last - beforeShifts}
+	if poll.Audit || s.polls < meter.MinShiftPolls {
+		return shifts{}, false
+	}
+	s.lasts = quietTime(poll, last) - quietTime(poll, beforeShifts)
+	meanGap := time.Duration(s.lasts / s.polls)
+	s.activities = 1 + math.Ceil(s.lasts/float64(meter.ShiftLength(meanGap)))
+	return s, true
+}
+
+// lastShortGap returns the number of the last poll that follows a gap short enough for a shift, if nothing changes.
+func lastShortGap(poll spec.Poll) float64 {
+	switch {
+	case poll.Every.Std() > meter.MaxShiftGap:
+		return 0
+	case longestGap(poll).Std() <= meter.MaxShiftGap:
+		return mostCounted
+	}
+	return 2 + math.Floor(math.Log(float64(meter.MaxShiftGap)/float64(poll.Every))/math.Log(poll.Growth))
+}
