@@ -28,7 +28,7 @@ func (rs rows) chart() string {
 		panel := slices.DeleteFunc(rs.of(name), func(r row) bool { return r.Skipped != "" })
 		var longest float64
 		for _, r := range panel {
-			longest = max(longest, r.cpu())
+			longest = max(longest, r.full().cpu())
 		}
 		if longest == 0 {
 			continue
@@ -37,11 +37,11 @@ func (rs rows) chart() string {
 		draw(`<text x="16" y="%d" font-weight="bold">%s</text>`, y, headings[name])
 		for _, r := range panel {
 			y += lineHeight
-			worker, server := barSpan*r.WorkerMS/longest, barSpan*r.ServerMS/longest
+			worker, server := barSpan*r.full().WorkerMS/longest, barSpan*r.full().ServerMS/longest
 			draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, barLeft-8, y, titles[r.Loop])
 			bar(barLeft, y, worker, workerColour)
 			bar(barLeft+worker, y, server, serverColour)
-			draw(`<text x="%.1f" y="%d">%.2f ms, %.0f%% of polls held</text>`, barLeft+worker+server+6, y, r.cpu(), 100*r.Share)
+			draw(`<text x="%.1f" y="%d">%.2f ms, %.0f%% of polls held</text>`, barLeft+worker+server+6, y, r.full().cpu(), 100*r.Share)
 		}
 	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" font-family="sans-serif" font-size="13" fill="#1f2328">

@@ -5,16 +5,20 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 )
 
 const stateRunning, stateDone = "running", "done"
 
+const feedItems = 20
+
 // endpoints serves jobs that run until they are told to finish, and counts the polls of each.
 type endpoints struct {
 	*httptest.Server
-	mu   sync.Mutex
-	jobs []*endpoint
+	items string // the field that a feed adds to each response
+	mu    sync.Mutex
+	jobs  []*endpoint
 }
 
 type endpoint struct {
@@ -23,8 +27,15 @@ type endpoint struct {
 	received chan struct{} // closed when the goroutine loop, which has no receipts, reports that the job is done
 }
 
-func newEndpoints() *endpoints {
+func newEndpoints(feeds bool) *endpoints {
 	e, mux := &endpoints{}, http.NewServeMux()
+	if feeds {
+		items := make([]string, feedItems)
+		for i := range items {
+			items[i] = fmt.Sprintf(`{"id":"order-%06d","updated_at":"2025-01-01T00:%02d:00Z","total":%d}`, i, i, i)
+		}
+		e.items = `,"items":[` + strings.Join(items, ",") + "]"
+	}
 	mux.HandleFunc("GET /jobs/{number}", e.handle(func(job *endpoint) { job.polls++ }))
 	mux.HandleFunc("GET /jobs/{number}/receipt", e.handle(func(job *endpoint) { close(job.received) }))
 	e.Server = httptest.NewServer(mux)
@@ -44,7 +55,7 @@ func (e *endpoints) handle(note func(*endpoint)) http.HandlerFunc {
 		state := e.jobs[number].state
 		e.mu.Unlock()
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `{"id":"job-%06d","status":%q,"name":"nightly export","created_at":"2025-01-01T00:00:00Z","attempt":1,"error":null}`, number, state)
+		_, _ = fmt.Fprintf(w, `{"id":"job-%06d","status":%q,"name":"nightly export","created_at":"2025-01-01T00:00:00Z","attempt":1,"error":null%s}`, number, state, e.items)
 	}
 }
 

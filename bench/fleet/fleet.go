@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,18 +27,20 @@ const (
 	jobBudget    = 24 * time.Hour
 	starters     = 16
 	troubleLines = 5
-	// settling is a pause that lets the last job to become steady send its first heartbeat.
-	settling = 2 * time.Second
+	// backlogLimit is how long past the interval a loop may take to become steady, if it may never do so.
+	backlogLimit = 30 * time.Second
+	logEvery     = 15 * time.Second
 )
 
 // fleet is one loop's endpoints, engine and worker. The goroutine loop has no engine, client or proxy.
 type fleet struct {
+	options
+	shape
 	loop      string
-	every     time.Duration
-	profiled  bool
 	endpoints *endpoints
 	worker    *exec.Cmd
 	input     io.Writer // the worker's standard input
+	monitor   string    // the address of the metrics of Pollkeeper's worker
 
 	engine   *exec.Cmd
 	proxy    *proxy
@@ -47,42 +50,66 @@ type fleet struct {
 	cleanups []func()
 }
 
-func (b *bench) launch(ctx context.Context, loop string, every time.Duration) (_ *fleet, err error) {
-	f := &fleet{loop: loop, every: every, profiled: b.profile != "", endpoints: newEndpoints()}
+func (b *bench) launch(ctx context.Context, loop string, s shape) (_ *fleet, err error) {
+	f := &fleet{options: b.options, shape: s, loop: loop, endpoints: newEndpoints(s.feeds)}
 	f.onClose(f.endpoints.Close)
 	defer func() {
 		if err != nil {
 			f.close()
 		}
 	}()
-	var address string
 	if loop != loopGoroutines {
 		if err := f.startEngine(ctx, b.binary); err != nil {
 			return nil, err
 		}
+	}
+	return f, f.startWorker(ctx)
+}
+
+// startWorker starts a worker, which becomes the one that is measured.
+func (f *fleet) startWorker(ctx context.Context) (err error) {
+	var address string
+	if f.engine != nil {
 		address = f.proxy.Addr().String()
 	}
-	if f.worker = rig.Self("worker", loop, address, b.profile); loop == loopPollkeeper && !f.profiled {
-		f.worker = exec.Command(b.binary, workerArgs(address)...)
+	if f.monitor, err = rig.FreeAddress(); err != nil {
+		return err
+	}
+	worker := rig.Self("worker", f.loop, address, f.monitor, f.profile)
+	if f.loop == loopPollkeeper && f.profile == "" {
+		worker = exec.Command(f.binary, workerArgs(address, f.monitor)...)
 	}
 	// The worker gets an almost empty environment, so that no Temporal profile, proxy or Go tuning affects it.
-	f.worker.Env, f.worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, nil
-	output, err := f.worker.StderrPipe()
+	worker.Env, worker.Stderr = []string{"TEMPORAL_CONFIG_FILE=" + os.DevNull}, nil
+	output, err := worker.StderrPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	go showTrouble(loop, output)
-	if f.input, err = f.worker.StdinPipe(); err != nil {
-		return nil, err
+	go showTrouble(f.loop, output)
+	if f.input, err = worker.StdinPipe(); err != nil {
+		return err
 	}
-	if err := f.worker.Start(); err != nil {
-		return nil, err
+	if err := worker.Start(); err != nil {
+		return err
 	}
-	f.onClose(func() { kill(f.worker) })
-	if f.engine == nil {
-		return f, nil
+	f.worker = worker
+	f.onClose(func() { kill(worker) })
+	return rig.Await(ctx, "the worker", func() (bool, error) { return f.workerIsReady(ctx) })
+}
+
+func (f *fleet) workerIsReady(ctx context.Context) (bool, error) {
+	switch f.loop {
+	case loopGoroutines:
+		return true, nil
+	case loopPollkeeper: // the task queue would also show an earlier worker
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+f.monitor+"/readyz", nil)
+		if err != nil {
+			return false, err
+		}
+		reply, err := http.DefaultClient.Do(request)
+		return err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusOK, nil
 	}
-	return f, rig.Await(ctx, "the worker", func() (bool, error) { return f.runs.HasWorker(ctx) })
+	return f.runs.HasWorker(ctx)
 }
 
 func (f *fleet) startEngine(ctx context.Context, binary string) error {
@@ -139,40 +166,63 @@ func kill(cmd *exec.Cmd) {
 
 func runID(number int) string { return fmt.Sprintf("job-%d", number) }
 
-// grow starts jobs, spread over one interval, and reports whether all became steady within the limit.
-func (f *fleet) grow(ctx context.Context, size int, limit time.Duration) (steady bool, err error) {
-	if limit <= 0 {
-		return false, nil
-	}
-	began, added := time.Now(), size-len(f.endpoints.polls())
+// grow starts the jobs, spread over one interval, and reports whether nearly all became steady in time.
+func (f *fleet) grow(ctx context.Context) (steady bool, err error) {
+	began := time.Now()
 	group, starting := errgroup.WithContext(ctx)
 	group.SetLimit(starters)
-	for i := 0; i < added && rig.Sleep(starting, f.every*time.Duration(i)/time.Duration(added)-time.Since(began)) == nil; i++ {
+	for i := 0; i < f.size && rig.Sleep(starting, f.every*time.Duration(i)/time.Duration(f.size)-time.Since(began)) == nil; i++ {
 		j := job{Every: f.every}
 		j.Number, j.URL = f.endpoints.add()
-		group.Go(func() error { return f.start(starting, j) })
+		group.Go(func() error { return despiteTimeouts(starting, func() error { return f.start(starting, j) }) })
 	}
 	if err := group.Wait(); err != nil {
 		return false, fmt.Errorf("start a job: %w", err)
 	}
-	for ctx.Err() == nil && slices.Min(f.endpoints.polls()) < f.pollsToSteady() {
-		if time.Since(began) > limit {
-			return false, nil
-		}
-		_ = rig.Sleep(ctx, 100*time.Millisecond)
+	log.Printf("%s: %d started in %.0f s", f.loop, f.size, time.Since(began).Seconds())
+	limit := f.warmUp
+	if f.loop != loopPollkeeper { // one that is overloaded never catches up
+		limit = min(limit, f.every+backlogLimit)
 	}
-	return true, rig.Sleep(ctx, settling)
+	return f.awaitSteady(ctx, f.size-f.size/100, limit)
 }
 
-// pollsToSteady returns how many polls a job makes before its loop reaches a steady state.
-func (f *fleet) pollsToSteady() int {
-	switch {
-	case f.every > time.Second:
-		return 1 // the first poll starts the first gap, and no loop behaves differently later
-	case f.loop == loopPollkeeper:
-		return 3 // one finds the state, one finds it unchanged, and then a shift begins
+// awaitSteady reports whether that many jobs became steady within the limit. It then lets the rest, and the engine's timers, follow.
+func (f *fleet) awaitSteady(ctx context.Context, want int, limit time.Duration) (bool, error) {
+	for began, logged := time.Now(), time.Now(); time.Since(began) < limit; {
+		steady, err := f.steady(ctx)
+		if err != nil {
+			return false, err
+		}
+		if steady >= want {
+			return true, rig.Sleep(ctx, f.settle)
+		}
+		if time.Since(logged) >= logEvery {
+			logged = time.Now()
+			log.Printf("%s: %d of %d are steady", f.loop, steady, f.size)
+		}
+		if err := rig.Sleep(ctx, time.Second); err != nil {
+			return false, err
+		}
 	}
-	return 2
+	return false, nil
+}
+
+// steady counts Pollkeeper's runs that are in shifts, or another loop's jobs that have polled.
+func (f *fleet) steady(ctx context.Context) (int, error) {
+	if f.loop == loopPollkeeper {
+		return f.shifts(ctx)
+	}
+	return len(slices.DeleteFunc(f.endpoints.polls(), func(polls int) bool { return polls == 0 })), nil
+}
+
+// despiteTimeouts repeats a call, a few times at most, while the engine is too busy to answer it.
+func despiteTimeouts(ctx context.Context, call func() error) error {
+	err := call()
+	for left := 5; left > 0 && timedOut(err) && ctx.Err() == nil; left-- {
+		err = call()
+	}
+	return err
 }
 
 func (f *fleet) start(ctx context.Context, j job) (err error) {
@@ -180,16 +230,25 @@ func (f *fleet) start(ctx context.Context, j job) (err error) {
 	case loopGoroutines:
 		return json.NewEncoder(f.input).Encode(j)
 	case loopPollkeeper:
-		_, err = f.runs.Start(ctx, spec.Wait{
-			Meta:     spec.Meta{ID: runID(j.Number)},
-			Endpoint: spec.Endpoint{URL: j.URL, Poll: spec.Poll{Every: spec.Duration(j.Every)}, Budget: spec.Budget{Time: spec.Duration(jobBudget)}},
-			State:    ".status",
-			Success:  []string{stateDone},
-		}, pollkeeper.StartOptions{})
+		_, err = f.runs.Start(ctx, f.specOf(j), pollkeeper.StartOptions{})
 	default:
 		_, err = f.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: runID(j.Number), TaskQueue: taskQueue}, f.loop, j)
 	}
 	return err
+}
+
+// specOf returns Pollkeeper's spec for a job. A watch starts now, so that it has no events waiting.
+func (s shape) specOf(j job) spec.Spec {
+	meta := spec.Meta{ID: runID(j.Number)}
+	if s.feeds {
+		return spec.Watch{Meta: meta, Endpoint: spec.Endpoint{URL: j.URL}, Items: ".items", Updated: ".updated_at", Start: spec.StartNow}
+	}
+	return spec.Wait{
+		Meta:     meta,
+		Endpoint: spec.Endpoint{URL: j.URL, Poll: spec.Poll{Every: spec.Duration(j.Every)}, Budget: spec.Budget{Time: spec.Duration(jobBudget)}},
+		State:    ".status",
+		Success:  []string{stateDone},
+	}
 }
 
 // awaitReceipt returns once a client has heard that the job succeeded.

@@ -18,16 +18,15 @@ import (
 func main() { rig.Main("fleet", run) }
 
 type options struct {
-	binary, results, chart, profile string
-	cases, loops                    []string
-	keep                            bool
-	step                            int
-	warmUp, window, search, long    time.Duration
+	binary, results, chart, profile    string
+	cases, loops                       []string
+	keep, delay                        bool
+	warmUp, settle, window, slowWindow time.Duration
 }
 
 func run(ctx context.Context, args []string) error {
-	if len(args) == 4 && args[0] == "worker" { // the benchmark runs itself in this role
-		return serve(ctx, args[1], args[2], args[3])
+	if len(args) == 5 && args[0] == "worker" { // the benchmark runs itself in this role
+		return serve(ctx, args[1], args[2], args[3], args[4])
 	}
 	o, err := parse(args)
 	if err != nil {
@@ -61,17 +60,17 @@ func parse(args []string) (o options, err error) {
 	flags.BoolVar(&o.keep, "keep", false, "start from the saved results, and replace only those measured again")
 	flags.StringVar(&o.chart, "svg", "", "draw the chart in `file`")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write the worker's CPU profile for the last window to `file`, and its heap's to file.heap")
-	flags.DurationVar(&o.warmUp, "warm-up", 2*time.Minute, "the longest wait for a steady state")
-	flags.DurationVar(&o.window, "window", 2*heartbeatPeriod, "the time measured at 1 s; best a multiple of the 8s between heartbeats")
-	flags.DurationVar(&o.search, "search", 90*time.Second, "the time for each loop in the case max")
-	flags.IntVar(&o.step, "step", 500, "the `endpoints` that each step of the case max adds")
-	flags.DurationVar(&o.long, "long", 10*time.Minute, "the time measured in the case memory")
+	flags.BoolVar(&o.delay, "delay", false, "at 1 s, also time how long a receipt takes after its job ends")
+	flags.DurationVar(&o.warmUp, "warm-up", 15*time.Minute, "the longest wait for a steady state, once every job has started")
+	flags.DurationVar(&o.settle, "settle", 10*time.Second, "the pause once 99% of the jobs are steady")
+	flags.DurationVar(&o.window, "window", 2*heartbeatPeriod, "the time measured at 1 s; the heartbeating loop needs a multiple of 8s")
+	flags.DurationVar(&o.slowWindow, "slow-window", time.Minute, "the time measured at 60 s; best a multiple of that")
 	_ = flags.Parse(args) // it exits on an error
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	case o.step < 1 || min(o.warmUp, o.window, o.search, o.long) < time.Second:
-		return o, errors.New("-step must be at least 1, and each duration at least 1s")
+	case min(o.warmUp, o.settle, o.window, o.slowWindow) < time.Second:
+		return o, errors.New("each duration must be at least 1s")
 	}
 	return o, nil
 }

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
 )
@@ -35,10 +36,27 @@ type reading struct {
 	heartbeats, attempts int64
 }
 
+func (r reading) total() (polls int) {
+	for _, count := range r.polls {
+		polls += count
+	}
+	return polls
+}
+
+// since returns the CPU, and the actions that the proxy saw, between two readings.
+func (r reading) since(from reading) cost {
+	return cost{
+		WorkerMS: 1000 * (r.worker.CPUTime() - from.worker.CPUTime()),
+		ServerMS: 1000 * (r.server.CPUTime() - from.server.CPUTime()),
+		Actions:  float64(r.heartbeats - from.heartbeats + r.attempts - from.attempts),
+	}
+}
+
 // window is a row with the readings that it came from.
 type window struct {
 	row
-	from, to reading
+	from, to         reading
+	endsFrom, endsTo reading // around the ending of shifts
 }
 
 func stat(cmd *exec.Cmd) (procfs.ProcStat, error) {
@@ -63,7 +81,7 @@ func (f *fleet) read() (r reading, err error) {
 }
 
 func (f *fleet) toggleProfile() error {
-	if !f.profiled {
+	if f.profile == "" {
 		return nil
 	}
 	return f.worker.Process.Signal(profileSignal)
@@ -87,17 +105,12 @@ func (f *fleet) measure(ctx context.Context, length time.Duration) (w window, er
 		w.MemoryMB = append(w.MemoryMB, float64(w.to.worker.ResidentMemory())/1e6)
 	}
 	w.Began, w.Endpoints, w.Seconds = w.from.at.UTC(), len(w.to.polls), w.to.at.Sub(w.from.at).Seconds()
-	for number := range w.Endpoints {
-		w.Polls += w.pollsOf(number)
-	}
-	if w.Polls == 0 {
+	if w.Polls = w.to.total() - w.from.total(); w.Polls == 0 {
 		return w, errors.New("nothing was polled")
 	}
 	polls := float64(w.Polls)
 	w.Share = polls / (float64(w.Endpoints) * w.Seconds / f.every.Seconds())
-	w.WorkerMS = 1000 * (w.to.worker.CPUTime() - w.from.worker.CPUTime()) / polls
-	w.ServerMS = 1000 * (w.to.server.CPUTime() - w.from.server.CPUTime()) / polls
-	w.Actions = 1000 * float64(w.to.heartbeats-w.from.heartbeats+w.to.attempts-w.from.attempts) / polls
+	w.cost = w.to.since(w.from).times(1 / polls)
 	return w, f.toggleProfile()
 }
 
@@ -146,14 +159,16 @@ func percentile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(math.Ceil(share*float64(len(values))))-1]
 }
 
-// audit ends the worker, and adds what a sample of the jobs wrote to history during the window.
+// audit ends the worker, and adds what a sample of the jobs wrote to history during the window, and while their shifts were ended.
 func (f *fleet) audit(ctx context.Context, w window) (row, error) {
 	if err := ctx.Err(); err != nil || f.engine == nil {
 		return w.row, err
 	}
 	kill(f.worker)
-	var polls, events, actions float64
-	for _, number := range sample(w.Endpoints, auditedJobs) {
+	var polls float64
+	var inWindow, inEnds cost
+	audited := sample(w.Endpoints, auditedJobs) // each is among those whose shifts were ended
+	for _, number := range audited {
 		polls += float64(w.pollsOf(number))
 		for history := f.temporal.GetWorkflowHistory(ctx, runID(number), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
 			event, err := history.Next()
@@ -163,14 +178,19 @@ func (f *fleet) audit(ctx context.Context, w window) (row, error) {
 			if event.GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId() != "" {
 				return row{}, fmt.Errorf("%s continued as new, which hides its earlier history; measure for less time", runID(number))
 			}
-			if at := event.GetEventTime().AsTime(); at.After(w.from.at) && at.Before(w.to.at) {
-				events++
-				actions += actionsOf(event.GetEventType())
+			written := cost{Events: 1, Bytes: float64(proto.Size(event)), Actions: actionsOf(event.GetEventType())}
+			switch at := event.GetEventTime().AsTime(); {
+			case at.After(w.from.at) && at.Before(w.to.at):
+				inWindow = inWindow.plus(written, 1)
+			case at.After(w.endsFrom.at) && at.Before(w.endsTo.at):
+				inEnds = inEnds.plus(written, 1)
 			}
 		}
 	}
-	w.Events = 1000 * events / max(polls, 1)
-	w.Actions += 1000 * actions / max(polls, 1)
+	w.cost = w.plus(inWindow, 1/max(polls, 1))
+	if w.End != nil {
+		*w.End = w.End.plus(inEnds, 1/float64(len(audited)))
+	}
 	return w.row, nil
 }
 
@@ -178,6 +198,7 @@ func (f *fleet) audit(ctx context.Context, w window) (row, error) {
 func actionsOf(event enums.EventType) float64 {
 	switch event {
 	case enums.EVENT_TYPE_TIMER_STARTED, enums.EVENT_TYPE_UPSERT_WORKFLOW_SEARCH_ATTRIBUTES, enums.EVENT_TYPE_WORKFLOW_EXECUTION_STARTED,
+		enums.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_ACCEPTED,
 		enums.EVENT_TYPE_MARKER_RECORDED: // a local activity, alone in its workflow task
 		return 1
 	}

@@ -4,16 +4,20 @@ import (
 	"encoding/xml"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func measured(name, loop string, cpu float64) row {
 	return row{
-		Case: name, Loop: loop, Endpoints: mainFleet, Seconds: 600, Polls: 594_000, Share: 0.99, WorkerMS: cpu / 2, ServerMS: cpu / 2,
-		Events: 10, MemoryMB: slices.Repeat([]float64{200}, memorySamples), Delay: &delay{Median: 0.5, P99: 1.2},
+		Case: name, Loop: loop, Endpoints: mainFleet, Seconds: 600, Polls: 594_000, Share: 0.99, cost: cost{WorkerMS: cpu / 2, ServerMS: cpu / 2},
+		MemoryMB: slices.Repeat([]float64{200}, memorySamples), Delay: &delay{Median: 0.5, P99: 1.2},
 	}
 }
 
@@ -23,6 +27,45 @@ func TestOnlyALoopThatCannotHoldIsSkipped(t *testing.T) {
 	assert.Empty(t, small.outOfReach(loopLocal, 16))
 	assert.Empty(t, small.outOfReach(loopRetry, 2))
 	assert.Empty(t, small.outOfReach(loopTimer, 2), "a target names it")
+}
+
+func TestTheEndOfAShiftIsSharedAmongItsPolls(t *testing.T) {
+	ours := measured(caseSlow, loopPollkeeper, 1)
+	ours.End = &cost{WorkerMS: 72, ServerMS: 648, Actions: 7.2, Bytes: 10_000}
+	report := rows{ours, measured(caseSlow, loopRetry, 12)}.markdown()
+	assert.Contains(t, report, "| 2.00 (0.60 + 1.40) | 0 | 10.0 | 7.3 |", "720 polls a shift, and 730 shifts a year")
+	assert.Contains(t, report, "takes 6.0 times the CPU")
+	assert.InDelta(t, 3000, pollsOfAShift(time.Second), 0)
+}
+
+func TestRecoveryKeepsTheTimesOfTheFirstAndLastRun(t *testing.T) {
+	var r recovery
+	for second, polls := range [][]int{{5, 7, 2}, {5, 7, 2}, {6, 7, 2}, {9, 7, 2}, {9, 8, 2}, {9, 9, 2}} {
+		r.note([]int{5, 7, 2}, polls, time.Duration(second)*time.Second)
+	}
+	assert.Equal(t, recovery{Runs: 2, First: 2, Last: 4}, r)
+}
+
+func TestShiftsAreReadFromMetrics(t *testing.T) {
+	for page, want := range map[string]int{
+		"go_goroutines 9\n": 0,
+		"# TYPE pollkeeper_shifts_running gauge\npollkeeper_shifts_running{queue=\"a b\"} 10000\n": 10000,
+	} {
+		got, err := shiftsIn(strings.NewReader(page))
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestEachCaseHasAValidSpecAtItsInterval(t *testing.T) {
+	for name, s := range shapes {
+		written := s.specOf(job{URL: "http://127.0.0.1/jobs/0", Every: s.every})
+		require.NoError(t, written.Validate(), name)
+		if watch, ok := written.(spec.Watch); ok {
+			poll := watch.WithDefaults().Poll
+			assert.Equal(t, s.every, poll.Every.Std(), name)
+		}
+	}
 }
 
 func TestSavedResultsGiveTheSameReport(t *testing.T) {

@@ -10,10 +10,13 @@ import (
 	"time"
 )
 
-// keepUpShare is the share of its due polls that a loop must make to count as keeping up.
-const keepUpShare = 0.95
+const (
+	// keepUpShare is the share of its due polls that a loop must make to count as keeping up.
+	keepUpShare = 0.95
+	year        = 365 * 24 * time.Hour
+)
 
-// row is one loop in one case. CPU is for a poll; events and actions are for 1,000.
+// row is one loop in one case. Its own cost is that of a poll in the window.
 type row struct {
 	Case      string    `json:"case"`
 	Loop      string    `json:"loop"`
@@ -24,12 +27,39 @@ type row struct {
 	Seconds   float64   `json:"seconds"`
 	Polls     int       `json:"polls"`
 	Share     float64   `json:"share_of_due"`
-	WorkerMS  float64   `json:"worker_cpu_ms"`
-	ServerMS  float64   `json:"server_cpu_ms"`
-	Events    float64   `json:"events"`
-	Actions   float64   `json:"actions"`
+	cost      `json:"poll"`
+	End       *cost     `json:"shift_end,omitempty"`
 	MemoryMB  []float64 `json:"worker_rss_mb,omitempty"` // at even steps through the window
 	Delay     *delay    `json:"delay_seconds,omitempty"`
+	Recovery  *recovery `json:"recovery,omitempty"` // set in place of the costs
+}
+
+// cost is what one poll, or one end of a shift, takes.
+type cost struct {
+	WorkerMS float64 `json:"worker_cpu_ms"`
+	ServerMS float64 `json:"server_cpu_ms"`
+	Events   float64 `json:"events"`
+	Bytes    float64 `json:"history_bytes"`
+	Actions  float64 `json:"actions"`
+}
+
+func (c cost) cpu() float64 { return c.WorkerMS + c.ServerMS }
+
+// plus adds n times another cost. N may be negative, but no part of the sum is.
+func (c cost) plus(other cost, n float64) cost {
+	return cost{
+		WorkerMS: max(c.WorkerMS+n*other.WorkerMS, 0), ServerMS: max(c.ServerMS+n*other.ServerMS, 0),
+		Events: max(c.Events+n*other.Events, 0), Bytes: max(c.Bytes+n*other.Bytes, 0), Actions: max(c.Actions+n*other.Actions, 0),
+	}
+}
+
+func (c cost) times(n float64) cost { return cost{}.plus(c, n) }
+
+// recovery is how many runs polled again after their worker was killed, and how long the first and last of them took.
+type recovery struct {
+	Runs  int     `json:"runs"`
+	First float64 `json:"first_seconds"`
+	Last  float64 `json:"last_seconds"`
 }
 
 type delay struct {
@@ -37,7 +67,16 @@ type delay struct {
 	P99    float64 `json:"p99"`
 }
 
-func (r row) cpu() float64 { return r.WorkerMS + r.ServerMS }
+// full returns the cost of a poll with its share of the end of a shift.
+func (r row) full() cost {
+	if r.End == nil {
+		return r.cost
+	}
+	return r.plus(*r.End, 1/pollsOfAShift(shapes[r.Case].every))
+}
+
+// yearMB returns the history that one job writes in a year, if it makes every poll that is due.
+func (r row) yearMB() float64 { return r.full().Bytes * float64(year/shapes[r.Case].every) / 1e6 }
 
 type rows []row
 

@@ -27,12 +27,12 @@ const (
 	profileSignal = syscall.SIGUSR1
 )
 
-func workerArgs(address string) []string {
-	return []string{"worker", "--address", address, "--task-queue", taskQueue}
+func workerArgs(address, monitor string) []string {
+	return []string{"worker", "--address", address, "--task-queue", taskQueue, "--listen", monitor}
 }
 
 // serve is the worker's process. Pollkeeper's worker runs here only when it is profiled; otherwise the real binary runs.
-func serve(ctx context.Context, loop, address, profile string) error {
+func serve(ctx context.Context, loop, address, monitor, profile string) error {
 	if profile != "" {
 		signals := make(chan os.Signal, 2)
 		signal.Notify(signals, profileSignal)
@@ -40,7 +40,7 @@ func serve(ctx context.Context, loop, address, profile string) error {
 	}
 	switch loop {
 	case loopPollkeeper:
-		return fmt.Errorf("the worker exited with %d", cli.Run(ctx, workerArgs(address), cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}))
+		return fmt.Errorf("the worker exited with %d", cli.Run(ctx, workerArgs(address, monitor), cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}))
 	case loopGoroutines:
 		return serveGoroutines(ctx)
 	}

@@ -105,6 +105,15 @@ func Profile(path string) (stop func() error, err error) {
 	}, nil
 }
 
+// FreeAddress returns an address on loopback that nothing listens at.
+func FreeAddress() (string, error) {
+	ports, err := freePorts(1)
+	if err != nil {
+		return "", err
+	}
+	return net.JoinHostPort("127.0.0.1", ports[0]), nil
+}
+
 func freePorts(count int) (ports []string, err error) {
 	for range count {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
