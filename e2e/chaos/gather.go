@@ -25,6 +25,7 @@ func (r *rig) gather(ctx context.Context) (runs []judge.Run, err error) {
 		if err != nil {
 			return nil, err
 		}
+		run.Freezes = r.freezes
 		if receipt, err := r.client.Receipt(ctx, run.ID); err == nil {
 			run.Receipt = &receipt
 		} else {

@@ -1,4 +1,4 @@
-// Command chaos runs waits and watches against a faulty API while their workers and server are killed,
+// Command chaos runs waits and watches against a faulty API while their workers and server are killed and frozen,
 // then checks the API's request log against the receipts and sinks. See docs/chaos.md.
 package main
 

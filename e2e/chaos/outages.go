@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
@@ -18,21 +19,34 @@ import (
 // unreported names the count of blackouts that came after a write to a sink and before Temporal was told of it.
 const unreported = "blackouts with a write unreported"
 
+// A worker's lease on its shifts lasts 12 s from a heartbeat, and it sends one every 5 s.
+const withinLease, pastLease = 2 * time.Second, 16 * time.Second
+
 // outage stops some processes, and starts them again after a time.
 type outage struct {
 	name  string
 	cause func(r *rig, ctx context.Context, down time.Duration) error
+	least time.Duration // the least time down, if the outage needs one
 }
 
-func outages() []outage {
-	killWorker := outage{"outage: worker SIGKILL", restartWorker(syscall.SIGKILL)}
-	return []outage{
-		killWorker, killWorker,
-		{"outage: worker SIGTERM", restartWorker(syscall.SIGTERM)},
-		{"outage: server SIGKILL", restartServer(syscall.SIGKILL)},
-		{"outage: server SIGTERM", restartServer(syscall.SIGTERM)},
-		{"outage: blackout", (*rig).blackout},
+// outages lists those of one round.
+func (s size) outages() []outage {
+	killWorker := outage{"outage: worker SIGKILL", restartWorker(syscall.SIGKILL), 0}
+	round := []outage{
+		killWorker,
+		{"outage: worker SIGTERM", restartWorker(syscall.SIGTERM), 0},
+		{"outage: worker SIGSTOP, long", (*rig).freezeWorker, pastLease},
+		{"outage: server SIGKILL", restartServer(syscall.SIGKILL), 0},
+		{"outage: server SIGTERM", restartServer(syscall.SIGTERM), 0},
+		{"outage: server SIGSTOP, short", (*rig).freezeServer, withinLease},
+		{"outage: blackout", (*rig).blackout, 0},
 	}
+	if s.short {
+		return round
+	}
+	return append(round, killWorker,
+		outage{"outage: worker SIGSTOP, short", (*rig).freezeWorker, withinLease},
+		outage{"outage: server SIGSTOP, long", (*rig).freezeServer, pastLease})
 }
 
 // catchRequest keeps the API from answering the next request, so that an outage always finds work in flight.
@@ -57,15 +71,42 @@ func restartWorker(signal syscall.Signal) func(*rig, context.Context, time.Durat
 			return err
 		}
 		defer caught.Release()
-		victim := &r.workers[0]
-		if victim.name != caught.Worker {
-			victim = &r.workers[1]
-		}
+		victim := r.senderOf(caught)
 		if err := errors.Join(victim.end(ctx, signal), sleep(ctx, down)); err != nil {
 			return err
 		}
 		return r.startWorker(ctx, victim)
 	}
+}
+
+func (r *rig) senderOf(caught world.Caught) *process {
+	if caught.Worker == r.workers[0].name {
+		return &r.workers[0]
+	}
+	return &r.workers[1]
+}
+
+// freezeWorker stops a worker that then comes back with its memory, and a response waiting for it.
+func (r *rig) freezeWorker(ctx context.Context, down time.Duration) error {
+	caught, err := r.catchRequest(ctx)
+	if err != nil {
+		return err
+	}
+	defer caught.Release()
+	victim, from := r.senderOf(caught), time.Now()
+	err = victim.freeze(ctx, down, caught.Release)
+	r.freezes = append(r.freezes, judge.Freeze{Worker: victim.name, From: from, To: time.Now()})
+	return err
+}
+
+// freezeServer leaves the workers' connections open, so that their calls hang instead of failing.
+func (r *rig) freezeServer(ctx context.Context, down time.Duration) error {
+	caught, err := r.catchRequest(ctx)
+	if err != nil {
+		return err
+	}
+	defer caught.Release()
+	return r.server.freeze(ctx, down, caught.Release)
 }
 
 func restartServer(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {

@@ -23,11 +23,12 @@ func (r *rig) report(runs []judge.Run, s size) error {
 	byScript := judge.Tally{}
 	for _, run := range runs {
 		r.counts.Add(run)
+		r.counts[judge.HeldByFreeze] += len(run.HeldByFreezes(s.transit))
 		own := judge.Check(run, s.transit)
 		for _, v := range own {
 			byScript[fmt.Sprintf("%s: %s", run.Script, v.Rule)]++
 		}
-		violations, latest = append(violations, own...), max(latest, run.PastDeadline())
+		violations, latest = append(violations, own...), max(latest, run.PastDeadline(s.transit))
 	}
 	minimums := s.minimums()
 	violations = append(violations, r.counts.Shortfalls(minimums)...)

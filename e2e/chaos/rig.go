@@ -33,6 +33,7 @@ type rig struct {
 	dir      string
 	world    *world.World
 	counts   judge.Tally
+	freezes  []judge.Freeze
 	log      *log.Logger
 	postgres process
 	server   process

@@ -78,7 +78,7 @@ func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 	if err := r.launch(ctx, r.world.Watches); err != nil {
 		return err
 	}
-	planned := slices.Repeat(outages(), s.rounds)
+	planned := slices.Repeat(s.outages(), s.rounds)
 	random.Shuffle(len(planned), func(i, j int) { planned[i], planned[j] = planned[j], planned[i] })
 	batches := len(planned) - 2 // so that the last batch meets several outages too
 	for n, b := range planned {
@@ -86,10 +86,10 @@ func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 		if err := errors.Join(r.launch(ctx, batch), sleep(ctx, s.calm)); err != nil {
 			return err
 		}
-		// Now and then an outage outlasts the heartbeat timeout, so that live workers lose their work.
-		down := time.Duration(random.IntN(2000)) * time.Millisecond
-		if n%7 == 6 {
-			down += 11 * time.Second
+		// Now and then a restart outlasts the lease too, so that live workers lose their work.
+		down := b.least + time.Duration(random.IntN(2000))*time.Millisecond
+		if n%8 == 7 && b.least == 0 {
+			down += pastLease
 		}
 		r.log.Printf("%s, down for %s (%d of %d)", b.name, down, n+1, len(planned))
 		if err := b.cause(r, ctx, down); err != nil {

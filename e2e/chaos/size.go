@@ -10,6 +10,7 @@ import (
 
 // size is how much a run does.
 type size struct {
+	short          bool // a round has fewer outages
 	waits, watches int
 	rounds         int           // each round causes everything that outages lists
 	calm           time.Duration // the pause before each outage
@@ -18,16 +19,16 @@ type size struct {
 
 func sizeOf(o options) size {
 	if o.short {
-		return size{waits: 2 * world.Parts(), watches: world.Styles(), rounds: 1, calm: 3 * time.Second, transit: 5 * time.Second}
+		return size{short: true, waits: 2 * world.Parts(), watches: world.Styles(), rounds: 1, calm: 2 * time.Second, transit: 5 * time.Second}
 	}
-	return size{waits: 200, watches: 2 * world.Styles(), rounds: 4, calm: 7 * time.Second, transit: time.Second}
+	return size{waits: 200, watches: 2 * world.Styles(), rounds: 4, calm: 5 * time.Second, transit: time.Second}
 }
 
 // minimums returns the least count of each thing that must happen. The scripts guarantee each, or it is far below the usual count.
 func (s size) minimums() judge.Tally {
 	least := judge.Tally{
 		judge.Requests: 8 * s.waits,
-		judge.Inexact:  max(s.waits/10-2, 1),
+		judge.Inexact:  max(s.waits/10-2, 1), // only a kill is sure to lose a count: a frozen worker may still report
 		judge.Events:   45 * s.watches,
 		judge.Edited:   s.watches * s.rounds / 4,
 		unreported:     s.rounds,
@@ -39,7 +40,7 @@ func (s size) minimums() judge.Tally {
 		judge.FailureHidden: s.waits / world.Parts(),
 		judge.Redirected:    s.waits / world.Parts(),
 	}
-	for _, b := range outages() {
+	for _, b := range s.outages() {
 		least[b.name] += s.rounds
 	}
 	for _, fault := range world.Faults() {

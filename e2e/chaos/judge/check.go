@@ -23,7 +23,7 @@ func Check(run Run, transit time.Duration) []Violation {
 		return c.violations
 	}
 	c.checkOutcome()
-	c.checkSpend()
+	c.checkSpend(transit)
 	c.checkDeadline(transit)
 	if run.Kind == spec.KindWatch {
 		c.checkSink()
@@ -76,13 +76,20 @@ func (c *checker) checkWarnings() {
 	}
 }
 
-func (c *checker) checkSpend() {
+func (c *checker) checkSpend(transit time.Duration) {
 	spent, seen := c.Receipt.Spent, len(c.Requests)
 	if seen > spent.Requests || spent.Exact && seen != spent.Requests {
 		c.breaks(Overspent, "the fixture saw %d requests, and the receipt has %d (exact: %t)", seen, spent.Requests, spent.Exact)
 	}
 	// Each response that was not delayed ends one poll of a wait, unless a crash lost it.
-	if answers := c.count(func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }); spent.Exact && !c.Paged && answers > spent.Polls {
+	answered := func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }
+	answers := c.count(answered)
+	for _, freeze := range c.Freezes { // one response may have run out of time while its worker was frozen
+		if slices.ContainsFunc(c.Requests, func(r Request) bool { return answered(r) && freeze.near(r, transit) }) {
+			answers--
+		}
+	}
+	if spent.Exact && !c.Paged && answers > spent.Polls {
 		c.breaks(Overspent, "the fixture answered %d polls, and the receipt has %d", answers, spent.Polls)
 	}
 	if due := decimal.NewFromFloat(c.Cost).Mul(decimal.NewFromInt(int64(spent.Requests))); !due.Equal(decimal.NewFromFloat(spent.Cost)) {
@@ -100,15 +107,47 @@ func (c *checker) checkBudget(name string, spent, budget float64) {
 }
 
 func (c *checker) checkDeadline(transit time.Duration) {
-	if late := c.PastDeadline(); late > transit {
+	if late := c.PastDeadline(transit); late > transit {
 		c.breaks(Overspent, "a request came %s after the deadline", late)
 	}
 }
 
-// PastDeadline returns how long after the deadline the run's last request came, or 0.
-func (r Run) PastDeadline() time.Duration {
-	if r.Receipt == nil || r.Budget.Time == 0 || len(r.Requests) == 0 {
-		return 0
+// PastDeadline returns how long after the deadline the run's last request came, or 0. It leaves out those that a freeze held.
+func (r Run) PastDeadline(transit time.Duration) (late time.Duration) {
+	deadline, ok := r.deadline()
+	held := r.HeldByFreezes(transit)
+	for n, request := range r.Requests {
+		if ok && !slices.Contains(held, n) {
+			late = max(late, request.At.Sub(deadline))
+		}
 	}
-	return max(r.Requests[len(r.Requests)-1].At.Sub(r.Receipt.StartedAt)-r.Budget.Time.Std(), 0)
+	return late
+}
+
+// HeldByFreezes returns the indexes of the late requests that may have been on their way, in time, when their worker froze.
+// A run makes one request at a time, so only the first that the worker sends on waking can be such a one.
+func (r Run) HeldByFreezes(transit time.Duration) (held []int) {
+	deadline, ok := r.deadline()
+	limit := deadline.Add(transit)
+	for _, freeze := range r.Freezes {
+		first := slices.IndexFunc(r.Requests, func(request Request) bool {
+			return freeze.near(request, transit) && request.At.After(freeze.From.Add(transit))
+		})
+		if ok && first >= 0 && !freeze.From.After(limit) && r.Requests[first].At.After(limit) {
+			held = append(held, first)
+		}
+	}
+	return held
+}
+
+func (r Run) deadline() (time.Time, bool) {
+	if r.Receipt == nil || r.Budget.Time == 0 {
+		return time.Time{}, false
+	}
+	return r.Receipt.StartedAt.Add(r.Budget.Time.Std()), true
+}
+
+// near reports whether a request came from the frozen worker, during the freeze or within transit of it.
+func (f Freeze) near(r Request, transit time.Duration) bool {
+	return r.Worker == f.Worker && !r.At.Before(f.From.Add(-transit)) && !r.At.After(f.To.Add(transit))
 }

@@ -27,12 +27,19 @@ const (
 
 // Request is an entry in the fixture's request log.
 type Request struct {
-	At    time.Time
-	Fault Fault `json:",omitempty"`
+	At     time.Time
+	Worker string
+	Fault  Fault `json:",omitempty"`
 	// State is the job's true state, if the response told it.
 	State string `json:",omitempty"`
 	// Held is set if the response was delayed for an outage, so that the worker may have given up on it.
 	Held bool `json:",omitempty"`
+}
+
+// Freeze is a time for which a worker was stopped, and after which it went on.
+type Freeze struct {
+	Worker   string
+	From, To time.Time
 }
 
 // Item is one version of a feed's record.
@@ -62,6 +69,7 @@ type Run struct {
 	Moves Tally
 
 	Requests []Request
+	Freezes  []Freeze
 	// Records has the last revision of each of a feed's records. Revisions count from 1.
 	Records map[string]int
 	// Deleted has the keys that the feed no longer lists, which a sink may lack.

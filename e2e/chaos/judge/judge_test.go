@@ -72,6 +72,40 @@ func TestWaits(t *testing.T) {
 	}
 }
 
+func TestAFreezeExcusesOnlyTheRequestInFlight(t *testing.T) {
+	at := func(second int) time.Time {
+		return soundWait().Receipt.StartedAt.Add(time.Duration(second) * time.Second)
+	}
+	for name, c := range map[string]struct {
+		worker   string
+		from, to int
+		requests [2]int // the deadline is at 60
+		want     []Rule
+	}{
+		"it arrives on waking":            {"a", 55, 75, [2]int{50, 75}, nil},
+		"a second one follows":            {"a", 55, 75, [2]int{75, 76}, []Rule{Overspent}},
+		"it arrives well after waking":    {"a", 55, 75, [2]int{50, 77}, []Rule{Overspent}},
+		"the other worker froze":          {"b", 55, 75, [2]int{50, 75}, []Rule{Overspent}},
+		"the deadline had already passed": {"a", 62, 75, [2]int{50, 75}, []Rule{Overspent}},
+	} {
+		run := soundWait()
+		run.Freezes = []Freeze{{c.worker, at(c.from), at(c.to)}}
+		for n, second := range c.requests {
+			run.Requests[n+1].Worker, run.Requests[n+1].At = "a", at(second)
+		}
+		assert.Equal(t, c.want, broken(run), name)
+	}
+}
+
+func TestAFreezeMayLoseOneResponse(t *testing.T) {
+	for polls, want := range map[int][]Rule{1: nil, 0: {Overspent}} {
+		run := soundWait()
+		run.Receipt.Spent.Polls, run.Requests[1].At = polls, run.Requests[2].At
+		run.Freezes = []Freeze{{From: run.Requests[2].At, To: run.Requests[2].At.Add(time.Minute)}}
+		assert.Equal(t, want, broken(run), "%d polls", polls)
+	}
+}
+
 func TestSinks(t *testing.T) {
 	whole := line("1", "a", 1) + line("2", "b", 1) + line("3", "a", 3)
 	for name, c := range map[string]struct {

@@ -16,6 +16,8 @@ const (
 	Records  = "records"
 	Edited   = "records edited"
 	Events   = "events in sinks"
+
+	HeldByFreeze = "late requests held by a freeze"
 )
 
 // The names of the things that the fixture does to mislead a run.

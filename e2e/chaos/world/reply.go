@@ -40,7 +40,7 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 	if roll := t.faults.IntN(faultOdds); roll < len(Faults()) {
 		r.fault = Faults()[roll]
 	}
-	entry := judge.Request{At: time.Now(), Fault: r.fault, Held: held}
+	entry := judge.Request{At: time.Now(), Worker: request.Header.Get(WorkerHeader), Fault: r.fault, Held: held}
 	switch {
 	case r.fault != "" && r.fault != judge.SlowBody:
 		// A poller that trusts the body of a faulty response will see a false success, or the end of the feed.

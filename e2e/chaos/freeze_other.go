@@ -1,0 +1,11 @@
+//go:build !unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+func (*process) freeze(context.Context, time.Duration, func()) error { return errors.ErrUnsupported }
