@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -50,8 +51,8 @@ type follower struct {
 	status  spec.Status
 	members map[string]*follower
 
-	counts   []wire.Progress // of the shift that the run was in when it was queried
-	countsAt time.Time
+	counts    []wire.Progress // of the shift that the run was in when it was queried
+	countsDue time.Time       // when to ask again, which is after the next poll
 }
 
 func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
@@ -60,13 +61,13 @@ func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
 		return spec.Status{}, err
 	}
 	if !found.sameAs(f.queried) {
-		f.counts, f.countsAt = nil, time.Time{}
+		f.counts, f.countsDue = nil, time.Time{}
 	}
-	if time.Since(f.countsAt) >= countsEvery {
+	if time.Now().After(f.countsDue) {
+		f.countsDue = time.Now().Add(countsEvery)
 		if counts := f.client.shiftProgress(ctx, found); counts != nil {
-			f.counts = counts
+			f.counts, f.countsDue = counts, times.Latest(f.countsDue, counts[0].NextPollAt.Add(refreshEvery))
 		}
-		f.countsAt = time.Now()
 	}
 	found.progress = append(found.progress, f.counts...)
 	if found.suspended {

@@ -70,8 +70,8 @@ type Config = activities.Config
 // It leaves the host's converter, logger and metrics alone. It sets WorkerStopTimeout to 10s if that is unset.
 // Quiet runs are polled by a second worker, which shares the host's client and takes none of its activity slots.
 func Plugin(config Config) worker.Plugin {
-	var stops sync.Map                                                  // what to call when a worker stops, by its instance key
-	plugin, _ := temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name
+	p := new(plugin)
+	p.SimplePlugin, _ = temporal.NewSimplePlugin(temporal.SimplePluginOptions{ // fails only without a name
 		Name: "pollkeeper",
 		ConfigureWorker: func(_ context.Context, o worker.PluginConfigureWorkerOptions) error {
 			o.WorkerOptions.WorkerStopTimeout = cmp.Or(o.WorkerOptions.WorkerStopTimeout, stopTimeout)
@@ -79,21 +79,32 @@ func Plugin(config Config) worker.Plugin {
 		},
 		RunContextBefore: func(_ context.Context, o temporal.SimplePluginRunContextBeforeOptions) error {
 			workflows.Register(o.Registry, workflows.Options{SearchAttributes: config.SearchAttributes})
-			return activities.Register(stoppable{o.Registry, func(stop func()) { stops.Store(o.InstanceKey, stop) }}, config)
-		},
-		RunContextAfter: func(_ context.Context, o temporal.SimplePluginRunContextAfterOptions) {
-			if stop, ok := stops.LoadAndDelete(o.InstanceKey); ok {
-				stop.(func())()
-			}
+			return activities.Register(stoppable{o.Registry, func(stop func()) { p.stops.Store(o.InstanceKey, stop) }}, config)
 		},
 	})
-	return plugin
+	return p
 }
 
-// stoppable is a registry that also takes a function to call before its worker stops.
+// plugin is a simple plugin that also ends a worker's shifts when the worker stops.
+type plugin struct {
+	*temporal.SimplePlugin
+	stops sync.Map // the function that ends a worker's shifts, by its instance key
+}
+
+// StopWorker lets shifts and activities end side by side. It waits for both, as the host may close the client next.
+func (p *plugin) StopWorker(ctx context.Context, o worker.PluginStopWorkerOptions, next func(context.Context, worker.PluginStopWorkerOptions)) {
+	var stopping sync.WaitGroup
+	if stop, ok := p.stops.LoadAndDelete(o.WorkerInstanceKey); ok {
+		stopping.Go(stop.(func()))
+	}
+	next(ctx, o)
+	stopping.Wait()
+}
+
+// stoppable is a registry that also takes a function to call when its worker stops.
 type stoppable struct {
 	activities.Registry
 	keep func(stop func())
 }
 
-func (s stoppable) BeforeStop(stop func()) { s.keep(stop) }
+func (s stoppable) OnStop(stop func()) { s.keep(stop) }

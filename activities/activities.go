@@ -49,8 +49,8 @@ func Register(registry Registry, config Config) error {
 	}
 	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
-	if worker, ok := registry.(interface{ BeforeStop(func()) }); ok { // the plugin's: it waits for shifts to report before the worker stops
-		worker.BeforeStop(shifts.Stop)
+	if worker, ok := registry.(interface{ OnStop(func()) }); ok { // the plugin's: its worker's Stop waits for shifts to report
+		worker.OnStop(shifts.Stop)
 	}
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})

@@ -63,7 +63,7 @@ func (l *loop) reserve(ctx workflow.Context, due time.Time) {
 	}))
 	defer cancel()
 	future := workflow.ExecuteActivity(asking, wire.ReserveActivity, wire.ReserveInput{Due: due})
-	if !l.awaitActivity(ctx, future) {
+	if !l.awaitActivity(ctx, future, time.Time{}) {
 		return
 	}
 	var result wire.ReserveResult
@@ -77,10 +77,10 @@ func (l *loop) reserve(ctx workflow.Context, due time.Time) {
 	}
 }
 
-// awaitActivity blocks until an activity has ended, and reports true, or until anything happens that drive must react to.
-func (l *loop) awaitActivity(ctx workflow.Context, future workflow.Future) bool {
+// awaitActivity blocks until an activity has ended, and reports true, or until it is overdue or drive has something to react to.
+func (l *loop) awaitActivity(ctx workflow.Context, future workflow.Future, overdue time.Time) bool {
 	interrupted := l.interruption(ctx)
-	awaitUntil(ctx, time.Time{}, "", func() bool { return future.IsReady() || interrupted() || l.hold() != "" })
+	awaitUntil(ctx, overdue, "the quiet polls are overdue", func() bool { return future.IsReady() || interrupted() || l.hold() != "" })
 	return future.IsReady()
 }
 
@@ -115,21 +115,22 @@ func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
 // runShift runs the Shift activity to its end, and recalls it as soon as the workflow has something to do.
 func (l *loop) runShift(ctx workflow.Context, allowance meter.Allowance) (result wire.ShiftResult, err error) {
 	options := workflow.ActivityOptions{
-		Summary:                fmt.Sprintf("up to %d quiet polls", allowance.Polls),
-		StartToCloseTimeout:    allowance.Until.Sub(now(ctx)) + l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead,
-		ScheduleToCloseTimeout: l.backstop(ctx),
-		WaitForCancellation:    true,
-		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+		Summary:             fmt.Sprintf("up to %d quiet polls", allowance.Polls),
+		StartToCloseTimeout: forever, // a timeout would overtake the roster after a long outage, and cost the whole allowance
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 	}
 	place := l.shifts.place // nil only in a replay of release 1, whose shifts ran on the shared queue
+	var overdue time.Time
 	if place != nil {
+		overdue = allowance.Until.Add(l.poller.Endpoint().Poll.Timeout.Std() + attemptOverhead)
 		l.shifts.started++
 		options.TaskQueue, options.ActivityID, options.ScheduleToStartTimeout = place.Queue, place.ShiftName(l.shifts.started), wire.ShiftStartTimeout
 	}
 	running, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, options))
 	defer cancel()
 	future := workflow.ExecuteActivity(running, wire.ShiftActivity, wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance})
-	if !l.awaitActivity(ctx, future) {
+	if !l.awaitActivity(ctx, future, overdue) {
 		if cancel(); place != nil && !recall(ctx, options, future) {
 			return result, errNotRecalled
 		}

@@ -25,12 +25,6 @@ const (
 	deleteEvery = 200 * time.Millisecond
 )
 
-// These workflows are internal, and their runs hold no receipt.
-const (
-	rosterWorkflow = "pollkeeper.Roster"
-	countsWorkflow = "pollkeeper.Counts"
-)
-
 // janitor deletes obsolete runs, so that SQLite reuses their space. Temporal's retention
 // cannot do it, because it treats them like the runs that hold a receipt.
 type janitor struct {
@@ -97,7 +91,7 @@ func (j janitor) deleteRun(ctx context.Context, run *commonpb.WorkflowExecution)
 // their state to a next run, and the internal ones. An open run has no CloseTime, so it never matches.
 func obsoleteRuns(closedBefore time.Time) string {
 	return fmt.Sprintf("CloseTime < '%s' AND ((WorkflowType IN ('%s') AND ExecutionStatus = 'ContinuedAsNew') OR WorkflowType IN ('%s', '%s'))",
-		closedBefore.UTC().Format(time.RFC3339Nano), strings.Join(wire.WorkflowTypes(), "', '"), rosterWorkflow, countsWorkflow)
+		closedBefore.UTC().Format(time.RFC3339Nano), strings.Join(wire.WorkflowTypes(), "', '"), wire.RosterWorkflow, wire.CountsWorkflow)
 }
 
 func sleep(ctx context.Context, d time.Duration) {

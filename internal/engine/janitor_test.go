@@ -70,7 +70,7 @@ func startWithWorker(t *testing.T, dir string, keepFor time.Duration) (c client.
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
 	w := worker.New(c, chainQueue, worker.Options{})
-	for _, name := range []string{wire.WaitWorkflow, wire.WatchWorkflow, rosterWorkflow, countsWorkflow, "Foreign"} {
+	for _, name := range []string{wire.WaitWorkflow, wire.WatchWorkflow, wire.RosterWorkflow, wire.CountsWorkflow, "Foreign"} {
 		w.RegisterWorkflowWithOptions(runChain, workflow.RegisterOptions{Name: name})
 	}
 	w.RegisterWorkflowWithOptions(runParent, workflow.RegisterOptions{Name: wire.GroupWorkflow})
@@ -114,8 +114,8 @@ func TestJanitorDeletesOnlyObsoleteRunsAndTheirSpaceIsReused(t *testing.T) {
 	begin("failed", wire.WaitWorkflow, chain{Then: "fail", Ballast: ballast})
 	begin("group", wire.GroupWorkflow, "member")
 	begin("cancelled-group", wire.GroupWorkflow, "cancelled-member")
-	begin("roster", rosterWorkflow, chain{})
-	begin("counts", countsWorkflow, chain{Then: "complete"})
+	begin("roster", wire.RosterWorkflow, chain{})
+	begin("counts", wire.CountsWorkflow, chain{Then: "complete"})
 	begin("foreign", "Foreign", chain{Then: "complete"})
 	kept := []string{
 		"steered Running", "cancelled Running", "completed Completed", "failed Failed", "group Running", "member Running",

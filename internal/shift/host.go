@@ -250,7 +250,7 @@ func (h *Host) Stop() {
 
 // endWorkflow gives a roster's workflow a moment to end by itself. If it has not, this was the last worker that could run it.
 func (h *Host) endWorkflow(r *roster) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
 	if err := h.temporal.GetWorkflow(ctx, r.id, "").Get(ctx, nil); err != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)

@@ -171,7 +171,7 @@ func (r *roster) snapshot() (heartbeat wire.RosterHeartbeat, unrecorded []*place
 // It returns the runs whose shifts have not reported.
 func (r *roster) keep(ctx context.Context, send func(context.Context, wire.RosterHeartbeat) error) wire.RosterHeartbeat {
 	defer close(r.finished)
-	for {
+	for inDoubt := false; ; {
 		heartbeat, unrecorded, runs := r.snapshot()
 		if runs == 0 || ctx.Err() != nil || isClosed(r.abandon) {
 			r.close()
@@ -182,6 +182,8 @@ func (r *roster) keep(ctx context.Context, send func(context.Context, wire.Roste
 		err := send(sending, heartbeat)
 		next := heartbeatEvery
 		switch cancel(); {
+		case err == nil && inDoubt: // the one that failed may yet have overwritten this one, so send another
+			inDoubt, next = false, 0
 		case err == nil:
 			r.lease.renew(heartbeat.At)
 			for _, p := range unrecorded {
@@ -193,7 +195,7 @@ func (r *roster) keep(ctx context.Context, send func(context.Context, wire.Roste
 		case isOver(err):
 			r.close()
 		default:
-			next = time.Second
+			inDoubt, next = true, time.Second
 		}
 		time.Sleep(minHeartbeatGap + time.Duration(runs)*heartbeatGapPerRun)
 		select {

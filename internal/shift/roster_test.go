@@ -59,6 +59,7 @@ func listed(t *testing.T, heartbeat wire.RosterHeartbeat) []string {
 
 // withRoster runs a test on a roster that has the run "a" in a shift.
 func withRoster(t *testing.T, test func(*testing.T, *roster, *server, *shift)) {
+	listed(t, wire.RosterHeartbeat{Runs: wire.PackRuns([]string{"a"})}) // the compressor makes its channels on first use, and one made in a bubble works nowhere else
 	synctest.Test(t, func(t *testing.T) {
 		r, s := newRoster("roster", "queue", serverTime), &server{final: make(chan wire.RosterHeartbeat, 1)}
 		_, recorded := r.reserve("a")

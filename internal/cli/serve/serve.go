@@ -29,6 +29,8 @@ const (
 	defaultMaxActivities = 10000
 	// workerGCPercent is low because Go counts goroutine stacks when it sizes the heap, and idle shifts have many.
 	workerGCPercent = 40
+	// cachedRuns bounds the workflows that are kept in memory, at about 100 KB each. One that is in a shift is seldom needed.
+	cachedRuns = 1500
 	// stopGrace lets requests in flight end, which keeps their runs' counts exact.
 	stopGrace = 8 * time.Second
 )
@@ -53,6 +55,7 @@ With no address or profile it uses ` + connect.DefaultAddress + `.`,
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(workerGCPercent)
 			}
+			worker.SetStickyWorkflowCacheSize(cachedRuns)
 			t, err := s.target.Choose(false)
 			if err != nil {
 				return err

@@ -79,7 +79,10 @@ func (m *Meter) ChargeLostShift(e *spec.Endpoint, a Allowance, stopped, now time
 	if polls > 0 {
 		m.Polls, m.Inexact = m.Polls+polls, true
 		m.charge(e, requests)
-		m.Due = times.Earliest(stopped, now).Add(e.Poll.Every.Std()) // it may have polled at the last moment
+		if a.From.IsZero() || now.Before(stopped) { // release 1 set no From, and counted from now
+			stopped = now
+		}
+		m.Due = stopped.Add(e.Poll.Every.Std()) // it may have polled at the last moment
 	}
 	return polls
 }

@@ -87,8 +87,8 @@ func TestALostShiftOfRelease1IsChargedInFull(t *testing.T) {
 	e, spend := endpoint(t, "poll: {every: 2s}\nbudget: {polls: 40}"), meter.Meter{StartedAt: start}
 	allowance, worthwhile := spend.ShiftAllowanceAsRelease1(e, 1, start)
 	require.True(t, worthwhile)
-	assert.Equal(t, 20, spend.ChargeLostShift(e, allowance, allowance.Until, start))
-	assert.Equal(t, start.Add(2*time.Second), spend.Due)
+	assert.Equal(t, 20, spend.ChargeLostShift(e, allowance, allowance.Until, start.Add(time.Hour)))
+	assert.Equal(t, start.Add(time.Hour+2*time.Second), spend.Due)
 	_, worthwhile = spend.ShiftAllowanceAsRelease1(e, 2, start)
 	assert.False(t, worthwhile)
 }

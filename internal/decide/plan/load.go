@@ -75,13 +75,13 @@ func loadOf(e spec.Endpoint, h traits) Load {
 		load.Worst.Queries = h.queries(2*requests + polls)
 	}
 	if s, ok := shiftsOf(e.Poll, quiet); ok {
-		steps := 2*(quiet-s.polls) + s.activities
+		steps := 2*(quiet-s.polls) + s.steps
 		load.Quiet.Actions = capped(steps + math.Floor(s.polls/checkEvery))
-		load.Quiet.Queries = h.queries(steps) + capped(s.lasts/countsEvery)
+		load.Quiet.Queries = h.queries(steps) + capped(min(s.lasts/countsEvery, s.polls))
 	}
 	if s, ok := shiftsOf(e.Poll, polls); ok { // every other poll may start a shift, whose counts are asked for at once
 		lasts := min(quietTime(e.Poll, polls)*(1+*e.Poll.Jitter), span)
-		load.Worst.Queries += capped(lasts/countsEvery + s.polls/2)
+		load.Worst.Queries += capped(min(lasts/countsEvery, s.polls) + s.polls/2)
 	}
 	return load
 }

@@ -13,15 +13,15 @@ const (
 	beforeShifts = 2
 	// checkEvery is how many requests a shift makes for each heartbeat of its own.
 	checkEvery = 500
-	// countsEvery is how often a foreground command queries the counts of a shift.
+	// countsEvery is the shortest time between the queries for a shift's counts, which a foreground command makes after each poll.
 	countsEvery = float64(3 * time.Second)
 )
 
 // shifts is the part of a quiet run that is spent in shifts.
 type shifts struct {
-	polls      float64
-	lasts      float64 // in nanoseconds
-	activities float64 // one to reserve a place on a roster, which each shift hands on to the next, and one for each shift
+	polls float64
+	lasts float64 // in nanoseconds
+	steps float64 // an activity to reserve a place on a roster, which each shift hands on to the next, and for each shift one and a timer
 }
 
 // shiftsOf estimates the shifts of a run that makes so many polls and finds no change. It reports false if there are none.
@@ -33,7 +33,7 @@ func shiftsOf(poll spec.Poll, polls float64) (shifts, bool) {
 	}
 	s.lasts = quietTime(poll, last) - quietTime(poll, beforeShifts)
 	meanGap := time.Duration(s.lasts / s.polls)
-	s.activities = 1 + math.Ceil(s.lasts/float64(meter.ShiftLength(meanGap)))
+	s.steps = 1 + 2*math.Ceil(s.lasts/float64(meter.ShiftLength(meanGap)))
 	return s, true
 }
 

@@ -9,14 +9,14 @@ import (
 func TestQuietActionsFollowShifts(t *testing.T) {
 	const first = 2*2 + 1 // two polls by timer, and the place on a roster
 	for fields, want := range map[string]int64{
-		"kind: watch, poll: {every: 1s}":                                          first + 29 + 172, // shifts of 50 minutes, and a heartbeat for each 500 requests
-		"kind: watch":                                                             first + 2 + 2,    // shifts of 12 hours
-		"kind: watch, poll: {every: 30m}":                                         first + 2,
+		"kind: watch, poll: {every: 1s}":                                          first + 2*29 + 172, // shifts of 50 minutes, and a heartbeat for each 500 requests
+		"kind: watch":                                                             first + 2*2 + 2,    // shifts of 12 hours
+		"kind: watch, poll: {every: 30m}":                                         first + 2*2,
 		"kind: watch, poll: {every: 40m}":                                         2 * 36,
 		"kind: watch, poll: {every: 1s, audit: true}":                             2 * 86400,
 		"kind: watch, budget: {polls: 5}":                                         2 * 5,
-		"kind: watch, budget: {polls: 6}":                                         first + 1,
-		"kind: watch, poll: {every: 1m, growth: 2, max: 2h}, budget: {polls: 10}": first + 1 + 2*4, // the gap before the seventh is 32m
+		"kind: watch, budget: {polls: 6}":                                         first + 2,
+		"kind: watch, poll: {every: 1m, growth: 2, max: 2h}, budget: {polls: 10}": first + 2 + 2*4, // the gap before the seventh is 32m
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Actions, fields)
 	}
