@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -13,15 +12,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/proxy"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -61,46 +62,78 @@ func (c boundCodec) Decode(encoded []*common.Payload) (plain []*common.Payload, 
 	return plain, nil
 }
 
-// newBoundStage has a namespace of its own, whose payloads go through a boundCodec, and a worker.
-func newBoundStage(t *testing.T) *stage {
+// newBoundStage has a namespace of its own, whose payloads go through a boundCodec. The options dial another client of it.
+func newBoundStage(t *testing.T) (shiftStage, client.Options) {
 	s := newStage(t)
 	_, err := shared.temporal.WorkflowService().RegisterNamespace(s.ctx,
 		&workflowservice.RegisterNamespaceRequest{Namespace: s.queue, WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour)})
 	require.NoError(t, err)
 	codec := converter.NewCodecDataConverter(converter.GetDefaultDataConverter(), boundCodec{})
-	temporal, err := client.Dial(client.Options{
-		HostPort: shared.address, Namespace: s.queue, DataConverter: codec, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
-	})
-	require.NoError(t, err)
-	t.Cleanup(temporal.Close)
+	options := client.Options{HostPort: shared.address, Namespace: s.queue, DataConverter: codec}
+	temporal := dial(t, options)
 	s.Client = pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: s.queue, DataConverter: codec})
 	require.Eventually(t, func() bool { _, err := s.HasWorker(s.ctx); return err == nil }, patience, 100*time.Millisecond)
-
-	w := worker.New(temporal, s.queue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}})
-	require.NoError(t, w.Start())
-	t.Cleanup(w.Stop)
-	return s
+	return shiftStage{s, temporal}, options
 }
 
-func TestMemosAndHeartbeatsDecodeInTheirContext(t *testing.T) {
+// assertEncoded checks that every payload of a workflow's history and description has been through a boundCodec.
+func (s shiftStage) assertEncoded(id string) {
+	s.t.Helper()
+	stored := []proto.Message{s.describe(id)}
+	for all := s.temporal.GetWorkflowHistory(s.ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+		event, err := all.Next()
+		require.NoError(s.t, err)
+		stored = append(stored, event)
+	}
+	seen := 0
+	for _, message := range stored {
+		require.NoError(s.t, proxy.VisitPayloads(s.ctx, message, proxy.VisitPayloadsOptions{
+			SkipSearchAttributes: true,
+			Visitor: func(_ *proxy.VisitPayloadsContext, payloads []*common.Payload) ([]*common.Payload, error) {
+				for _, payload := range payloads {
+					seen++
+					assert.Contains(s.t, payload.GetMetadata(), "context", "%s stores %s", id, payload.GetData())
+				}
+				return payloads, nil
+			},
+		}))
+	}
+	assert.NotZero(s.t, seen, id)
+}
+
+func TestMemosAndShiftsDecodeInTheirContext(t *testing.T) {
 	t.Parallel()
-	s := newBoundStage(t)
-	wait := jobWait(newAPI(t, state("running")).url)
+	s, _ := newBoundStage(t)
+	stop := s.serve(pollkeeper.Config{}, worker.Options{})
+	job := newAPI(t, state("running"))
+	wait := jobWait(job.url)
 	wait.Description = "sealed"
 	id := s.start(wait)
 
-	s.until(id, func(status spec.Status) bool { return status.Spent.Requests > 5 }) // only a shift's heartbeat tells of these
+	s.awaitShift(id, job)
+	made, roster := job.requests(), s.rosterOf(id)
+	s.until(id, func(status spec.Status) bool { return status.Spent.Requests > made })
+	assert.True(t, s.inShift(id), "the counts came from the shift's worker")
+	s.assertEncoded(roster) // while it has a heartbeat
 	assert.EventuallyWithT(t, func(c *assert.CollectT) {
 		listed, err := s.List(s.ctx, pollkeeper.ListOptions{})
 		require.NoError(c, err)
 		assert.True(c, slices.ContainsFunc(listed, func(run spec.Summary) bool { return run.Description == "sealed" && run.State == "running" }), listed)
 	}, patience, 50*time.Millisecond)
-	requireEnding(t, s.cancel(id), spec.Cancelled, spec.ReasonRequested)
+	receipt := s.cancel(id)
+	requireEnding(t, receipt, spec.Cancelled, spec.ReasonRequested)
+	assertExact(t, receipt.Spent, job)
+
+	stop()
+	for _, name := range []string{id, roster, wire.CountsID(roster)} {
+		s.assertEncoded(name)
+	}
 }
 
 func TestAPushIsMeasuredThroughTheCodec(t *testing.T) {
 	t.Parallel()
-	s := newBoundStage(t)
+	s, _ := newBoundStage(t)
+	s.serve(pollkeeper.Config{}, worker.Options{})
 	id := s.start(idleWatch(s.queue, newAPI(t, body(`{"items": []}`)).url))
 
 	_, err := s.Push(s.ctx, id, markup("grows", 500_000))

@@ -3,14 +3,12 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -57,6 +55,8 @@ var shiftSteering = map[string]func(s shiftStage, id string, list *api){
 	"status": func(s shiftStage, id string, list *api) {
 		seen := list.requests()
 		s.until(id, func(status spec.Status) bool { return status.Spent.Polls >= seen })
+		s.morePolls(list, 2)
+		seen = list.requests() - 1 // the last may be in flight
 		status, err := s.Status(s.ctx, id)
 		require.NoError(s.t, err)
 		assert.True(s.t, s.inShift(id), "a look leaves the shift running")
@@ -71,30 +71,20 @@ func stockServer(t *testing.T) client.Client {
 	server, err := engine.StartWithoutWorkerCommands(t.Context(), engine.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
-	temporal, err := client.Dial(client.Options{HostPort: server.Address(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-	require.NoError(t, err)
-	t.Cleanup(temporal.Close)
-	return temporal
+	return dial(t, client.Options{HostPort: server.Address()})
 }
 
 func TestSteeringDuringAShift(t *testing.T) {
 	t.Parallel()
 	tests := map[string]func(*testing.T){}
 	for server, temporal := range map[string]client.Client{"with": shared.temporal, "without": stockServer(t)} {
-		begin := func(t *testing.T, every time.Duration) (s shiftStage, id string, list *api) {
-			s, list = newShiftStage(t, temporal), newAPI(t, listing("a"))
-			s.serve(pollkeeper.Config{}, worker.Options{})
-			watch := listWatch(list.url)
-			watch.Poll.Every, watch.Advice.EmptyPolls = spec.Duration(every), 10_000
-			return s, s.start(watch), list
-		}
-		add := func(name string, test func(*testing.T) (s shiftStage, id string, steer func())) {
+		add := func(name string, begin func(shiftStage) (string, *api), steer func(shiftStage, string, *api)) {
 			tests[fmt.Sprintf("%s %s worker commands", name, server)] = func(t *testing.T) {
-				s, id, steer := test(t)
-				// Just after a heartbeat is the worst time for a cancel that must ride on the next.
-				s.eventually("a heartbeat", func() bool { return s.runningShift(id).GetHeartbeatDetails() != nil })
+				s := newShiftStage(t, temporal)
+				s.serve(pollkeeper.Config{}, worker.Options{})
+				id, list := begin(s)
 				began := time.Now()
-				steer()
+				steer(s, id, list)
 				t.Logf("took %s", time.Since(began).Round(10*time.Millisecond))
 				if temporal == shared.temporal {
 					s.replayRuns(id)
@@ -102,21 +92,25 @@ func TestSteeringDuringAShift(t *testing.T) {
 			}
 		}
 		for name, steer := range shiftSteering {
-			add(name, func(t *testing.T) (shiftStage, string, func()) {
-				s, id, list := begin(t, 200*time.Millisecond)
-				s.awaitShift(id, list)
-				return s, id, func() { steer(s, id, list) }
-			})
+			add(name, shiftStage.fastWatch, steer)
 		}
-		add("poll-now", func(t *testing.T) (shiftStage, string, func()) {
-			s, id, list := begin(t, 29*time.Second)
-			s.until(id, observed)
-			s.pollNow(id, 2) // the first quiet poll
-			s.eventually("a shift", func() bool { return s.inShift(id) })
-			return s, id, func() { assertExact(t, s.pollNow(id, 3).Spent, list) }
-		})
+		// These shifts sleep for longer than any test, and send no heartbeat whose answer could carry a cancel.
+		asleep := func(s shiftStage) (string, *api) { return s.slowWatch(15 * time.Minute) }
+		add("cancel in a long gap", asleep, shiftSteering["cancel"])
+		add("pause in a long gap", asleep, shiftSteering["pause"])
+		add("poll-now in a long gap", asleep, func(s shiftStage, id string, list *api) { assertExact(s.t, s.pollNow(id, 3).Spent, list) })
 	}
 	together(t, tests)
+}
+
+// fastWatch starts a watch of an unchanging list, and returns once a shift has polled it.
+func (s shiftStage) fastWatch() (id string, list *api) {
+	list = newAPI(s.t, listing("a"))
+	watch := listWatch(list.url)
+	watch.Poll.Every, watch.Advice.EmptyPolls = spec.Duration(200*time.Millisecond), 10_000
+	id = s.start(watch)
+	s.awaitShift(id, list)
+	return id, list
 }
 
 // pollNow returns the status after the nth poll, which must come before the one that was due.

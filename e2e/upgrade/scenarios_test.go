@@ -70,13 +70,15 @@ func playRetries(s *stage, api *fakeAPI, id string) {
 }
 
 func playShifts(s *stage, api *fakeAPI, id string) {
+	s.startRoster(api)
 	queued, running := job("queued"), job("running")
 	api.script("/job", queued, queued, queued, queued, queued, running, running, running, running, running, running, job("passed"))
 	s.startWait(id, `poll: {every: 100ms}, budget: {requests: 100}`)
 	s.ends(id, spec.Satisfied)
 }
 
-func playSteering(s *stage, _ *fakeAPI, id string) {
+func playSteering(s *stage, api *fakeAPI, id string) {
+	s.startRoster(api)
 	s.startWait(id, `poll: {every: 100ms}`)
 	s.until(id, requested(5))
 	s.steer(id, s.Pause)
@@ -127,6 +129,7 @@ func playDelivery(s *stage, api *fakeAPI, id string) {
 }
 
 func playQuietFeed(s *stage, api *fakeAPI, id string) {
+	s.startRoster(api)
 	one := list(`{"id": 1}`)
 	api.script("/items", one, one, one, one, one, one, list(`{"id": 1}`, `{"id": 2}`))
 	s.startWatch(id, `poll: {every: 100ms}`)

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
@@ -65,8 +67,9 @@ func renameStickyQueues(ctx context.Context, method string, request, reply any, 
 // stage is a task queue with a client, and a worker whose requests all go to one handler.
 type stage struct {
 	*pollkeeper.Client
-	t   *testing.T
-	ctx context.Context
+	t        *testing.T
+	ctx      context.Context
+	temporal client.Client
 }
 
 func newStage(t *testing.T, temporal client.Client, queue string, api http.Handler) *stage {
@@ -81,7 +84,7 @@ func newStageWith(t *testing.T, temporal client.Client, queue string, config pol
 	w := worker.New(temporal, queue, worker.Options{Identity: identity, Plugins: []worker.Plugin{pollkeeper.Plugin(config)}})
 	require.NoError(t, w.Start())
 	t.Cleanup(w.Stop)
-	return &stage{pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: queue}), t, ctx}
+	return &stage{pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: queue}), t, ctx, temporal}
 }
 
 func (s *stage) parse(document string) spec.Spec {
@@ -108,6 +111,20 @@ func (s *stage) until(id string, passes func(spec.Status) bool) {
 		}
 	}
 	require.FailNow(s.t, id+" ended first")
+}
+
+// startRoster has the worker take a shift, so that the next quiet run gets one at once.
+func (s *stage) startRoster(api *fakeAPI) {
+	s.t.Helper()
+	api.script("/first", job("running"))
+	id := s.start(s.parse(`{kind: wait, poll: {every: 100ms}, ` + strings.Replace(jobRules, "/job", "/first", 1) + `}`))
+	require.Eventually(s.t, func() bool {
+		described, err := s.temporal.DescribeWorkflowExecution(s.ctx, id, "")
+		return err == nil && slices.ContainsFunc(described.GetPendingActivities(), func(a *workflow.PendingActivityInfo) bool {
+			return a.GetActivityType().GetName() == wire.ShiftActivity
+		})
+	}, patience, 50*time.Millisecond)
+	s.cancel(id)
 }
 
 func requested(count int) func(spec.Status) bool {

@@ -107,9 +107,10 @@ func TestVictim(t *testing.T) {
 	api.script("/job", running, running, running, running, running, stuckJob)
 	api.script(lastPage, stuckPage)
 	s := openState(t, *victimDir, api)
+	s.startRoster(api)
 
-	// No deadline may pass while the directory lies in the repository.
-	s.startWait(stateWait, fmt.Sprintf(`poll: {every: 100ms}, budget: {time: 36500d, requests: %d}`, stateBudget))
+	// No deadline may pass while the directory lies in the repository, and the lost shift's charge must leave some of the budget.
+	s.startWait(stateWait, fmt.Sprintf(`poll: {every: 1s}, budget: {time: 36500d, requests: %d}`, stateBudget))
 	s.startWatch(stateWatch, `once: true`)
 	s.await(inShift)
 	s.await(inWalk)
