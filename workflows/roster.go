@@ -48,7 +48,7 @@ func runRoster(ctx workflow.Context, in wire.RosterInput) error {
 	case !timeout.HasLastHeartbeatDetails(): // no run was ever listed
 		return nil
 	}
-	if err := timeout.LastHeartbeatDetails(&last); err != nil {
+	if last, err = shift.LastHeartbeat(timeout); err != nil {
 		return err
 	}
 	lostAt := last.At.Add(wire.LeaseTime)

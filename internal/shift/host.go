@@ -163,10 +163,7 @@ func (h *Host) keepRoster(ctx context.Context) (wire.RosterHeartbeat, error) {
 	}
 	go h.stopShiftsOfEndedRuns(r)
 	return r.keep(ctx, func(ctx context.Context, heartbeat wire.RosterHeartbeat) error {
-		return h.temporal.RecordActivityHeartbeatWithOptions(ctx, client.RecordActivityHeartbeatOptions{
-			TaskToken: info.TaskToken, Details: []any{heartbeat},
-			WorkflowID: r.id, WorkflowType: wire.RosterWorkflow, ActivityType: wire.HeartbeatActivity, TaskQueue: info.TaskQueue,
-		})
+		return sendHeartbeat(ctx, h.temporal, info, heartbeat)
 	}), nil
 }
 
