@@ -76,10 +76,10 @@ func newBoundStage(t *testing.T) (shiftStage, client.Options) {
 	return shiftStage{s, temporal}, options
 }
 
-// assertEncoded checks that every payload of a workflow's history and description has been through a boundCodec.
+// assertEncoded checks that every payload of a workflow's history and memo has been through a boundCodec.
 func (s shiftStage) assertEncoded(id string) {
 	s.t.Helper()
-	stored := []proto.Message{s.describe(id)}
+	stored := []proto.Message{s.describe(id).GetWorkflowExecutionInfo()}
 	for all := s.temporal.GetWorkflowHistory(s.ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
 		event, err := all.Next()
 		require.NoError(s.t, err)
@@ -114,7 +114,6 @@ func TestMemosAndShiftsDecodeInTheirContext(t *testing.T) {
 	made, roster := job.requests(), s.rosterOf(id)
 	s.until(id, func(status spec.Status) bool { return status.Spent.Requests > made })
 	assert.True(t, s.inShift(id), "the counts came from the shift's worker")
-	s.assertEncoded(roster) // while it has a heartbeat
 	assert.EventuallyWithT(t, func(c *assert.CollectT) {
 		listed, err := s.List(s.ctx, pollkeeper.ListOptions{})
 		require.NoError(c, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
@@ -61,9 +62,9 @@ func testCrash(afterwards string, budget, exit int) func(*testing.T) {
 
 // link is a worker's way to Temporal. While it is cut, calls and their answers hang, as on a network that drops packets.
 type link struct {
-	cut      atomic.Bool
-	mended   chan struct{}
-	reported atomic.Int64 // the results of activities that Temporal has refused
+	cut     atomic.Bool
+	mended  chan struct{}
+	refused atomic.Int64 // how many results of activities came too late
 }
 
 func (l *link) intercept(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
@@ -75,7 +76,7 @@ func (l *link) intercept(ctx context.Context, method string, request, reply any,
 		return err
 	}
 	if _, result := request.(*workflowservice.RespondActivityTaskCompletedRequest); result && err != nil {
-		l.reported.Add(1)
+		l.refused.Add(1)
 	}
 	return err
 }
@@ -100,12 +101,25 @@ func (c *countingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-func testCutOff(withCodec bool) func(*testing.T) {
+// codecUse says which of a host's converters have a codec.
+type codecUse int
+
+const (
+	noCodec      codecUse = iota
+	dataCodec             // the data converter
+	failureCodec          // the failure converter too
+)
+
+func testCutOff(codec codecUse) func(*testing.T) {
 	const gap, runs = 200 * time.Millisecond, 2
 	return func(t *testing.T) {
 		s, options := newShiftStage(t, shared.temporal), client.Options{HostPort: shared.address}
-		if withCodec {
+		if codec != noCodec {
 			s, options = newBoundStage(t)
+		}
+		if codec == failureCodec {
+			options.FailureConverter = temporal.NewDefaultFailureConverter(temporal.DefaultFailureConverterOptions{DataConverter: options.DataConverter})
+			s.temporal = dial(t, options)
 		}
 		network := &link{mended: make(chan struct{})}
 		options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(network.intercept)}
@@ -139,7 +153,7 @@ func testCutOff(withCodec bool) func(*testing.T) {
 		assert.Equal(t, stoppedAt, first.Load(), "the first worker had stopped before the second began")
 
 		close(network.mended)
-		s.eventually("the first worker's late results", func() bool { return network.reported.Load() >= runs })
+		s.eventually("the first worker's late results", func() bool { return network.refused.Load() >= runs })
 		for id, job := range jobs {
 			found, err := s.Pause(s.ctx, id)
 			require.NoError(t, err)
@@ -152,7 +166,7 @@ func testCutOff(withCodec bool) func(*testing.T) {
 			requireEnding(t, receipt, spec.BudgetExhausted, spec.ReasonRequests)
 			assert.False(t, receipt.Spent.Exact)
 			assertCovers(t, receipt.Spent, job.requests(), budget)
-			if withCodec {
+			if codec != noCodec {
 				s.assertEncoded(id)
 			} else {
 				s.replayRuns(id)

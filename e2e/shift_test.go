@@ -159,19 +159,20 @@ func assertExact(t *testing.T, spent spec.Spent, of *api) {
 func TestShifts(t *testing.T) {
 	t.Parallel()
 	tests := map[string]func(*testing.T){
-		"a graceful stop hands the tally back":       testGracefulStop,
-		"a crash is charged by time":                 testCrash("done", 2000, 0),
-		"a crash leaves the budget whole":            testCrash("running", 50, 4),
-		"a worker that is cut off":                   testCutOff(false),
-		"a worker with a codec that is cut off":      testCutOff(true),
-		"a terminated run stops polling":             testTerminated,
-		"max_shifts":                                 testFullWorker(1),
-		"max_shifts of -1":                           testFullWorker(-1),
-		"shifts hold no slot":                        testNoSlot,
-		"a walk of unchanged pages is quiet":         testQuietWalk,
-		"an update to once ends a quiet watch":       testUpdateToOnce,
-		"a roster ends with the last worker":         testRosterEnds(false),
-		"a roster ends while another worker goes on": testRosterEnds(true),
+		"a graceful stop hands the tally back":               testGracefulStop,
+		"a crash is charged by time":                         testCrash("done", 2000, 0),
+		"a crash leaves the budget whole":                    testCrash("running", 50, 4),
+		"a worker that is cut off":                           testCutOff(noCodec),
+		"a worker with a codec that is cut off":              testCutOff(dataCodec),
+		"a worker with a codec for failures that is cut off": testCutOff(failureCodec),
+		"a terminated run stops polling":                     testTerminated,
+		"max_shifts":                                         testFullWorker(1),
+		"max_shifts of -1":                                   testFullWorker(-1),
+		"shifts hold no slot":                                testNoSlot,
+		"a walk of unchanged pages is quiet":                 testQuietWalk,
+		"an update to once ends a quiet watch":               testUpdateToOnce,
+		"a roster ends with the last worker":                 testRosterEnds(false),
+		"a roster ends while another worker goes on":         testRosterEnds(true),
 	}
 	for _, kind := range []spec.Kind{spec.KindWait, spec.KindWatch} {
 		for _, audit := range []bool{false, true} {
