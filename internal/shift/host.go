@@ -25,6 +25,8 @@ const (
 	recordTimeout = 5 * time.Second
 	// startTimeout is how long a roster's workflow may take to start its heartbeat.
 	startTimeout = time.Minute
+	// retryAfter is how long a worker goes without shifts once a roster has failed to start.
+	retryAfter = time.Minute
 	// stopTimeout is how long a stopping worker waits for its shifts to report.
 	stopTimeout = 6 * time.Second
 	// maxReports bounds the results on their way to Temporal, so that many shifts that end at once do not starve the heartbeat.
@@ -50,6 +52,7 @@ type Host struct {
 	ownQueue    string
 	roster      *roster
 	rosters     int
+	retryAt     time.Time // no roster is started before this, because the last one did not start
 	stopped     bool
 	stopOnce    sync.Once
 }
@@ -64,9 +67,11 @@ func (h *Host) Reserve(ctx context.Context, in wire.ReserveInput) (wire.ReserveR
 	if err != nil || place == nil {
 		return wire.ReserveResult{}, err
 	}
+	// A run's next poll does not wait for a new roster. But one that is slow to start is queued behind
+	// runs that poll by timer, and gets its turn only if they are held back.
 	patience := recordTimeout
-	if !isClosed(r.started) { // the run's next poll must not wait for a roster to start
-		patience = min(patience, in.Due.Sub(r.lease.now()))
+	if now := r.lease.now(); !isClosed(r.started) && now.Sub(r.createdAt) < recordTimeout {
+		patience = min(patience, in.Due.Sub(now))
 	}
 	select {
 	case <-recorded:
@@ -75,7 +80,7 @@ func (h *Host) Reserve(ctx context.Context, in wire.ReserveInput) (wire.ReserveR
 	case <-r.open.Done():
 	case <-ctx.Done():
 	}
-	return wire.ReserveResult{Soon: r.lease.now().Sub(r.createdAt) < recordTimeout}, nil
+	return wire.ReserveResult{Soon: r.open.Err() == nil}, nil
 }
 
 // enrol lists a run on the roster, and starts one if there is none that is open.
@@ -93,6 +98,9 @@ func (h *Host) enrol(ctx context.Context, info activity.Info) (*roster, *wire.Pl
 		}
 	}
 	starts := h.roster == nil || h.roster.open.Err() != nil
+	if starts && time.Now().Before(h.retryAt) {
+		return nil, nil, nil, nil
+	}
 	if starts {
 		h.rosters++
 		h.roster = newRoster(fmt.Sprintf("%s-%d", h.ownQueue, h.rosters), h.ownQueue, info.StartedTime)
@@ -132,15 +140,23 @@ func (h *Host) startWorkflow(r *roster) {
 	defer cancel()
 	_, err := h.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: r.id, TaskQueue: h.sharedQueue, StaticSummary: "the heartbeat of one worker's shifts",
+		EnableEagerStart: true, // on a busy worker its first task would otherwise wait behind every new run's
 	}, wire.RosterWorkflow, wire.RosterInput{Queue: h.ownQueue})
-	if err != nil && ctx.Err() == nil {
+	if err == nil {
+		select {
+		case <-r.started:
+			return
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r.open.Err() == nil {
 		h.logger.Warn("quiet polls are written to history for now, as the roster did not start", "error", err)
 	}
-	select {
-	case <-r.started:
-	case <-ctx.Done():
-		r.close()
-	}
+	h.retryAt = time.Now().Add(retryAfter)
+	r.close()
 }
 
 // rosterNamed returns the current roster if it has that ID, or nil.

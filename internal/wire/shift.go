@@ -30,7 +30,7 @@ type ReserveInput struct {
 // ReserveResult is the result of the Reserve activity.
 type ReserveResult struct {
 	Place *Place `json:"place,omitempty"`
-	// Soon says that there is no place only because the worker's roster is still starting.
+	// Soon says that there is no place only because Temporal has yet to record it.
 	Soon bool `json:"soon,omitempty"`
 }
 
