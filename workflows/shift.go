@@ -40,7 +40,7 @@ func (l *loop) allowance(ctx workflow.Context, due time.Time) (allowance meter.A
 	case pages == 0, now(ctx).Before(l.shifts.declinedUntil):
 	case workflow.GetInfo(ctx).GetCurrentHistoryLength() == 0: // the SDK's test environment, which has no server to keep a roster
 	case l.release.current:
-		allowance, worthwhile = l.state.Meter.ShiftAllowance(e, pages, times.Latest(due, now(ctx)))
+		allowance, worthwhile = l.state.Meter.ShiftAllowance(e, pages, times.Latest(due, now(ctx)), l.poller.LongestShift())
 	default:
 		allowance, worthwhile = l.state.Meter.ShiftAllowanceAsRelease1(e, pages, now(ctx))
 	}
@@ -96,6 +96,9 @@ func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
 	case err != nil:
 		l.chargeLostShift(ctx, allowance, allowance.Until, causeOf(err))
 		l.shifts.quietPages = 0
+	case result.Failure != "":
+		l.chargeLostShift(ctx, allowance, result.LostAt, result.Failure)
+		l.shifts.quietPages = 0
 	case !result.LostAt.IsZero():
 		l.chargeLostShift(ctx, allowance, result.LostAt, "its heartbeat stopped")
 	case result.Declined:
@@ -145,7 +148,9 @@ func recall(ctx workflow.Context, shift workflow.ActivityOptions, ended workflow
 	workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary: "end the quiet polls", TaskQueue: shift.TaskQueue, StartToCloseTimeout: wire.HeartbeatTimeout, ScheduleToCloseTimeout: recallTimeout,
 	}), wire.RecallActivity, shift.ActivityID)
-	awaitUntil(ctx, now(ctx).Add(recallTimeout), "the end of the quiet polls", ended.IsReady)
+	for range 3 { // an outage of any length uses up only one timer, and leaves the roster time to answer
+		awaitUntil(ctx, now(ctx).Add(recallTimeout/3), "the end of the quiet polls", ended.IsReady)
+	}
 	return ended.IsReady()
 }
 

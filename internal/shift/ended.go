@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -17,18 +18,20 @@ const (
 	listLag = time.Minute
 )
 
-// stopShiftsOfEndedRuns looks for runs that were terminated or reset, until the roster closes. Temporal tells no
-// activity of that. One list for the whole worker costs far less than a heartbeat from each shift.
-func (h *Host) stopShiftsOfEndedRuns(r *roster) {
+// tend looks for shifts that never arrived, and for runs that were terminated or reset, until the roster ends.
+// Temporal tells no activity of that. One list for the whole worker costs far less than a heartbeat from each shift.
+func (h *Host) tend(r *roster) {
 	since, warned := r.lease.now(), false
 	for ticks := time.Tick(listEvery); ; {
 		select {
 		case <-ticks:
-		case <-r.open.Done():
+		case <-r.finished:
+			h.declineUndelivered(r, callTimeout)
 			return
 		}
+		h.declineUndelivered(r, callTimeout)
 		began := r.lease.now()
-		if err := h.listEnded(r, since.Add(-listLag)); err == nil {
+		if err := h.listEnded(r, times.Earliest(since, time.Now()).Add(-listLag)); err == nil {
 			since = began
 		} else if !warned && r.open.Err() == nil {
 			warned = true

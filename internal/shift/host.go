@@ -24,7 +24,7 @@ const (
 	// recordTimeout is how long a run waits for the heartbeat that lists it.
 	recordTimeout = 5 * time.Second
 	// startTimeout is how long a roster's workflow may take to start its heartbeat.
-	startTimeout = time.Minute
+	startTimeout = 3 * time.Minute
 	// retryAfter is how long a worker goes without shifts once a roster has failed to start.
 	retryAfter = time.Minute
 	// stopTimeout is how long a stopping worker waits for its shifts to report.
@@ -48,6 +48,7 @@ type Host struct {
 	temporal    client.Client
 	logger      log.Logger
 	worker      worker.Worker
+	namespace   string
 	sharedQueue string
 	ownQueue    string
 	roster      *roster
@@ -97,6 +98,9 @@ func (h *Host) enrol(ctx context.Context, info activity.Info) (*roster, *wire.Pl
 			return nil, nil, nil, err
 		}
 	}
+	if h.roster != nil {
+		h.roster.follow(info.StartedTime)
+	}
 	starts := h.roster == nil || h.roster.open.Err() != nil
 	if starts && time.Now().Before(h.retryAt) {
 		return nil, nil, nil, nil
@@ -105,7 +109,6 @@ func (h *Host) enrol(ctx context.Context, info activity.Info) (*roster, *wire.Pl
 		h.rosters++
 		h.roster = newRoster(fmt.Sprintf("%s-%d", h.ownQueue, h.rosters), h.ownQueue, info.StartedTime)
 	}
-	h.roster.lease.catchUp(info.StartedTime)
 	place, recorded := h.roster.reserve(info.WorkflowExecution.ID)
 	if starts {
 		go h.startWorkflow(h.roster)
@@ -116,7 +119,7 @@ func (h *Host) enrol(ctx context.Context, info activity.Info) (*roster, *wire.Pl
 // serve starts the worker for the host's own task queue. It shares the client, and so the converter, of the worker that ran ctx's activity.
 func (h *Host) serve(ctx context.Context, info activity.Info) error {
 	h.temporal, h.logger, h.reports = activity.GetClient(ctx), activity.GetLogger(ctx), make(chan struct{}, maxReports)
-	h.sharedQueue, h.ownQueue = info.TaskQueue, wire.RosterPrefix+strings.ToLower(rand.Text()[:16])
+	h.namespace, h.sharedQueue, h.ownQueue = info.Namespace, info.TaskQueue, wire.RosterPrefix+strings.ToLower(rand.Text()[:16])
 	w := worker.New(h.temporal, h.ownQueue, worker.Options{WorkerStopTimeout: time.Second})
 	w.RegisterActivityWithOptions(h.keepRoster, activity.RegisterOptions{Name: wire.HeartbeatActivity})
 	w.RegisterActivityWithOptions(h.begin, activity.RegisterOptions{Name: wire.ShiftActivity})
@@ -177,7 +180,7 @@ func (h *Host) keepRoster(ctx context.Context) (wire.RosterHeartbeat, error) {
 	if r == nil {
 		return wire.RosterHeartbeat{}, nil
 	}
-	go h.stopShiftsOfEndedRuns(r)
+	go h.tend(r)
 	return r.keep(ctx, func(ctx context.Context, heartbeat wire.RosterHeartbeat) error {
 		return sendHeartbeat(ctx, h.temporal, info, heartbeat)
 	}), nil
@@ -190,7 +193,8 @@ func (h *Host) begin(ctx context.Context, in wire.ShiftInput) (wire.ShiftResult,
 	if r == nil {
 		return wire.ShiftResult{Declined: true}, nil
 	}
-	s := &shift{name: info.ActivityID, run: info.WorkflowExecution, temporal: h.temporal, lease: r.lease, activity: client.CompleteActivityOptions{
+	r.follow(info.StartedTime)
+	s := &shift{shiftID: shiftID{info.WorkflowExecution, info.ActivityID}, temporal: h.temporal, lease: r.lease, activity: client.CompleteActivityOptions{
 		TaskToken: info.TaskToken, WorkflowID: info.WorkflowExecution.ID, WorkflowType: info.WorkflowType.Name,
 		ActivityType: info.ActivityType.Name, TaskQueue: info.TaskQueue,
 	}}
@@ -200,7 +204,6 @@ func (h *Host) begin(ctx context.Context, in wire.ShiftInput) (wire.ShiftResult,
 		h.running.Add(-1)
 		return wire.ShiftResult{Declined: true}, nil
 	}
-	r.lease.catchUp(info.StartedTime)
 	go h.work(context.WithoutCancel(ctx), r, s, in)
 	return wire.ShiftResult{}, activity.ErrResultPending
 }
@@ -210,23 +213,29 @@ func (h *Host) work(ctx context.Context, r *roster, s *shift, in wire.ShiftInput
 	defer s.stop()
 	try, end := h.Begin(ctx, h.sharedQueue, in.URL())
 	s.try = try
-	result, failure := s.poll(ctx, in)
+	result := s.poll(ctx, in)
 	end()
 	h.running.Add(-1)
 
 	h.reports <- struct{}{}
 	defer func() { <-h.reports }()
 	result.Place, _ = r.reserve(s.run.ID)
-	if err := s.complete(ctx, result, failure, r.finished); err != nil {
+	if err := s.complete(ctx, result, r.finished); err != nil {
 		activity.GetLogger(ctx).Warn("the shift's result did not reach Temporal", "error", err)
 	}
 }
 
+// recall is the activity that ends a shift. It answers for one that has not reached this worker, and may never.
 func (h *Host) recall(ctx context.Context, name string) error {
-	if r := h.rosterNamed(wire.RosterOf(name)); r != nil {
-		r.recall(activity.GetInfo(ctx).WorkflowExecution.ID, name)
+	info := activity.GetInfo(ctx)
+	if r := h.rosterNamed(wire.RosterOf(name)); r == nil || !r.recall(shiftID{info.WorkflowExecution, name}) {
+		return nil
 	}
-	return nil
+	err := h.temporal.CompleteActivityByID(ctx, info.Namespace, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, name, nil, temporal.NewCanceledError())
+	if isOver(err) {
+		return nil
+	}
+	return err
 }
 
 // serveCounts is a workflow that only this worker runs, so that a query can reach the worker's memory. It ends with its roster.
@@ -253,11 +262,12 @@ func (h *Host) Stop() {
 		if w == nil {
 			return
 		}
-		defer w.Stop()
 		drained := r.drain(stopTimeout)
 		if close(r.abandon); drained {
 			h.endWorkflow(r)
 		}
+		w.Stop()
+		h.declineUndelivered(r, 500*time.Millisecond)
 	})
 }
 

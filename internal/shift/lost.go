@@ -18,26 +18,31 @@ func EndLost(ctx context.Context, roster string, runs []string, lostAt time.Time
 	calls.SetLimit(maxReports)
 	for _, id := range runs {
 		calls.Go(func() error {
-			if err := endLost(ctx, temporal, namespace, roster, id, lostAt); !isOver(err) {
-				return err
+			pending, err := pendingShift(ctx, temporal, namespace, roster, id)
+			if pending != nil {
+				pending.Result = wire.ShiftResult{LostAt: lostAt}
+				err = temporal.CompleteActivityByIDWithOptions(ctx, *pending)
 			}
-			return nil
+			if isOver(err) {
+				return nil
+			}
+			return err
 		})
 	}
 	return calls.Wait()
 }
 
-func endLost(ctx context.Context, temporal client.Client, namespace, roster, id string, lostAt time.Time) error {
+// pendingShift returns how to complete the shift that a run has on a roster, or nil if it has none there.
+func pendingShift(ctx context.Context, temporal client.Client, namespace, roster, id string) (*client.CompleteActivityByIDOptions, error) {
 	described, err := temporal.DescribeWorkflowExecution(ctx, id, "")
 	info := described.GetWorkflowExecutionInfo()
 	for _, pending := range described.GetPendingActivities() {
 		if wire.RosterOf(pending.GetActivityId()) == roster {
-			err = temporal.CompleteActivityByIDWithOptions(ctx, client.CompleteActivityByIDOptions{
+			return &client.CompleteActivityByIDOptions{
 				Namespace: namespace, WorkflowID: id, RunID: info.GetExecution().GetRunId(), ActivityID: pending.GetActivityId(),
 				WorkflowType: info.GetType().GetName(), ActivityType: wire.ShiftActivity, TaskQueue: pending.GetActivityOptions().GetTaskQueue().GetName(),
-				Result: wire.ShiftResult{LostAt: lostAt},
-			})
+			}, nil
 		}
 	}
-	return err
+	return nil, err
 }

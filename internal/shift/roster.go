@@ -23,6 +23,8 @@ const (
 	minHeartbeatGap, heartbeatGapPerRun = 20 * time.Millisecond, 50 * time.Microsecond
 	// maxListBytes bounds the runs' IDs, so that a heartbeat fits a payload even if they do not compress.
 	maxListBytes = 1 << 20
+	// maxClockLead is far longer than a task takes to reach a worker.
+	maxClockLead = time.Minute
 	// A run stays listed for this long past the end of its place, in case a shift for it is on its way.
 	placeMargin = wire.ShiftStartTimeout + 15*time.Second
 )
@@ -43,7 +45,8 @@ type roster struct {
 	mu        sync.Mutex
 	runs      map[string]*place // by workflow ID
 	listBytes int
-	list      []byte // packed; nil after a change
+	list      []byte   // packed; nil after a change
+	lapsed    []string // the runs that were given a place, and whose shift never came
 	shifts    sync.WaitGroup
 }
 
@@ -52,7 +55,8 @@ type place struct {
 	keepUntil time.Time
 	recorded  chan struct{} // closed once Temporal has a heartbeat that lists the run
 	shifts    []*shift      // more than one only while that of a terminated run is still stopping
-	recalled  string        // the name of a shift that was recalled before it began
+	recalled  shiftID       // may not have begun yet
+	unused    bool          // no shift has begun since the place was last given
 }
 
 func newRoster(id, queue string, now time.Time) *roster {
@@ -79,7 +83,7 @@ func (r *roster) reserve(id string) (*wire.Place, <-chan struct{}) {
 		r.wake()
 	}
 	until := r.lease.now().Add(wire.PlaceTime)
-	p.keepUntil = until.Add(placeMargin)
+	p.keepUntil, p.unused = until.Add(placeMargin), true
 	return &wire.Place{Roster: r.id, Queue: r.queue, Until: until}, p.recorded
 }
 
@@ -99,7 +103,7 @@ func (r *roster) admit(s *shift) bool {
 	if p == nil || r.open.Err() != nil {
 		return false
 	}
-	if p.shifts = append(p.shifts, s); p.recalled == s.name {
+	if p.shifts, p.unused = append(p.shifts, s), false; p.recalled == s.shiftID {
 		s.stop()
 	}
 	r.shifts.Add(1)
@@ -117,17 +121,29 @@ func (r *roster) release(s *shift) {
 	}
 }
 
-// recall stops the named shift of a run, also if it has yet to begin.
-func (r *roster) recall(id, name string) {
+// recall stops a shift, also if it has yet to begin. It reports true if that is so, and the shift will therefore spend nothing.
+func (r *roster) recall(id shiftID) (notBegun bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if p := r.runs[id]; p != nil {
-		p.recalled = name
-		for _, s := range p.shifts {
-			if s.name == name {
-				s.stop()
-			}
+	p := r.runs[id.run.ID]
+	if p == nil {
+		return false
+	}
+	p.recalled = id
+	for _, s := range p.shifts {
+		if s.shiftID == id {
+			s.stop()
+			return false
 		}
+	}
+	return r.open.Err() == nil // on a closed roster it may have ended without being able to report
+}
+
+// follow sets the lease's clock by the time at which Temporal started an activity. That clock never goes back, so if
+// it has leapt ahead the roster closes, and the next starts with a true one.
+func (r *roster) follow(server time.Time) {
+	if r.lease.catchUp(server); r.lease.now().Sub(server) > maxClockLead {
+		r.close()
 	}
 }
 
@@ -153,7 +169,9 @@ func (r *roster) snapshot() (heartbeat wire.RosterHeartbeat, unrecorded []*place
 	for id, p := range r.runs {
 		if len(p.shifts) == 0 && (now.After(p.keepUntil) || r.open.Err() != nil) {
 			delete(r.runs, id)
-			r.listBytes, r.list = r.listBytes-len(id), nil
+			if r.listBytes, r.list = r.listBytes-len(id), nil; p.unused {
+				r.lapsed = append(r.lapsed, id)
+			}
 		} else if !isClosed(p.recorded) {
 			unrecorded = append(unrecorded, p)
 		}

@@ -73,7 +73,7 @@ func withRoster(t *testing.T, test func(*testing.T, *roster, *server, *shift)) {
 }
 
 func newTestShift(r *roster, id, name string) *shift {
-	s := &shift{name: name, run: workflow.Execution{ID: id}, lease: r.lease}
+	s := &shift{shiftID: shiftID{workflow.Execution{ID: id}, name}, lease: r.lease}
 	s.waiting, s.stop = context.WithCancel(r.open)
 	return s
 }
@@ -124,6 +124,8 @@ func TestUnusedPlacesLapseAndAnIdleRosterEnds(t *testing.T) {
 		r.reserve("b")
 		time.Sleep(time.Hour)
 		assert.Equal(t, []string{"a"}, listed(t, s.last()))
+		assert.Equal(t, []string{"b"}, r.takeLapsed())
+		assert.Empty(t, r.takeLapsed())
 		assert.False(t, r.admit(newTestShift(r, "b", "1@roster")))
 		r.release(running)
 		assert.Empty(t, listed(t, <-s.final))
@@ -134,12 +136,16 @@ func TestUnusedPlacesLapseAndAnIdleRosterEnds(t *testing.T) {
 
 func TestARecallStopsOnlyTheShiftThatItNames(t *testing.T) {
 	withRoster(t, func(t *testing.T, r *roster, _ *server, running *shift) {
-		r.recall("a", "2@roster")
-		require.NoError(t, running.waiting.Err())
 		overtaken := newTestShift(r, "a", "2@roster")
+		assert.True(t, r.recall(overtaken.shiftID))
+		require.NoError(t, running.waiting.Err())
 		require.True(t, r.admit(overtaken))
 		require.Error(t, overtaken.waiting.Err(), "a recall may arrive before its shift")
-		r.recall("a", "1@roster")
+		ofNextRun := newTestShift(r, "a", "2@roster")
+		ofNextRun.run.RunID = "next"
+		require.True(t, r.admit(ofNextRun))
+		require.NoError(t, ofNextRun.waiting.Err())
+		assert.False(t, r.recall(running.shiftID))
 		assert.Error(t, running.waiting.Err())
 	})
 }
@@ -161,4 +167,13 @@ func TestARosterTakesNoMoreThanAHeartbeatHolds(t *testing.T) {
 	second, _ := r.reserve("b")
 	assert.NotNil(t, first)
 	assert.Nil(t, second)
+}
+
+func TestARosterWhoseClockHasLeaptAheadCloses(t *testing.T) {
+	r := newRoster("roster", "queue", serverTime)
+	r.follow(serverTime.Add(time.Hour))
+	require.NoError(t, r.open.Err())
+	require.False(t, r.lease.now().Before(serverTime.Add(time.Hour)))
+	r.follow(serverTime)
+	assert.Error(t, r.open.Err())
 }

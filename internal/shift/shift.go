@@ -13,6 +13,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -26,10 +27,15 @@ const (
 	callTimeout = 10 * time.Second
 )
 
+// shiftID names a shift. Each run of a workflow numbers its shifts afresh.
+type shiftID struct {
+	run  workflow.Execution
+	name string
+}
+
 // shift is one Shift activity, which has returned its slot and goes on in a goroutine.
 type shift struct {
-	name     string
-	run      workflow.Execution
+	shiftID
 	activity client.CompleteActivityOptions
 	temporal client.Client
 	lease    *lease
@@ -67,31 +73,36 @@ func (s *shift) isWanted() bool {
 }
 
 // poll runs the shift's loop. Ctx gives requests its values.
-func (s *shift) poll(ctx context.Context, in wire.ShiftInput) (result wire.ShiftResult, err error) {
+func (s *shift) poll(ctx context.Context, in wire.ShiftInput) (result wire.ShiftResult) {
 	defer func() {
 		if cause := recover(); cause != nil { // in an activity the SDK would keep this from ending the host's process
-			err = fmt.Errorf("the shift panicked: %v", cause)
+			result = s.failed(cause)
 		}
 	}()
 	var abort context.CancelFunc
 	s.requests, abort = context.WithCancel(ctx)
 	defer abort()
 	defer context.AfterFunc(s.waiting, func() { time.AfterFunc(recallGrace, abort) })()
-	return Poll(in, s), nil
+	return Poll(in, s)
+}
+
+// failed returns the result of a shift that has stopped, but cannot say what it spent.
+func (s *shift) failed(cause any) wire.ShiftResult {
+	return wire.ShiftResult{LostAt: s.Now(), Failure: text.Clip(fmt.Sprint(cause), 300)}
 }
 
 // complete gives Temporal the shift's result, and tries again until that is taken or cannot be.
-func (s *shift) complete(ctx context.Context, result wire.ShiftResult, failure error, giveUp <-chan struct{}) error {
+func (s *shift) complete(ctx context.Context, result wire.ShiftResult, giveUp <-chan struct{}) error {
 	options := s.activity
-	options.Result, options.Err = result, failure
 	for {
+		options.Result = result
 		calling, cancel := context.WithTimeout(ctx, callTimeout)
 		err := s.temporal.CompleteActivityWithOptions(calling, options)
 		if cancel(); err == nil || isOver(err) {
 			return nil
 		}
-		if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused && options.Err == nil {
-			options.Result, options.Err = nil, err // as when it is too large: the run must still hear that the shift is over
+		if _, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused {
+			result = s.failed(err) // as when it is too large: the run must still hear that the shift is over
 		}
 		select {
 		case <-time.After(time.Second):

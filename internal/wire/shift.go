@@ -14,8 +14,8 @@ const (
 	// LeaseTime is the timeout of a roster's heartbeat. A worker makes no request for its shifts once the last
 	// heartbeat that Temporal acknowledged is this old.
 	LeaseTime = 12 * time.Second
-	// PlaceTime is how long a run may use a place that it was given.
-	PlaceTime = 2 * time.Minute
+	// PlaceTime is how long a run may use a place that it was given. On a busy worker its next task can wait for minutes.
+	PlaceTime = 5 * time.Minute
 	// ShiftStartTimeout is how long a worker may take to pick up a shift or a recall from its own task queue.
 	ShiftStartTimeout = 15 * time.Second
 	// RosterPrefix begins the ID of each roster, and the name of each worker's own task queue.
@@ -69,9 +69,10 @@ type ShiftResult struct {
 	// Place lets the next shift follow at once. It is nil if the worker is stopping.
 	Place *Place `json:"place,omitempty"`
 
-	// With one of these, nothing else is set.
+	// With Declined or LostAt, there is no state, meter or reply.
 	Declined bool      `json:"declined,omitempty"` // the worker is full
 	LostAt   time.Time `json:"lost_at,omitzero"`   // the worker is lost, and its lease ran out at this time
+	Failure  string    `json:"failure,omitempty"`  // goes with LostAt if the worker is well, but the shift broke down then
 }
 
 // RosterInput is the input of a roster's workflow.

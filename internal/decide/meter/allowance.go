@@ -36,7 +36,8 @@ type Allowance struct {
 }
 
 // ShiftAllowance returns the allowance for a shift whose polls have so many pages and whose first is due then, if one is worth starting.
-func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time) (Allowance, bool) {
+// Unless longest is 0, it lasts no longer than that.
+func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time, longest time.Duration) (Allowance, bool) {
 	if e.Poll.Audit || m.InPoll || m.Gap > MaxShiftGap {
 		return Allowance{}, false
 	}
@@ -45,6 +46,9 @@ func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time) (Allo
 		Polls: m.pollsLeft(e), Requests: m.RequestsLeft(e), Pages: pages,
 		Until: times.Earliest(due.Add(m.jitter(ShiftLength(m.Gap), 1.0/3, -1)), m.Deadline(e)),
 		From:  due, Gap: shortest(m.Gap), Growth: e.Poll.Growth, MaxGap: shortest(e.Poll.Max.Std()),
+	}
+	if longest > 0 {
+		a.Until = times.Earliest(a.Until, due.Add(longest))
 	}
 	if m.Gap == e.Poll.Every.Std() { // a job that keeps making progress keeps the gap from growing
 		a.Growth = 1

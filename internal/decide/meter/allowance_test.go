@@ -41,7 +41,7 @@ func TestShiftAllowance(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := endpoint(t, tc.fields)
 			tc.spend.StartedAt, tc.spend.Gap = start, cmp.Or(tc.spend.Gap, time.Second)
-			allowance, worthwhile := tc.spend.ShiftAllowance(e, tc.pages, start)
+			allowance, worthwhile := tc.spend.ShiftAllowance(e, tc.pages, start, 0)
 			require.Equal(t, tc.polls > 0, worthwhile)
 			if worthwhile {
 				assert.Equal(t, [2]int{tc.polls, tc.requests}, [2]int{allowance.Polls, allowance.Requests})
@@ -54,11 +54,14 @@ func TestShiftAllowance(t *testing.T) {
 func TestShiftsThatStartTogetherEndApart(t *testing.T) {
 	e, ends := endpoint(t, "poll: {every: 1m, max: 1m}\nbudget: {time: 48h}"), map[time.Time]bool{}
 	for seed := range uint64(20) {
-		allowance, _ := (&meter.Meter{Seed: seed, StartedAt: start, Gap: time.Minute}).ShiftAllowance(e, 1, start)
+		allowance, _ := (&meter.Meter{Seed: seed, StartedAt: start, Gap: time.Minute}).ShiftAllowance(e, 1, start, 0)
 		assert.WithinRange(t, allowance.Until, start.Add(8*time.Hour), start.Add(16*time.Hour))
 		ends[allowance.Until] = true
 	}
 	assert.Len(t, ends, 20)
+
+	limited, _ := (&meter.Meter{StartedAt: start, Gap: time.Minute}).ShiftAllowance(e, 1, start, time.Hour)
+	assert.Equal(t, start.Add(time.Hour), limited.Until)
 }
 
 func TestALostShiftIsChargedWhatItCouldHaveSpent(t *testing.T) {
@@ -70,7 +73,7 @@ func TestALostShiftIsChargedWhatItCouldHaveSpent(t *testing.T) {
 		50 * time.Second: {Polls: 26, Requests: 45, Cost: 4.5},
 	} {
 		began := meter.Meter{StartedAt: start, Gap: 2 * time.Second}
-		allowance, _ := began.ShiftAllowance(e, 2, start)
+		allowance, _ := began.ShiftAllowance(e, 2, start, 0)
 		spend, at := began, start.Add(stopped)
 		spend.ChargeLostShift(e, allowance, at, start.Add(time.Hour))
 		assert.Equal(t, want, spend.Spent(start), stopped)

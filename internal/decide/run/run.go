@@ -38,6 +38,8 @@ type Poller interface {
 	// Snapshot returns what a shift needs to make the next polls. Restore takes the State that the shift ends with.
 	Snapshot() Snapshot
 	Restore(State)
+	// LongestShift says how long the workflow may go without hearing of quiet polls, or 0 for no limit.
+	LongestShift() time.Duration
 	// State returns a copy of the data that polls change. Later steps do not alter the copy.
 	State() State
 	// Observe returns what a status shows: the last observation, and a watch's totals.

@@ -111,6 +111,9 @@ func (w *Wait) Snapshot() Snapshot { return Snapshot{State: w.State(), Wait: &w.
 // Restore implements Poller.
 func (w *Wait) Restore(state State) { *w.machine = *state.Machine }
 
+// LongestShift implements Poller.
+func (*Wait) LongestShift() time.Duration { return 0 }
+
 // State implements Poller.
 func (w *Wait) State() State { return State{Machine: new(*w.machine)} }
 

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
@@ -9,6 +11,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
+
+// staleFor is how old the time of the last poll may be, where it decides whether a pushed item is sent.
+const staleFor = 8 * time.Minute
 
 // Watch is the Poller of a watch.
 type Watch struct {
@@ -94,6 +99,15 @@ func (w *Watch) Restore(state State) {
 	if state.Request != nil {
 		w.next = *state.Request
 	}
+}
+
+// LongestShift implements Poller. Until a shift reports, the workflow takes its start for the time of the last poll.
+func (w *Watch) LongestShift() time.Duration {
+	longest := w.Spec.Since.MaxAge.Std() / 2                                      // or else a lost shift would look like a stretch that no poll has covered
+	if w.Spec.Created != "" && !slices.Contains(w.Spec.Changes, spec.ChangeNew) { // an edit that is pushed must not pass for a new item
+		return min(cmp.Or(longest, staleFor), staleFor)
+	}
+	return longest
 }
 
 // State implements Poller.
