@@ -99,7 +99,7 @@ func (h *harness) allowShifts() {
 	h.env.SetCurrentHistoryLength(1)
 	h.env.OnActivity(wire.ReserveActivity, mock.Anything, mock.Anything).Return(wire.ReserveResult{Place: place}, nil)
 	h.env.OnActivity(wire.ShiftActivity, mock.Anything, mock.Anything).Return(func(_ context.Context, in wire.ShiftInput) (wire.ShiftResult, error) {
-		result := shift.Poll(in, testWorker{fetch.New(fetch.Options{Transport: h}), time.Until(h.env.Now())})
+		result := *shift.Poll(&in, testWorker{fetch.New(fetch.Options{Transport: h}), time.Until(h.env.Now())})
 		result.Place = place
 		return result, nil
 	})

@@ -201,7 +201,7 @@ func (f *fleet) awaitSteady(ctx context.Context, want int, limit time.Duration) 
 			logged = time.Now()
 			log.Printf("%s: %d of %d are steady", f.loop, steady, f.size)
 		}
-		if err := rig.Sleep(ctx, time.Second); err != nil {
+		if err := rig.Sleep(ctx, max(time.Second, time.Duration(f.size)*3*time.Millisecond)); err != nil {
 			return false, err
 		}
 	}

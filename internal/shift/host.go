@@ -204,11 +204,11 @@ func (h *Host) begin(ctx context.Context, in wire.ShiftInput) (wire.ShiftResult,
 		h.running.Add(-1)
 		return wire.ShiftResult{Declined: true}, nil
 	}
-	go h.work(context.WithoutCancel(ctx), r, s, in)
+	go h.work(context.WithoutCancel(ctx), r, s, &in)
 	return wire.ShiftResult{}, activity.ErrResultPending
 }
 
-func (h *Host) work(ctx context.Context, r *roster, s *shift, in wire.ShiftInput) {
+func (h *Host) work(ctx context.Context, r *roster, s *shift, in *wire.ShiftInput) {
 	defer r.release(s)
 	defer s.stop()
 	try, end := h.Begin(ctx, h.sharedQueue, in.URL())

@@ -73,7 +73,7 @@ func (s *shift) isWanted() bool {
 }
 
 // poll runs the shift's loop. Ctx gives requests its values.
-func (s *shift) poll(ctx context.Context, in wire.ShiftInput) (result wire.ShiftResult) {
+func (s *shift) poll(ctx context.Context, in *wire.ShiftInput) (result *wire.ShiftResult) {
 	defer func() {
 		if cause := recover(); cause != nil { // in an activity the SDK would keep this from ending the host's process
 			result = s.failed(cause)
@@ -87,12 +87,12 @@ func (s *shift) poll(ctx context.Context, in wire.ShiftInput) (result wire.Shift
 }
 
 // failed returns the result of a shift that has stopped, but cannot say what it spent.
-func (s *shift) failed(cause any) wire.ShiftResult {
-	return wire.ShiftResult{LostAt: s.Now(), Failure: text.Clip(fmt.Sprint(cause), 300)}
+func (s *shift) failed(cause any) *wire.ShiftResult {
+	return &wire.ShiftResult{LostAt: s.Now(), Failure: text.Clip(fmt.Sprint(cause), 300)}
 }
 
 // complete gives Temporal the shift's result, and tries again until that is taken or cannot be.
-func (s *shift) complete(ctx context.Context, result wire.ShiftResult, giveUp <-chan struct{}) error {
+func (s *shift) complete(ctx context.Context, result *wire.ShiftResult, giveUp <-chan struct{}) error {
 	options := s.activity
 	for {
 		options.Result = result

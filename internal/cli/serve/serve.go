@@ -30,7 +30,7 @@ const (
 	// workerGCPercent is low because Go counts goroutine stacks when it sizes the heap, and idle shifts have many.
 	workerGCPercent = 40
 	// cachedRuns bounds the workflows that are kept in memory, at about 100 KB each. One that is in a shift is seldom needed.
-	cachedRuns = 1500
+	cachedRuns = 1000
 	// stopGrace lets requests in flight end, which keeps their runs' counts exact.
 	stopGrace = 8 * time.Second
 )
