@@ -28,7 +28,7 @@ func (r *rig) report(runs []judge.Run, s size) error {
 		for _, v := range own {
 			byScript[fmt.Sprintf("%s: %s", run.Script, v.Rule)]++
 		}
-		violations, latest = append(violations, own...), max(latest, run.PastDeadline(s.transit))
+		violations, latest = append(violations, own...), max(latest, run.Lateness(s.transit))
 	}
 	minimums := s.minimums()
 	violations = append(violations, r.counts.Shortfalls(minimums)...)

@@ -107,13 +107,19 @@ func (c *checker) checkBudget(name string, spent, budget float64) {
 }
 
 func (c *checker) checkDeadline(transit time.Duration) {
-	if late := c.PastDeadline(transit); late > transit {
+	if late := c.Lateness(transit); late > transit {
 		c.breaks(Overspent, "a request came %s after the deadline", late)
 	}
 }
 
-// PastDeadline returns how long after the deadline the run's last request came, or 0. It leaves out those that a freeze held.
-func (r Run) PastDeadline(transit time.Duration) (late time.Duration) {
+// PastDeadline returns how long after the deadline the run's last request came, or 0.
+func (r Run) PastDeadline() time.Duration {
+	r.Freezes = nil
+	return r.Lateness(0)
+}
+
+// Lateness is like PastDeadline, but leaves out the requests that a freeze held.
+func (r Run) Lateness(transit time.Duration) (late time.Duration) {
 	deadline, ok := r.deadline()
 	held := r.HeldByFreezes(transit)
 	for n, request := range r.Requests {

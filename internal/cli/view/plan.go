@@ -135,7 +135,7 @@ func (e *explanation) spend(load plan.Load) {
 }
 
 func (e *explanation) loadNotes(load plan.Load) {
-	e.row("", "A poll is 2 actions (a timer and an activity), and a retry 1. A shift, which makes many quiet polls, is 1.")
+	e.row("", "A poll is 2 actions (a timer and an activity), and a retry 1. A shift, which makes many quiet polls, is 2.")
 	e.row("", "A worker that has shifts adds about 720 heartbeats an hour, however many runs share them.")
 	e.row("", "Each query is billed as one more action. A run that nobody follows, as with --detach, makes none.")
 	e.rowIf("", clause(load.Paged, "These are for one page a poll: pages multiply the requests, and the actions outside shifts; a wait reads several pages twice before it succeeds."))
