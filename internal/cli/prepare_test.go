@@ -19,7 +19,7 @@ import (
 
 func TestPlanSays(t *testing.T) {
 	for fields, want := range map[string]string{
-		"kind: watch, budget: {polls: 10}":                   "about 28 queries a run",
+		"kind: watch, budget: {polls: 10}":                   "about 40 queries a run",
 		"kind: watch":                                        "only fails the poll for 15m",
 		"kind: watch, items: .a, order: newest_first":        "without updated edits deep in the list are unseen",
 		"kind: watch, items: .a":                             "set page.by_position",

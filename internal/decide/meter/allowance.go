@@ -43,7 +43,7 @@ func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time, longe
 	}
 	shortest := func(gap time.Duration) time.Duration { return time.Duration(float64(gap) * (1 - *e.Poll.Jitter)) }
 	a := Allowance{
-		Polls: m.pollsLeft(e), Requests: m.RequestsLeft(e), Pages: pages,
+		Polls: m.pollsLeft(e) / 2, Requests: m.RequestsLeft(e) / 2, Pages: pages, // so that a crash never uses up a budget
 		Until: times.Earliest(due.Add(m.jitter(ShiftLength(m.Gap), 1.0/3, -1)), m.Deadline(e)),
 		From:  due, Gap: shortest(m.Gap), Growth: e.Poll.Growth, MaxGap: shortest(e.Poll.Max.Std()),
 	}
@@ -53,7 +53,7 @@ func (m *Meter) ShiftAllowance(e *spec.Endpoint, pages int, due time.Time, longe
 	if m.Gap == e.Poll.Every.Std() { // a job that keeps making progress keeps the gap from growing
 		a.Growth = 1
 	}
-	a.Polls = min(a.Polls, 2*shiftGaps)
+	a.Polls = min(a.Polls, a.Requests, 2*shiftGaps)
 	a.Polls, a.Requests = a.by(a.Until)
 	return a, min(a.Polls, a.Requests/pages) >= MinShiftPolls
 }

@@ -21,17 +21,17 @@ func TestShiftAllowance(t *testing.T) {
 		pages           int
 		polls, requests int // 0 if no shift is worth starting
 	}{
-		"the polls left":             {steady + "budget: {polls: 31}", meter.Meter{Polls: 10}, 1, 21, 21},
-		"the requests left":          {steady + "budget: {requests: 50, time: 1m}", meter.Meter{Requests: 10}, 1, 61, 40},
-		"the cost left":              {steady + "cost: 0.1\nbudget: {cost: 2, time: 1m}", meter.Meter{Cost: decimal.RequireFromString("0.8")}, 1, 61, 12},
+		"half of the polls left":     {steady + "budget: {polls: 31}", meter.Meter{Polls: 10}, 1, 10, 10},
+		"half of the requests left":  {steady + "budget: {requests: 50, time: 1m}", meter.Meter{Requests: 10}, 1, 20, 20},
+		"half of the cost left":      {steady + "cost: 0.1\nbudget: {cost: 2, time: 1m}", meter.Meter{Cost: decimal.RequireFromString("0.8")}, 1, 6, 6},
 		"what fits in the time left": {steady + "budget: {time: 1m}", meter.Meter{}, 1, 61, 61},
 		"jitter may shorten gaps":    {"poll: {every: 1s, growth: 1, jitter: 0.5}\nbudget: {time: 1m}", meter.Meter{}, 1, 121, 121},
 		"gaps that grow":             {"poll: {every: 1s, growth: 2, max: 8s, jitter: 0}\nbudget: {time: 30s}", meter.Meter{Gap: 2 * time.Second}, 1, 6, 6},
-		"several pages":              {steady + "budget: {polls: 10}", meter.Meter{}, 3, 10, 30},
-		"the fewest worth a shift":   {steady + "budget: {polls: 4}", meter.Meter{}, 1, 4, 4},
-		"the longest gap":            {"poll: {every: 30m, max: 30m}\nbudget: {polls: 4, time: 24h}", meter.Meter{Gap: meter.MaxShiftGap}, 1, 4, 4},
-		"too few polls":              {steady + "budget: {polls: 3}", meter.Meter{}, 1, 0, 0},
-		"too few whole walks":        {steady + "budget: {requests: 11}", meter.Meter{}, 3, 0, 0},
+		"several pages":              {steady + "budget: {polls: 10}", meter.Meter{}, 3, 5, 15},
+		"the fewest worth a shift":   {steady + "budget: {polls: 8}", meter.Meter{}, 1, 4, 4},
+		"the longest gap":            {"poll: {every: 30m, max: 30m}\nbudget: {polls: 8, time: 24h}", meter.Meter{Gap: meter.MaxShiftGap}, 1, 4, 4},
+		"too few polls":              {steady + "budget: {polls: 7}", meter.Meter{}, 1, 0, 0},
+		"too few whole walks":        {steady + "budget: {requests: 23}", meter.Meter{}, 3, 0, 0},
 		"too little time":            {steady + "budget: {time: 2900ms}", meter.Meter{}, 1, 0, 0},
 		"a budget that was lowered":  {steady + "budget: {requests: 10}", meter.Meter{Requests: 40}, 1, 0, 0},
 		"too long a gap":             {steady, meter.Meter{Gap: meter.MaxShiftGap + 1}, 1, 0, 0},
@@ -65,7 +65,7 @@ func TestShiftsThatStartTogetherEndApart(t *testing.T) {
 }
 
 func TestALostShiftIsChargedWhatItCouldHaveSpent(t *testing.T) {
-	e := endpoint(t, "poll: {every: 2s, growth: 1, jitter: 0}\ncost: 0.1\nbudget: {requests: 45}")
+	e := endpoint(t, "poll: {every: 2s, growth: 1, jitter: 0}\ncost: 0.1\nbudget: {requests: 90}")
 	for stopped, want := range map[time.Duration]spec.Spent{
 		-time.Second:     {Exact: true},
 		0:                {Polls: 1, Requests: 2, Cost: 0.2},

@@ -74,12 +74,12 @@ func loadOf(e spec.Endpoint, h traits) Load {
 	if h.inbox { // any poll may bring events, and their acknowledgement changes the run once more
 		load.Worst.Queries = h.queries(2*requests + polls)
 	}
-	if s, ok := shiftsOf(e.Poll, quiet); ok {
+	if s, ok := shiftsOf(e.Poll, quiet, allowed); ok {
 		steps := 2*(quiet-s.polls) + s.steps
 		load.Quiet.Actions = capped(steps + math.Floor(s.polls/checkEvery))
 		load.Quiet.Queries = h.queries(steps) + capped(min(s.lasts/countsEvery, s.polls))
 	}
-	if s, ok := shiftsOf(e.Poll, polls); ok { // every other poll may start a shift, whose counts are asked for at once
+	if s, ok := shiftsOf(e.Poll, polls, allowed); ok { // every other poll may start a shift, whose counts are asked for at once
 		lasts := min(quietTime(e.Poll, polls)*(1+*e.Poll.Jitter), span)
 		load.Worst.Queries += capped(min(lasts/countsEvery, s.polls) + s.polls/2)
 	}

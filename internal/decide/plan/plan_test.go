@@ -94,7 +94,7 @@ func TestLoad(t *testing.T) {
 	for fields, want := range map[string]Load{
 		"kind: watch, poll: {jitter: 0}, retry: {attempts: 1}": {Per: PerDay, Quiet: Spend{1440, 1440, 0, 11, 24 + 1438}, Worst: Spend{1440, 1440, 0, 2880, 8646 + 1438 + 719}},
 		"kind: watch, cost: 0.1, budget: {polls: 3}":           {Per: PerRun, Quiet: Spend{3, 3, 0.3, 6, 18}, Worst: Spend{3, 15, 1.5, 18, 72}},
-		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 7, 10 + 5}, Worst: Spend{7, 7, 0.7, 14, 17 + 7}},
+		"kind: wait, cost: 0.1, budget: {cost: 0.7}":           {Per: PerRun, Quiet: Spend{7, 7, 0.7, 14, 17}, Worst: Spend{7, 7, 0.7, 14, 17}},
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load, fields)
 	}
@@ -104,9 +104,9 @@ func TestQuietQueries(t *testing.T) {
 	for fields, want := range map[string]int64{
 		"kind: wait, poll: {every: 1m, audit: true}, budget: {polls: 10}": 23,
 		"kind: watch, poll: {every: 1h}, budget: {polls: 10}":             46,
-		"kind: watch, budget: {polls: 10}":                                2*10 + 8, // eight polls in a shift
-		"kind: watch, budget: {polls: 10}, deliver: {sink: s}":            10 + 8,
-		"kind: watch, poll: {every: 1s}, budget: {polls: 60}":             2*10 + 19,
+		"kind: watch, budget: {polls: 10}":                                2*18 + 4, // four polls in a shift
+		"kind: watch, budget: {polls: 10}, deliver: {sink: s}":            18 + 4,
+		"kind: watch, poll: {every: 1s}, budget: {polls: 60}":             2*(8+2*4+2*4) + 18, // shifts of 29, 14, 7 and 4 polls
 		"kind: watch, poll: {every: 1s}":                                  2*(8+2*29) + 28799,
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Queries, fields)

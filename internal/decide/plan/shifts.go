@@ -24,16 +24,22 @@ type shifts struct {
 	steps float64 // an activity to reserve a place on a roster, which each shift hands on to the next, and for each shift one and a timer
 }
 
-// shiftsOf estimates the shifts of a run that makes so many polls and finds no change. It reports false if there are none.
-func shiftsOf(poll spec.Poll, polls float64) (shifts, bool) {
-	last := min(polls, lastShortGap(poll))
-	s := shifts{polls: last - beforeShifts}
-	if poll.Audit || s.polls < meter.MinShiftPolls {
+// shiftsOf estimates the shifts of a run that makes so many polls and finds no change, and whose budgets allow so many. It reports false if there are none.
+func shiftsOf(poll spec.Poll, polls, allowed float64) (s shifts, ok bool) {
+	last, halves := min(polls, lastShortGap(poll)), 0.0
+	for made := float64(beforeShifts); ; halves++ { // a shift may spend half of what is left
+		next := min(last-made, math.Floor((allowed-made)/2))
+		if next < meter.MinShiftPolls || made >= mostCounted {
+			break
+		}
+		made, s.polls = made+next, s.polls+next
+	}
+	if poll.Audit || s.polls == 0 {
 		return shifts{}, false
 	}
-	s.lasts = quietTime(poll, last) - quietTime(poll, beforeShifts)
+	s.lasts = quietTime(poll, beforeShifts+s.polls) - quietTime(poll, beforeShifts)
 	meanGap := time.Duration(s.lasts / s.polls)
-	s.steps = 1 + 2*math.Ceil(s.lasts/float64(meter.ShiftLength(meanGap)))
+	s.steps = 1 + 2*max(halves, math.Ceil(s.lasts/float64(meter.ShiftLength(meanGap))))
 	return s, true
 }
 

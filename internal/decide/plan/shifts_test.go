@@ -14,8 +14,8 @@ func TestQuietActionsFollowShifts(t *testing.T) {
 		"kind: watch, poll: {every: 30m}":                                         first + 2*2,
 		"kind: watch, poll: {every: 40m}":                                         2 * 36,
 		"kind: watch, poll: {every: 1s, audit: true}":                             2 * 86400,
-		"kind: watch, budget: {polls: 5}":                                         2 * 5,
-		"kind: watch, budget: {polls: 6}":                                         first + 2,
+		"kind: watch, budget: {polls: 9}":                                         2 * 9,
+		"kind: watch, budget: {polls: 10}":                                        first + 2 + 2*4, // a shift may spend half of the eight polls that are left
 		"kind: watch, poll: {every: 1m, growth: 2, max: 2h}, budget: {polls: 10}": first + 2 + 2*4, // the gap before the seventh is 32m
 	} {
 		assert.Equal(t, want, planOf(t, fields).Load.Quiet.Actions, fields)
