@@ -63,7 +63,10 @@ func (r *rig) crashes(ctx context.Context, id, runID string) (causes []string, e
 		}
 		switch failed := event.GetWorkflowTaskFailedEventAttributes(); failed.GetCause() {
 		case enums.WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR, enums.WORKFLOW_TASK_FAILED_CAUSE_WORKFLOW_WORKER_UNHANDLED_FAILURE:
-			causes = append(causes, fmt.Sprintf("%s: %s", failed.GetCause(), failed.GetFailure().GetMessage()))
+			// A task also fails if its worker cannot fetch the history from a frozen server. A panic has a stack trace, and that has none.
+			if failure := failed.GetFailure(); failure.GetStackTrace() != "" || failure.GetMessage() != context.DeadlineExceeded.Error() {
+				causes = append(causes, fmt.Sprintf("%s: %s", failed.GetCause(), failure.GetMessage()))
+			}
 		}
 	}
 	return causes, nil
