@@ -47,6 +47,11 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
+	db, err := config.Store.open()
+	if err != nil {
+		return err
+	}
+	_ = db
 	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
 	if worker, ok := registry.(interface{ OnStop(func()) }); ok { // the plugin's: its worker's Stop waits for shifts to report

@@ -20,6 +20,8 @@ type Config struct {
 	Origins map[string]Origin `json:"origins,omitempty"`
 	// Sinks are the names that a spec's sink fields may use.
 	Sinks map[string]Sink `json:"sinks,omitempty"`
+	// Store is a database for watches that ask for one, and for shared origins. Default: none, but the built-in engine has its own.
+	Store Store `json:"store,omitzero"`
 	// Network limits where the worker connects.
 	Network Network `json:"network,omitzero"`
 	// MaxShifts caps the shifts: quiet runs that the worker polls in a loop, writing no history.
@@ -50,6 +52,9 @@ func (c Config) Validate() error {
 		return err
 	}
 	if _, err := c.limits(); err != nil {
+		return err
+	}
+	if _, err := c.Store.opener(); err != nil {
 		return err
 	}
 	_, err := c.sinks()

@@ -26,9 +26,11 @@ func LoadConfig(path string) (Config, error) {
 	}
 	for _, c := range config.Credentials {
 		for _, secret := range c.secrets() {
-			secret.File = resolveFile(folder, secret.File)
-			resolveProgram(folder, secret.Command)
+			secret.resolve(folder)
 		}
+	}
+	if config.Store.SQLite = resolveFile(folder, config.Store.SQLite); config.Store.Postgres != nil {
+		config.Store.Postgres.resolve(folder)
 	}
 	for name, s := range config.Sinks {
 		s.File = resolveFile(folder, s.File)
@@ -58,6 +60,11 @@ func parseConfig(data []byte) (Config, error) {
 		return Config{}, doc.Locate(err)
 	}
 	return config, nil
+}
+
+func (s *Secret) resolve(folder string) {
+	s.File = resolveFile(folder, s.File)
+	resolveProgram(folder, s.Command)
 }
 
 func resolveFile(folder, file string) string {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Event is a new or changed item of a watch.
+// Event is a new, changed or deleted item of a watch.
 type Event struct {
 	// ID is the same if the event is delivered again, and no other event has it.
 	ID    string `json:"id"`
@@ -14,7 +14,7 @@ type Event struct {
 	Key    string    `json:"key"`
 	Change Change    `json:"change"`
 	SeenAt time.Time `json:"seen_at"`
-	// Item is the item as select reshaped it. Numbers in it lose no precision.
+	// Item is the item as select reshaped it. Numbers in it lose no precision. It is null if the item was deleted.
 	Item json.RawMessage `json:"item"`
 }
 
@@ -25,4 +25,5 @@ type Change string
 const (
 	ChangeNew     Change = "new"     // its key was not known
 	ChangeUpdated Change = "updated" // its version changed, or its created time shows that it is not new
+	ChangeDeleted Change = "deleted" // two complete walks in a row did not list its key; only with a store
 )

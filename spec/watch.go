@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
@@ -22,7 +23,7 @@ type Watch struct {
 	Version string `json:"version,omitempty"`
 	// Created is an expression for when an item was created. It distinguishes an old item that was edited from a new one.
 	Created string `json:"created,omitempty"`
-	// Changes lists the changes to send. Default: new and updated.
+	// Changes lists the changes to send. Default: new and updated. With store, deleted may be listed too.
 	Changes []Change `json:"changes,omitzero"`
 	// Select is an expression that reshapes an item. If it gives no result, the item is dropped. Default: .
 	Select string `json:"select,omitempty"`
@@ -36,6 +37,12 @@ type Watch struct {
 	Start string `json:"start,omitempty"`
 	// Dedup limits how many sent items are remembered, and for how long.
 	Dedup Dedup `json:"dedup,omitzero"`
+	// Store keeps the watch's place, keys and events in the worker's store instead of workflow history, with no cap on their number.
+	Store bool `json:"store,omitempty"`
+	// Deletions guards against an API that answers with a part of its list.
+	Deletions Deletions `json:"deletions,omitzero"`
+	// Retain is how long the store keeps delivered events, to be printed or replayed. Default: 7d.
+	Retain Duration `json:"retain,omitempty"`
 	// Deliver says where events go. Default: the watch's inbox.
 	Deliver Deliver `json:"deliver,omitzero"`
 	// Wake pokes a target when the inbox has events.
@@ -83,7 +90,15 @@ type Dedup struct {
 	// Window is how long a key is kept after the feed stops listing it. Default: 24h.
 	Window Duration `json:"window,omitempty"`
 	// MaxKeys limits how many keys are kept, to 30000 at most. Past it the oldest are dropped, and may be sent again. Default: 20000.
+	// A watch with store has no such limit.
 	MaxKeys int `json:"max_keys,omitempty"`
+}
+
+// Deletions applies to a watch whose changes include deleted.
+type Deletions struct {
+	// AtMost is the largest share of the keys that may vanish at once, unless they are 10 or fewer. Past it no deletion is sent, and
+	// the watch is unhealthy until the keys return or this is raised. Default: 0.5.
+	AtMost float64 `json:"at_most,omitempty"`
 }
 
 // Unhealthy says when a watch shows as unhealthy in lists, its status and the log. It keeps running.
@@ -134,6 +149,12 @@ func (w Watch) WithDefaults() Watch {
 	w.Start = cmp.Or(w.Start, StartBeginning)
 	w.Dedup.Window = cmp.Or(w.Dedup.Window, Duration(day))
 	w.Dedup.MaxKeys = cmp.Or(w.Dedup.MaxKeys, 20000)
+	if w.Store {
+		w.Retain = cmp.Or(w.Retain, Duration(7*day))
+	}
+	if slices.Contains(w.Changes, ChangeDeleted) {
+		w.Deletions.AtMost = cmp.Or(w.Deletions.AtMost, 0.5)
+	}
 	w.Wake = w.Wake.withDefaults()
 	w.Unhealthy.FailingFor = cmp.Or(w.Unhealthy.FailingFor, Duration(15*time.Minute))
 	w.Advice.EmptyPolls, w.Advice.Items = cmp.Or(w.Advice.EmptyPolls, 100), cmp.Or(w.Advice.Items, 1000)

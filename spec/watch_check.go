@@ -37,6 +37,7 @@ func (w Watch) check() error {
 		expression("created", w.Created),
 		expression("select", w.Select),
 		w.checkChanges(),
+		w.checkStore(),
 		written.Since.check(w.Updated),
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
 		w.Page.check(),
@@ -46,7 +47,7 @@ func (w Watch) check() error {
 		require(!startIsTime || w.Updated != "", "start", "as a time needs updated, the expression that gives an item's time"),
 		notNegative("dedup.window", w.Dedup.Window),
 		require(w.Dedup.MaxKeys > 0 && w.Dedup.MaxKeys <= maxKeys, "dedup.max_keys",
-			"must be from 1 to the limit of %d; for a longer feed set since, page.resume or order", maxKeys),
+			"must be from 1 to the limit of %d; for a longer feed set store: true, or else since, page.resume or order", maxKeys),
 		w.Deliver.check(),
 		w.Wake.check(),
 		require(w.Wake == Wake{} || w.Deliver == Deliver{}, "wake", "is for the inbox, which deliver empties; set one of them"),
@@ -59,13 +60,31 @@ func (w Watch) check() error {
 
 func (w Watch) checkChanges() error {
 	for _, change := range w.Changes {
-		if err := document.OneOf("changes", cmp.Or(change, " "), ChangeNew, ChangeUpdated); err != nil {
+		if err := document.OneOf("changes", cmp.Or(change, " "), ChangeNew, ChangeUpdated, ChangeDeleted); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
 		require(len(w.Changes) > 0, "changes", "is empty, so nothing would be sent"),
-		require(slices.Contains(w.Changes, ChangeNew) || w.Version != "" || w.Created != "", "changes", "has only updated, which needs version, updated or created"),
+		require(slices.Contains(w.Changes, ChangeNew) || !slices.Contains(w.Changes, ChangeUpdated) || w.Version != "" || w.Created != "",
+			"changes", "has updated without new, which needs version, updated or created"),
+	)
+}
+
+func (w Watch) checkStore() error {
+	err := cmp.Or(notNegative("retain", w.Retain), require(w.Store || w.Retain == 0, "retain", "needs store: true"))
+	if !slices.Contains(w.Changes, ChangeDeleted) {
+		return cmp.Or(err, require(w.Deletions == Deletions{}, "deletions", "needs deleted among changes"))
+	}
+	const partial = "has deleted, which needs the whole list in each walk; remove %s"
+	return cmp.Or(
+		err,
+		require(w.Store, "changes", "has deleted, which needs store: true"),
+		require(w.Items != "", "changes", "has deleted, which needs items, the expression that gives a page's array"),
+		require(w.Since.Param == "", "changes", partial, "since"),
+		require(w.Page.Resume == "", "changes", partial, "page.resume"),
+		require(w.Order == "", "changes", partial, "order"),
+		require(w.Deletions.AtMost > 0 && w.Deletions.AtMost <= 1, "deletions.at_most", "must be a fraction above 0 and at most 1, but is %v", w.Deletions.AtMost),
 	)
 }
 

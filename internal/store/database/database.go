@@ -1,0 +1,73 @@
+// Package database runs the store's statements on SQLite or Postgres, and keeps its schema up to date.
+// It links no driver: a program imports package drivers, or brings a *sql.DB of its own.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// DB is one database. It connects when it is first used, and is safe for concurrent use.
+type DB struct {
+	pool    *sql.DB
+	dialect *Dialect
+	owned   bool // Close closes the pool
+
+	migrating *semaphore.Weighted
+	migrated  atomic.Bool
+	writers   *semaphore.Weighted
+}
+
+// Wrap returns the DB for a pool that its caller closes.
+func Wrap(pool *sql.DB, dialect *Dialect) *DB {
+	return &DB{pool: pool, dialect: dialect, migrating: semaphore.NewWeighted(1), writers: semaphore.NewWeighted(dialect.writers)}
+}
+
+// Close closes the connections, unless they came from Wrap.
+func (db *DB) Close() error {
+	if !db.owned {
+		return nil
+	}
+	return db.pool.Close()
+}
+
+// Write runs do in a transaction, which it commits if do returns nil. The first statement must be a
+// write, such as an UPDATE of the row that the transaction is about: that is what takes the lock in both databases.
+func (db *DB) Write(ctx context.Context, do func(*Tx) error) error {
+	if err := db.writers.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.writers.Release(1)
+	return db.transact(ctx, nil, do)
+}
+
+// Read runs do in a transaction that sees one state of the database, and blocks no writer.
+func (db *DB) Read(ctx context.Context, do func(*Tx) error) error {
+	return db.transact(ctx, db.dialect.reading, do)
+}
+
+func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx) error) error {
+	if !db.migrated.Load() {
+		if err := db.Migrate(ctx); err != nil {
+			return err
+		}
+	}
+	begun, err := db.pool.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = begun.Rollback() }() // It does nothing after a commit.
+	tx := &Tx{ctx: ctx, tx: begun, dialect: db.dialect}
+	if setup := db.dialect.setup; setup != "" {
+		if err := tx.Exec(setup); err != nil {
+			return err
+		}
+	}
+	if err := do(tx); err != nil {
+		return err
+	}
+	return begun.Commit()
+}

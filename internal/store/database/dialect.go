@@ -1,0 +1,43 @@
+package database
+
+import (
+	"database/sql"
+	"math"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+)
+
+// Dialect is what differs between the databases. Statements are written once, with $1 for an
+// argument and LIST($1) for a table of the numbers in a List, whose one column is named value.
+type Dialect struct {
+	name    string // of its folder of migrations
+	goose   goose.Dialect
+	rewrite *strings.Replacer
+	setup   string         // begins each transaction
+	reading *sql.TxOptions // for a transaction that only reads
+	writers int64          // how many of this process's transactions may write at once
+}
+
+// The databases that a store can be in.
+var (
+	SQLite = &Dialect{
+		name: "sqlite", goose: goose.DialectSQLite3,
+		rewrite: strings.NewReplacer("LIST(", "json_each(", "$", "?"),
+		writers: 1, // SQLite has one writer, and those that wait for it are served in no order
+	}
+	Postgres = &Dialect{
+		name: "postgres", goose: goose.DialectPostgres,
+		rewrite: strings.NewReplacer("LIST($1)", postgresList("$1"), "LIST($2)", postgresList("$2"), "LIST($3)", postgresList("$3")),
+		// A worker that freezes in a transaction must not keep its locks. And a plan that
+		// was made while a table was small must still use the index once it has millions of rows.
+		setup: `SELECT set_config('idle_in_transaction_session_timeout', '20s', true),
+			set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`,
+		reading: &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		writers: math.MaxInt32,
+	}
+)
+
+func postgresList(argument string) string {
+	return "unnest(translate(" + argument + "::text, '[]', '{}')::bigint[]) AS list(value)"
+}

@@ -1,0 +1,58 @@
+package database
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+// A migration that has been released never changes. Each dialect has a file for each version.
+//
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	versionsTable = "pollkeeper_schema"
+	// migrationLock is the Postgres advisory lock that lets one worker migrate at a time. A host's own migrations use another.
+	migrationLock = 0x706f6c6c6b656570
+)
+
+// Migrate creates the tables, or brings them up to date. A newer schema is refused, and left as it is.
+// Transactions call it until it has once succeeded.
+func (db *DB) Migrate(ctx context.Context) error {
+	if err := db.migrating.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.migrating.Release(1)
+	err := db.migrate(ctx)
+	db.migrated.Store(err == nil)
+	return err
+}
+
+func (db *DB) migrate(ctx context.Context) error {
+	if err := db.pool.PingContext(ctx); err != nil { // goose would wrap this error in words of its own
+		return err
+	}
+	options := []goose.ProviderOption{goose.WithTableName(versionsTable), goose.WithDisableGlobalRegistry(true)}
+	if db.dialect == Postgres {
+		locker, _ := lock.NewPostgresSessionLocker(lock.WithLockID(migrationLock), lock.WithLockTimeout(1, 60)) // These options are valid.
+		options = append(options, goose.WithSessionLocker(locker))
+	}
+	files, _ := fs.Sub(migrations, "migrations/"+db.dialect.name) // The path is valid.
+	provider, err := goose.NewProvider(db.dialect.goose, db.pool, files, options...)
+	if err != nil {
+		return err
+	}
+	switch found, known, err := provider.GetVersions(ctx); {
+	case err != nil || found == known:
+		return err
+	case found > known:
+		return fmt.Errorf("its schema has version %d, and this Pollkeeper knows up to %d; upgrade the worker", found, known)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
