@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help fuzz soak race record-surface build dist record demo test e2e chaos chaos-postgres bench bench-backfill lint fmt generate ci clean
+.PHONY: help fuzz soak race record-surface build dist record demo test test-postgres e2e chaos chaos-postgres bench bench-backfill lint fmt generate ci clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,8 +19,11 @@ record-surface: ## Save the API, flags and schemas that later releases must keep
 demo: ## Follow several fake jobs to their receipts
 	go run ./cmd/pollkeeper demo
 
-test: ## Run all tests
+test: ## Run the tests that need no Postgres
 	go test ./...
+
+test-postgres: ## Run all tests, with a throwaway Postgres
+	scripts/with-postgres go test ./...
 
 e2e: ## Run the tests on a real Temporal server, past Go's test cache
 	go test -count=1 ./e2e
