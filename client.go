@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -53,7 +54,7 @@ func (c *Client) Result(ctx context.Context, id string) (spec.Receipt, error) {
 		if err == nil || !strings.Contains(err.Error(), "unexpected event type") {
 			return receipt, err
 		}
-		sleep(ctx, refreshEvery)
+		_ = times.Sleep(ctx, refreshEvery)
 	}
 }
 

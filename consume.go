@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -74,7 +75,7 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 func (r *consumer) handleBatch(ctx context.Context, events []spec.Event) error {
 	busy, done := context.WithCancel(ctx)
 	go func() {
-		for sleep(busy, wire.ReaderPingEvery); busy.Err() == nil; sleep(busy, wire.ReaderPingEvery) {
+		for times.Sleep(busy, wire.ReaderPingEvery) == nil {
 			_ = r.heartbeat(busy, wire.ReaderStatus{}) // at worst the watch ends first, and offers these events again
 		}
 	}()

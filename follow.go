@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -17,8 +18,6 @@ const (
 	// leastGap is the shortest time between queries, so that a busy run is not queried after every workflow task.
 	leastGap     = 50 * time.Millisecond
 	queryTimeout = 3 * time.Second
-	// countsEvery is the shortest time between queries for a shift's counts.
-	countsEvery = 3 * time.Second
 )
 
 // Follow yields a run's status when it changes, and about once a second. The last status has the receipt. Follow keeps trying while the worker
@@ -36,7 +35,7 @@ func (c *Client) Follow(ctx context.Context, id string) iter.Seq2[spec.Status, e
 				return
 			}
 			if len(status.Members) > 0 { // querying every member loads the server, so leave it as much time for their work
-				sleep(ctx, time.Since(began))
+				_ = times.Sleep(ctx, time.Since(began))
 			}
 		}
 		yield(spec.Status{}, ctx.Err())
@@ -64,7 +63,7 @@ func (f *follower) refresh(ctx context.Context) (spec.Status, error) {
 		f.counts, f.countsDue = nil, time.Time{}
 	}
 	if time.Now().After(f.countsDue) {
-		f.countsDue = time.Now().Add(countsEvery)
+		f.countsDue = time.Now().Add(meter.ShiftCountsEvery)
 		if counts := f.client.shiftProgress(ctx, found); counts != nil {
 			f.counts, f.countsDue = counts, times.Latest(f.countsDue, counts[0].NextPollAt.Add(refreshEvery))
 		}
@@ -100,7 +99,7 @@ func (c *Client) changes(ctx context.Context, id string) iter.Seq[struct{}] {
 		changed := make(chan struct{}, 1)
 		go c.tailHistory(ctx, id, changed)
 		for ctx.Err() == nil && yield(struct{}{}) {
-			sleep(ctx, leastGap)
+			_ = times.Sleep(ctx, leastGap)
 			select {
 			case <-changed:
 			case <-time.After(refreshEvery - leastGap):
@@ -111,7 +110,7 @@ func (c *Client) changes(ctx context.Context, id string) iter.Seq[struct{}] {
 }
 
 func (c *Client) tailHistory(ctx context.Context, id string, changed chan<- struct{}) {
-	for ; ctx.Err() == nil; sleep(ctx, refreshEvery) { // a history ends at each continue-as-new
+	for ; ctx.Err() == nil; _ = times.Sleep(ctx, refreshEvery) { // a history ends at each continue-as-new
 		for events := c.temporal.GetWorkflowHistory(ctx, id, "", true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event, err := events.Next()
 			if err != nil {
@@ -124,12 +123,5 @@ func (c *Client) tailHistory(ctx context.Context, id string, changed chan<- stru
 				}
 			}
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -31,7 +32,7 @@ func update[T any](ctx context.Context, c *Client, id, name string, args ...any)
 		} else if !isBusy(err) {
 			return result, translate(id, err)
 		}
-		if sleep(ctx, delay); ctx.Err() != nil {
+		if times.Sleep(ctx, delay) != nil {
 			return result, fmt.Errorf("%w: %w", err, ctx.Err())
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	querypb "go.temporal.io/api/query/v1"
 	"go.temporal.io/api/serviceerror"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 var (
@@ -68,7 +70,7 @@ func awaitQuery[T any](ctx context.Context, c *Client, found execution, name str
 		if found.suspended || !isTransient(err) && !cannotReplay(err) {
 			return answer, err
 		}
-		if sleep(ctx, refreshEvery); ctx.Err() != nil {
+		if times.Sleep(ctx, refreshEvery) != nil {
 			return answer, fmt.Errorf("%w: %w", err, ctx.Err())
 		}
 	}

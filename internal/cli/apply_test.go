@@ -8,20 +8,21 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 )
 
 func TestApplyReportsEveryFileBeforeItConnects(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	for _, dir := range []string{"fleet/sub", "fleet/.git", "empty"} {
 		require.NoError(t, os.MkdirAll(dir, 0o700))
 	}
-	write(t, "fleet/a.yaml", "{kind: watch, id: a, labels: {f: x}, url: "+jobURL+"}")
-	write(t, "fleet/b.yml", "{kind: watch, id: a, labels: {f: x}, url: "+jobURL+"}")
-	write(t, "fleet/c.yaml", "{kind: watch, url: "+jobURL+"}")
-	write(t, "fleet/sub/d.json", `{"kind": "wait", "url": "`+jobURL+`"}`)
-	write(t, "fleet/.git/e.yaml", "{")
-	write(t, "fleet/notes.txt", "{")
+	clitest.Write(t, "fleet/a.yaml", "{kind: watch, id: a, labels: {f: x}, url: "+jobURL+"}")
+	clitest.Write(t, "fleet/b.yml", "{kind: watch, id: a, labels: {f: x}, url: "+jobURL+"}")
+	clitest.Write(t, "fleet/c.yaml", "{kind: watch, url: "+jobURL+"}")
+	clitest.Write(t, "fleet/sub/d.json", `{"kind": "wait", "url": "`+jobURL+`"}`)
+	clitest.Write(t, "fleet/.git/e.yaml", "{")
+	clitest.Write(t, "fleet/notes.txt", "{")
 
 	r := execute(t, assert.AnError, "", "apply", "fleet", "--prune", "--label", "f=x", "--address", "127.0.0.1:1")
 	assert.Equal(t, exit.Usage, r.code)

@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/cli/input"
@@ -20,22 +20,6 @@ import (
 )
 
 const jobURL = "http://127.0.0.1:1/job"
-
-// isolate hides the developer's own Temporal settings, and moves to an empty folder.
-func isolate(t *testing.T) {
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
-			t.Setenv(name, "")
-			require.NoError(t, os.Unsetenv(name))
-		}
-	}
-	t.Chdir(t.TempDir())
-	t.Setenv("TEMPORAL_CONFIG_FILE", "temporal.toml")
-}
-
-func write(t *testing.T, name, content string) {
-	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
-}
 
 type result struct {
 	code           int
@@ -77,10 +61,10 @@ func TestFlagsBecomeASpec(t *testing.T) {
 }
 
 func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
-	isolate(t)
-	write(t, "typo.yaml", "kind: wait\nurl: "+jobURL+"\nbudgett: {time: 1s}\n")
-	write(t, "huge.yaml", strings.Repeat("#", document.MaxSpecFileBytes+2))
-	write(t, "config.yaml", "credentials: {ci: {origins: ['http://127.0.0.1:1'], bearer: {env: X}}}")
+	clitest.Isolate(t)
+	clitest.Write(t, "typo.yaml", "kind: wait\nurl: "+jobURL+"\nbudgett: {time: 1s}\n")
+	clitest.Write(t, "huge.yaml", strings.Repeat("#", document.MaxSpecFileBytes+2))
+	clitest.Write(t, "config.yaml", "credentials: {ci: {origins: ['http://127.0.0.1:1'], bearer: {env: X}}}")
 	for args, want := range map[string]string{
 		"wiat URL":                                      `did you mean "wait"?`,
 		"wiat URL --until .a":                           `did you mean "wait"?`,
@@ -135,14 +119,14 @@ func TestBadInputExits2BeforeTheEngineStarts(t *testing.T) {
 }
 
 func TestAnOwnedDirectoryRefusesMoreWork(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	r := execute(t, statedir.ErrOwned, "", "wait", jobURL, "--state", "d")
 	assert.Equal(t, exit.Trouble, r.code)
 	assert.Contains(t, r.stderr, "no more work can start there")
 }
 
 func TestAProgramWithNoEngineExplainsState(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	var stderr strings.Builder
 	assert.Equal(t, exit.Usage, Run(t.Context(), []string{"wait", jobURL, "--state", "d"}, Program{Stderr: &stderr}))
 	assert.Contains(t, stderr.String(), "no engine")

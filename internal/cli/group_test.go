@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -25,7 +26,7 @@ func TestSeveralURLsMakeAGroup(t *testing.T) {
 }
 
 func TestBearerEnvNeedsOneOrigin(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	t.Setenv("TOKEN", "hunter2")
 	r := execute(t, assert.AnError, "", "wait", jobURL, "http://127.0.0.1:2/job", "--bearer-env", "TOKEN")
 	assert.Equal(t, result{code: 2, stderr: r.stderr}, r)
@@ -34,7 +35,7 @@ func TestBearerEnvNeedsOneOrigin(t *testing.T) {
 }
 
 func TestAMembersSinkMustBeInTheConfig(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	r := execute(t, assert.AnError, `{kind: group, waits: {a: {url: "`+jobURL+`", result: .url, result_sink: out}}}`, "run", "-")
 	assert.Equal(t, 2, r.code)
 	assert.Contains(t, r.stderr, `waits.a.result_sink: "out" is not defined`)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/cli/input"
@@ -39,10 +40,10 @@ func TestAWokenWatchSaysWhereItsInboxIs(t *testing.T) {
 }
 
 func TestABadWatchExits2BeforeTheEngineStarts(t *testing.T) {
-	isolate(t)
-	write(t, "wait.yaml", "kind: wait\nurl: "+jobURL)
-	write(t, "signed.yaml", "kind: watch\nurl: "+jobURL+"\ndeliver: {webhook: 'http://127.0.0.1:1', credential: hook}")
-	write(t, "config.yaml", "sinks: {archive: {file: events.ndjson}}")
+	clitest.Isolate(t)
+	clitest.Write(t, "wait.yaml", "kind: wait\nurl: "+jobURL)
+	clitest.Write(t, "signed.yaml", "kind: watch\nurl: "+jobURL+"\ndeliver: {webhook: 'http://127.0.0.1:1', credential: hook}")
+	clitest.Write(t, "config.yaml", "sinks: {archive: {file: events.ndjson}}")
 	for args, want := range map[string]string{
 		"watch URL --items data":                       "--items: is not valid jq",
 		"watch URL --items .a --page-style cursor":     "--page-next: is required",
@@ -80,8 +81,8 @@ func parseTarget(t *testing.T, args string) connect.Flags {
 }
 
 func TestAnExternalTemporalGetsAWorkerOnlyWithConfig(t *testing.T) {
-	isolate(t)
-	write(t, "config.yaml", "network: {deny: [example.com]}")
+	clitest.Isolate(t)
+	clitest.Write(t, "config.yaml", "network: {deny: [example.com]}")
 	for _, c := range []struct {
 		flags, config string
 		hosts         bool

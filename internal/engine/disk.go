@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"sync"
 	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const (
@@ -60,12 +62,7 @@ func (m *diskMonitor) start(checkRoom func() error) (stop func() error) {
 }
 
 func (m *diskMonitor) run(ctx context.Context, checkRoom func() error) {
-	for full := false; ; {
-		select {
-		case <-time.After(checkDiskEvery):
-		case <-ctx.Done():
-			return
-		}
+	for full := false; times.Sleep(ctx, checkDiskEvery) == nil; {
 		err := checkRoom()
 		if err != nil {
 			m.failed(err.Error())

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/server/common/log/tag"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -51,7 +52,7 @@ func (e *Engine) startJanitor() error {
 }
 
 func (j janitor) run(ctx context.Context, logger serverLogger) {
-	for ; ctx.Err() == nil; sleep(ctx, sweepEvery) {
+	for ; ctx.Err() == nil; _ = times.Sleep(ctx, sweepEvery) {
 		if err := j.sweep(ctx); err != nil && ctx.Err() == nil {
 			logger.Error("could not delete old runs, and will try again later", tag.Error(err))
 		}
@@ -68,8 +69,8 @@ func (j janitor) sweep(ctx context.Context) (failed error) {
 			return err
 		}
 		for _, info := range page.GetExecutions() {
-			if sleep(ctx, deleteEvery); ctx.Err() != nil {
-				return ctx.Err()
+			if err := times.Sleep(ctx, deleteEvery); err != nil {
+				return err
 			}
 			failed = cmp.Or(failed, j.deleteRun(ctx, info.GetExecution()))
 		}
@@ -92,11 +93,4 @@ func (j janitor) deleteRun(ctx context.Context, run *commonpb.WorkflowExecution)
 func obsoleteRuns(closedBefore time.Time) string {
 	return fmt.Sprintf("CloseTime < '%s' AND ((WorkflowType IN ('%s') AND ExecutionStatus = 'ContinuedAsNew') OR WorkflowType IN ('%s', '%s'))",
 		closedBefore.UTC().Format(time.RFC3339Nano), strings.Join(wire.WorkflowTypes(), "', '"), wire.RosterWorkflow, wire.CountsWorkflow)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -20,9 +20,6 @@ import (
 const (
 	// recallGrace lets a request in flight finish when a shift is told to stop.
 	recallGrace = time.Second
-	// checkEvery is how many requests a shift makes between asking whether its run still wants it.
-	// That finds a run that was deleted, or any that ended if the worker cannot list workflows.
-	checkEvery = 500
 	// callTimeout bounds one call to Temporal.
 	callTimeout = 10 * time.Second
 )
@@ -54,7 +51,7 @@ type TryFunc func(ctx context.Context, p run.Poller, spend *meter.Meter, now fun
 func (s *shift) Now() time.Time { return s.lease.now() }
 
 func (s *shift) Await(until time.Time) (time.Time, bool) {
-	if s.made++; s.made%checkEvery == 0 && !s.isWanted() {
+	if s.made++; s.made%meter.ShiftCheckEvery == 0 && !s.isWanted() {
 		s.stop()
 	}
 	return s.lease.await(s.waiting, until)

@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -9,23 +8,9 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 )
-
-// isolate hides the developer's own Temporal settings, and moves to an empty folder.
-func isolate(t *testing.T) {
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
-			t.Setenv(name, "")
-			require.NoError(t, os.Unsetenv(name))
-		}
-	}
-	t.Chdir(t.TempDir())
-	t.Setenv("TEMPORAL_CONFIG_FILE", "temporal.toml")
-}
-
-func write(t *testing.T, name, content string) {
-	require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
-}
 
 func parseTarget(t *testing.T, args string) Flags {
 	var parsed Flags
@@ -54,8 +39,8 @@ func TestWhichTemporal(t *testing.T) {
 		{name: "named profile", flags: "--profile prod", profiles: byDefault + named, want: "prod:1 (profile prod), namespace p"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			isolate(t)
-			write(t, "temporal.toml", c.profiles)
+			clitest.Isolate(t)
+			clitest.Write(t, "temporal.toml", c.profiles)
 			if c.env != "" {
 				t.Setenv("TEMPORAL_ADDRESS", c.env)
 			}
@@ -67,7 +52,7 @@ func TestWhichTemporal(t *testing.T) {
 }
 
 func TestTLSComesFromFlagsOrAnAPIKey(t *testing.T) {
-	isolate(t)
+	clitest.Isolate(t)
 	plain, err := parseTarget(t, "").Choose(false)
 	require.NoError(t, err)
 	assert.Nil(t, plain.External.ConnectionOptions.TLS)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const ownerCheckEvery = 200 * time.Millisecond
@@ -79,10 +80,8 @@ func (c Connector) useOwner(ctx context.Context, t Target, address string, body 
 	go func() {
 		defer cancel()
 		for !left() {
-			select {
-			case <-watched.Done():
+			if times.Sleep(watched, ownerCheckEvery) != nil {
 				return
-			case <-time.After(ownerCheckEvery):
 			}
 		}
 	}()

@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
 	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -152,9 +153,7 @@ func (w *watchdog) allowedTries() int {
 // expires blocks until the run is overdue and unanswered, or else returns false when ctx ends.
 func (w *watchdog) expires(ctx context.Context) bool {
 	for missed := 0; missed < w.allowedTries(); {
-		select {
-		case <-time.After(askEvery):
-		case <-ctx.Done():
+		if times.Sleep(ctx, askEvery) != nil {
 			return false
 		}
 		if missed++; !w.overdue() || w.answers(ctx) {
@@ -169,9 +168,7 @@ func (w *watchdog) answers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	for !w.ask(ctx) {
-		select {
-		case <-time.After(askEvery):
-		case <-ctx.Done():
+		if times.Sleep(ctx, askEvery) != nil {
 			return false
 		}
 	}

@@ -15,6 +15,11 @@ const (
 	shiftGaps, maxShiftLength = 3000, 12 * time.Hour
 	// MinShiftPolls is the fewest polls for which a shift saves more than it costs.
 	MinShiftPolls = 4
+	// ShiftCheckEvery is how many requests a shift makes between asking, with a heartbeat of its own, whether its run still wants it.
+	// That finds a run that was deleted, or any that ended if the worker cannot list workflows.
+	ShiftCheckEvery = 500
+	// ShiftCountsEvery is the shortest time between the queries for a shift's counts, which a follower makes after each poll.
+	ShiftCountsEvery = 3 * time.Second
 )
 
 // ShiftLength returns the mean length of a shift that begins at a gap.

@@ -76,12 +76,12 @@ func loadOf(e spec.Endpoint, h traits) Load {
 	}
 	if s, ok := shiftsOf(e.Poll, quiet, allowed); ok {
 		steps := 2*(quiet-s.polls) + s.steps
-		load.Quiet.Actions = capped(steps + math.Floor(s.polls/checkEvery))
-		load.Quiet.Queries = h.queries(steps) + capped(min(s.lasts/countsEvery, s.polls))
+		load.Quiet.Actions = capped(steps + math.Floor(s.polls/meter.ShiftCheckEvery))
+		load.Quiet.Queries = h.queries(steps) + capped(min(s.lasts/float64(meter.ShiftCountsEvery), s.polls))
 	}
 	if s, ok := shiftsOf(e.Poll, polls, allowed); ok { // every other poll may start a shift, whose counts are asked for at once
 		lasts := min(quietTime(e.Poll, polls)*(1+*e.Poll.Jitter), span)
-		load.Worst.Queries += capped(min(lasts/countsEvery, s.polls) + s.polls/2)
+		load.Worst.Queries += capped(min(lasts/float64(meter.ShiftCountsEvery), s.polls) + s.polls/2)
 	}
 	return load
 }

@@ -8,14 +8,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const (
-	// beforeShifts is how many polls the workflow makes itself: the first, and the first that is quiet.
-	beforeShifts = 2
-	// checkEvery is how many requests a shift makes for each heartbeat of its own.
-	checkEvery = 500
-	// countsEvery is the shortest time between the queries for a shift's counts, which a foreground command makes after each poll.
-	countsEvery = float64(3 * time.Second)
-)
+// beforeShifts is how many polls the workflow makes itself: the first, and the first that is quiet.
+const beforeShifts = 2
 
 // shifts is the part of a quiet run that is spent in shifts.
 type shifts struct {

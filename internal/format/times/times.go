@@ -1,7 +1,19 @@
-// Package times finds the earliest or latest of several times. A zero time means that there is none.
+// Package times has what package time lacks. A zero time means that there is none.
 package times
 
-import "time"
+import (
+	"context"
+	"time"
+)
+
+// Sleep waits for d, or until ctx ends, and then returns ctx's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
 
 // Latest returns the latest of the times.
 func Latest(times ...time.Time) (latest time.Time) {
