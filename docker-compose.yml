@@ -95,6 +95,7 @@ services:
     restart: unless-stopped
     command: [--config, /deploy/worker.yaml, --listen, ":9464", --log-format, json]
     environment:
+      DATABASE_URL: postgres://temporal:temporal@postgres/pollkeeper?sslmode=disable
       TEMPORAL_ADDRESS: temporal:7233
     volumes:
       - ./deploy:/deploy:ro

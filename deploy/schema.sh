@@ -1,5 +1,5 @@
 #!/bin/sh
-# Creates or upgrades Temporal's two databases. Safe to run again.
+# Creates or upgrades Temporal's two databases, and creates the one for the worker's store. Safe to run again.
 # temporal-sql-tool reads the connection from the SQL_* variables.
 set -eu
 
@@ -13,3 +13,6 @@ migrate() {
 
 migrate temporal temporal
 migrate temporal_visibility visibility
+
+# The worker creates its own tables.
+temporal-sql-tool --database pollkeeper create-database

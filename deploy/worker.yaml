@@ -1,2 +1,4 @@
-# The compose worker's config. namespace.sh registers the attributes.
+# The compose worker's config. namespace.sh registers the attributes, and schema.sh creates the store's database.
 search_attributes: true
+store:
+  postgres: {env: DATABASE_URL}

@@ -27,6 +27,9 @@ sinks:
   archive: {file: events.ndjson}
   import: {command: [./import, --quiet]}
 
+# For watches with "store: true". Workers on several machines share {postgres: {env: DATABASE_URL}}.
+store: {sqlite: pollkeeper.db}
+
 # Hosts or CIDRs. Link-local addresses are denied by default.
 network:
   deny: [10.0.0.0/8]

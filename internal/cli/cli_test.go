@@ -139,7 +139,7 @@ func TestDefaultCommand(t *testing.T) {
 }
 
 func TestExamplesAreValid(t *testing.T) {
-	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml", "watch.yaml", "watch-document.yaml", "watch-since.yaml", "watch-stream.yaml"} {
+	for _, name := range []string{"wait.yaml", "wait.json", "health.yaml", "watch.yaml", "watch-document.yaml", "watch-since.yaml", "watch-store.yaml", "watch-stream.yaml"} {
 		r := execute(t, assert.AnError, "", "run", "--print-spec", "../../examples/"+name)
 		assert.Equal(t, exit.OK, r.code, r.stderr)
 	}

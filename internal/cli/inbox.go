@@ -130,7 +130,7 @@ Doing so twice is harmless.`,
 			})
 		}),
 	}
-	target.Register(command.Flags())
+	target.RegisterWithConfig(command.Flags())
 	return command
 }
 

@@ -19,13 +19,16 @@ import (
 
 func TestPlanSays(t *testing.T) {
 	for fields, want := range map[string]string{
-		"kind: watch, budget: {polls: 10}":                   "about 40 queries a run",
-		"kind: watch":                                        "only fails the poll for 15m",
-		"kind: watch, items: .a, order: newest_first":        "without updated edits deep in the list are unseen",
-		"kind: watch, items: .a":                             "set page.by_position",
-		"kind: watch, items: .a, page: {by_position: true}":  "counts rows or pages, so a later poll reads again",
-		"kind: watch, items: .a, page: {by_position: false}": "nothing is read again",
-		"kind: wait, items: .a, state: length, success: [a]": "a second walk, in the same poll, agrees",
+		"kind: watch, budget: {polls: 10}":                             "about 40 queries a run",
+		"kind: watch":                                                  "only fails the poll for 15m",
+		"kind: watch, items: .a, order: newest_first":                  "without updated edits deep in the list are unseen",
+		"kind: watch, dedup: {max_keys: 7}":                            "up to 7 keys; store: true has no cap",
+		"kind: watch, store: true, retain: 2d":                         "with no cap Store keys and events are in the worker's store; delivered events are kept for 2d",
+		"kind: watch, store: true, items: .a, changes: [new, deleted]": "if over 50% of the keys",
+		"kind: watch, items: .a":                                       "set page.by_position",
+		"kind: watch, items: .a, page: {by_position: true}":            "counts rows or pages, so a later poll reads again",
+		"kind: watch, items: .a, page: {by_position: false}":           "nothing is read again",
+		"kind: wait, items: .a, state: length, success: [a]":           "a second walk, in the same poll, agrees",
 	} {
 		r := execute(t, assert.AnError, `{url: "`+jobURL+`", `+fields+"}", "plan", "-")
 		require.Equal(t, exit.OK, r.code, r.stderr)

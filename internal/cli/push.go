@@ -39,7 +39,7 @@ the lines before it. Pushing the same input again is harmless.`,
 	p := pusher{app: a, timeout: spec.Duration(time.Minute)}
 	command.Flags().Var((*input.Duration)(&p.timeout), "timeout", "give up once the inbox has been full for `DURATION`")
 	asJSON := command.Flags().Bool("json", false, "print the counts as JSON")
-	p.target.Register(command.Flags())
+	p.target.RegisterWithConfig(command.Flags())
 	return withID(command, func(ctx context.Context, id string) error {
 		p.id, p.lines = id, input.ReadLines(ctx, a.Stdin)
 		err := p.run(ctx)

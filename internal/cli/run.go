@@ -70,12 +70,17 @@ func (a *app) watchCommand() *cobra.Command {
 Each EXPR is jq. Without --items or --format feed, the whole body is one item, sent whenever it
 changes. For the fields that have no flag, save the output of --print-spec, add to it and use "run".
 
+--store is for a list of any length, for deletions, and for "events" and "replay". A private engine
+has a store in its state directory; the workers of an external Temporal need one in their config.
+
 ` + watchHelp + "\n\n" + exit.Help,
 		Example: `  pollkeeper watch https://blog.example.com/feed.xml --format feed --start now
   pollkeeper watch https://api.example.com/orders --items .data --updated .updated_at \
     --since-param updated_since --exec ./handle-order.sh
   pollkeeper watch https://api.example.com/items --items .items --once \
-    --page-style cursor --page-param cursor --page-next .next_cursor`,
+    --page-style cursor --page-param cursor --page-next .next_cursor
+  pollkeeper watch https://api.example.com/users --items .data --version . \
+    --store --changes new,updated,deleted`,
 		Args:              oneArgument("URL"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: exit.Action(func(ctx context.Context, args []string) error {

@@ -42,7 +42,7 @@ func (f *startFlags) register(command *cobra.Command) {
 
 func (f *startFlags) registerForWatches(flags *pflag.FlagSet) {
 	flags.StringVar(&f.exec, "exec", "", "run the shell `COMMAND` for each of a watch's events, with the event on standard input")
-	flags.BoolVar(&f.fresh, "fresh", false, "start a watch from nothing, dropping its checkpoint and pending events")
+	flags.BoolVar(&f.fresh, "fresh", false, "start a watch from nothing, dropping its place, its keys and its events")
 }
 
 // checkFor refuses the flags that mean nothing for run.
@@ -130,6 +130,9 @@ func (f startFlags) prepare(run spec.Spec, hasEngine bool) (connect.Target, *act
 		return t, nil, err
 	}
 	config, err := f.worker.LoadFor(run)
+	if watch, ok := run.(spec.Watch); ok && err == nil && watch.Store && t.External != nil && config.Store == (activities.Store{}) {
+		err = exit.Usagef("store: this watch needs one, but %s names none; add the store that the task queue's workers share", f.worker.File)
+	}
 	return t, &config, err
 }
 

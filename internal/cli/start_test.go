@@ -21,6 +21,8 @@ func TestFlagsBecomeAWatch(t *testing.T) {
 		"--updated .u --since-param after --overlap 0": `"updated":".u","since":{"param":"after","overlap":"0s"}`,
 		"--page-style cursor --page-next .n --page-param c --page-more .m --page-resume .r": `
 			"page":{"style":"cursor","next":".n","param":"c","more":".m","resume":".r"}`,
+		"--store --changes new,updated --changes deleted --retain 30d --deletions-at-most .8": `
+			"store":true,"changes":["new","updated","deleted"],"retain":"30d","deletions":{"at_most":0.8}`,
 		"--order newest_first --start now --sink s": `"order":"newest_first","start":"now","deliver":{"sink":"s"}`,
 		"--webhook http://h/ --format feed --id i":  `"deliver":{"webhook":"http://h/"},"format":"feed","id":"i"`,
 	} {
@@ -45,19 +47,28 @@ func TestABadWatchExits2BeforeTheEngineStarts(t *testing.T) {
 	clitest.Write(t, "signed.yaml", "kind: watch\nurl: "+jobURL+"\ndeliver: {webhook: 'http://127.0.0.1:1', credential: hook}")
 	clitest.Write(t, "config.yaml", "sinks: {archive: {file: events.ndjson}}")
 	for args, want := range map[string]string{
-		"watch URL --items data":                       "--items: is not valid jq",
-		"watch URL --items .a --page-style cursor":     "--page-next: is required",
-		"watch URL --since-param since":                "--since-param: needs updated",
-		"watch URL --overlap soon":                     "--overlap:",
-		"watch URL --webhook URL --sink a":             "use one",
-		"watch URL --webhook URL --exec cat":           "already says where",
-		"watch URL --detach --exec cat":                "nothing stays to run it",
-		"watch URL --credential ci":                    "give --config",
-		"watch URL --sink archiv --config config.yaml": `did you mean "archive"?`,
-		"run signed.yaml":                              `deliver.credential: "hook"`,
-		"run wait.yaml --exec cat":                     "--exec is for a watch",
-		"run wait.yaml --fresh":                        "--fresh is for a watch",
-		"ack orders":                                   "ack needs",
+		"watch URL --items data":                                       "--items: is not valid jq",
+		"watch URL --items .a --page-style cursor":                     "--page-next: is required",
+		"watch URL --since-param since":                                "--since-param: needs updated",
+		"watch URL --overlap soon":                                     "--overlap:",
+		"watch URL --webhook URL --sink a":                             "use one",
+		"watch URL --webhook URL --exec cat":                           "already says where",
+		"watch URL --detach --exec cat":                                "nothing stays to run it",
+		"watch URL --credential ci":                                    "give --config",
+		"watch URL --sink archiv --config config.yaml":                 `did you mean "archive"?`,
+		"run signed.yaml":                                              `deliver.credential: "hook"`,
+		"run wait.yaml --exec cat":                                     "--exec is for a watch",
+		"run wait.yaml --fresh":                                        "--fresh is for a watch",
+		"watch URL --items .a --changes deleted":                       "--changes: has deleted, which needs store",
+		"watch URL --changes new,delted":                               `did you mean "deleted"?`,
+		"watch URL --changes=":                                         "--changes is empty",
+		"watch URL --retain 1d":                                        "--retain: needs store",
+		"watch URL --store --deletions-at-most .5":                     "--deletions-at-most: needs deleted",
+		"watch URL --deletions-at-most 0":                              "above 0 and at most 1",
+		"watch URL --deletions-at-most NaN":                            "above 0 and at most 1",
+		"watch URL --store --address 127.0.0.1:1 --config config.yaml": "config.yaml names none",
+		"inbox orders --address 127.0.0.1:1 --config config.yaml":      "--config is for --state",
+		"ack orders": "ack needs",
 	} {
 		r := execute(t, assert.AnError, "", strings.Fields(strings.ReplaceAll(args, "URL", jobURL))...)
 		assert.Equal(t, result{code: exit.Usage, stderr: r.stderr}, r, args)

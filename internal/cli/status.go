@@ -93,7 +93,7 @@ func (a *app) attachCommand() *cobra.Command {
 		Long: `Follow a run to its receipt. Ctrl-C only detaches. A watch's events are left where they are.
 
 In a state directory that no process owns, this resumes polling, so give it the --config
-that the run's credential is in. A wait that used --bearer-env resumes with its own command.
+that has the run's credential and store. A wait that used --bearer-env resumes with its own command.
 
 ` + exit.Help,
 		Example: `  pollkeeper attach deploy-42

@@ -25,7 +25,7 @@ type steerFlags struct {
 
 func (f *steerFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.json, "json", false, "print the status as JSON")
-	f.target.Register(flags)
+	f.target.RegisterWithConfig(flags)
 }
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -36,7 +36,7 @@ pushes. A request that is being retried finishes its tries first.`)
 
 func (a *app) resumeCommand() *cobra.Command {
 	return a.steerCommand("resume", (*pollkeeper.Client).Resume, "Poll again after a pause",
-		"Poll again after a pause, with the same spend and checkpoint.")
+		"Poll again after a pause, with the same spend and from the same place.")
 }
 
 func (a *app) pollNowCommand() *cobra.Command {
@@ -81,13 +81,15 @@ func (a *app) updateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "update ID [FILE]",
 		Short: "Change the spec of a run that is going on",
-		Long: `Change the spec of a wait or watch, which keeps its spend and checkpoint. Flags change only the
+		Long: `Change the spec of a wait or watch, which keeps its spend and its place. Flags change only the
 fields they name. FILE ("-" is standard input) replaces the whole spec, and needs no ID if
 the spec gives one.
 
-Budgets count from the run's start. A change of url, items, key or version is refused.`,
+Budgets count from the run's start. A change of url, items, key or version is refused.
+--store moves a watch into the store, and sends nothing known again.`,
 		Example: `  pollkeeper update orders --every 5m --label team=payments
   pollkeeper update deploy-42 --timeout 2h
+  pollkeeper update orders --store --changes new,updated,deleted
   pollkeeper update orders.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || len(args) > 2 || slices.Contains(args, "") {

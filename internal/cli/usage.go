@@ -97,7 +97,7 @@ func withID(command *cobra.Command, body func(ctx context.Context, id string) er
 // withSession is like withID, but also adds the flags that choose a Temporal, and runs body as [connect.Connector.Use] does.
 func (a *app) withSession(command *cobra.Command, body func(ctx context.Context, s *connect.Session, id string) error) *cobra.Command {
 	var target connect.Flags
-	target.Register(command.Flags())
+	target.RegisterWithConfig(command.Flags())
 	return withID(command, func(ctx context.Context, id string) error {
 		return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error { return body(ctx, s, id) })
 	})

@@ -13,7 +13,6 @@ import (
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
-	"github.com/pollkeeper/pollkeeper/workflows"
 )
 
 // Session is a connection to Temporal, with the engine and worker that this process hosts for it.
@@ -45,8 +44,16 @@ func (s *Session) Ping(ctx context.Context) error {
 // HostWorker runs a worker for workflows and activities until the session closes.
 func (s *Session) HostWorker(config activities.Config, options worker.Options) error {
 	config.SearchAttributes = config.SearchAttributes || s.OwnsEngine
+	if s.OwnsEngine && config.Store == (activities.Store{}) {
+		config.Store = s.engineStore()
+	}
 	options.Plugins = []worker.Plugin{pollkeeper.Plugin(config)}
-	return s.host(worker.New(s.temporal, s.Target.TaskQueue, options))
+	w := worker.New(s.temporal, s.Target.TaskQueue, options)
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("starting the worker: %w", err)
+	}
+	s.hasWorker, s.cleanups = true, append(s.cleanups, w.Stop)
+	return nil
 }
 
 // HostForegroundWorker hosts a worker that reacts to Ctrl-C quickly. A cancel may reach a running request only with a
@@ -56,18 +63,8 @@ func (s *Session) HostForegroundWorker(config activities.Config) error {
 }
 
 // hostWorkflows runs a worker that answers queries and cancels, and makes no requests.
-func (s *Session) hostWorkflows() error {
-	w := worker.New(s.temporal, s.Target.TaskQueue, worker.Options{LocalActivityWorkerOnly: true})
-	workflows.Register(w, workflows.Options{SearchAttributes: s.OwnsEngine})
-	return s.host(w)
-}
-
-func (s *Session) host(w worker.Worker) error {
-	if err := w.Start(); err != nil {
-		return fmt.Errorf("starting the worker: %w", err)
-	}
-	s.hasWorker, s.cleanups = true, append(s.cleanups, w.Stop)
-	return nil
+func (s *Session) hostWorkflows(store activities.Store) error {
+	return s.HostWorker(activities.Config{Store: store}, worker.Options{LocalActivityWorkerOnly: true})
 }
 
 // NoteMissingWorker tells the user if no worker serves the task queue. That is only advice, so a failure to find out is

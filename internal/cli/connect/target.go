@@ -14,6 +14,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 )
 
 // DefaultAddress is where "pollkeeper dev" listens, and where a command looks if nothing names a Temporal.
@@ -23,6 +24,7 @@ const DefaultAddress = "localhost:7233"
 type Flags struct {
 	StateDir, TaskQueue string
 	server              serverFlags
+	config              input.ConfigFlags
 }
 
 // serverFlags are the flags that only an external Temporal takes.
@@ -36,6 +38,12 @@ type serverFlags struct {
 func (f *Flags) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.StateDir, "state", "", "use the private engine kept in `DIR`")
 	f.RegisterServer(flags)
+}
+
+// RegisterWithConfig also adds --config, for a command that reads or changes a run through [Connector.Use].
+func (f *Flags) RegisterWithConfig(flags *pflag.FlagSet) {
+	f.Register(flags)
+	flags.StringVar(&f.config.File, "config", "", "with --state, use the store that the worker's config `FILE` names")
 }
 
 // RegisterServer adds the flags for an external Temporal.

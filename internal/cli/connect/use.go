@@ -24,9 +24,16 @@ func (c Connector) Use(ctx context.Context, flags Flags, body func(context.Conte
 	if err != nil {
 		return err
 	}
+	if flags.config.File != "" && t.External != nil {
+		return exit.Usagef("--config is for --state; the workers of an external Temporal use the store in their own config")
+	}
+	config, err := flags.config.Load()
+	if err != nil {
+		return err
+	}
 	return c.UseTarget(ctx, t, func(ctx context.Context, s *Session) error {
 		if s.OwnsEngine {
-			if err := s.hostWorkflows(); err != nil {
+			if err := s.hostWorkflows(config.Store); err != nil {
 				return err
 			}
 		}

@@ -15,6 +15,7 @@ type PatchFlags struct {
 	budget           spec.Budget
 	description      string
 	labels, unlabels []string
+	store            storeFlags
 }
 
 // Register adds the flags.
@@ -26,6 +27,7 @@ func (f *PatchFlags) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.description, "description", "", "`TEXT` for lists and the receipt")
 	flags.StringArrayVar(&f.labels, "label", nil, "set the label `NAME=VALUE`; repeatable")
 	flags.StringArrayVar(&f.unlabels, "remove-label", nil, "remove the label `NAME`; repeatable")
+	f.store.register(flags)
 }
 
 // Encode returns a JSON merge patch, or nil if no flag is set.
@@ -49,7 +51,8 @@ func (f PatchFlags) Encode() (json.RawMessage, error) {
 		Labels      map[string]*string `json:"labels,omitempty"`
 		Poll        spec.Poll          `json:"poll,omitzero"`
 		Budget      spec.Budget        `json:"budget,omitzero"`
-	}{f.description, labels, spec.Poll{Every: f.every}, f.budget})
+		storeFlags
+	}{f.description, labels, spec.Poll{Every: f.every}, f.budget, f.store})
 	if string(patch) == "{}" {
 		return nil, nil
 	}

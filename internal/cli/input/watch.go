@@ -11,6 +11,7 @@ import (
 type WatchFlags struct {
 	shared  endpointFlags
 	watch   spec.Watch
+	store   storeFlags
 	overlap string // This is no Duration flag, because 0 is allowed here.
 }
 
@@ -39,12 +40,15 @@ func (f *WatchFlags) Register(command *cobra.Command) {
 	flags.StringVar(&w.Deliver.Sink, "sink", "", "deliver the events to the sink `NAME` in the worker's config")
 	flags.StringVar(&w.Wake.Webhook, "wake-webhook", "", "keep the events in the inbox, and POST a poke to `URL` when there are some")
 	flags.StringVar(&w.Wake.Sink, "wake-sink", "", "keep the events in the inbox, and poke the sink `NAME` when there are some")
+	f.store.register(flags)
 	f.shared.Register(flags, endpointHelp{formats: "json (default), text or feed", timeout: "never", every: "1m"})
 }
 
 // Spec returns the valid watch that the flags describe.
 func (f WatchFlags) Spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	watch = f.watch
+	watch.Store, watch.Changes = f.store.Store != nil && *f.store.Store, f.store.Changes
+	watch.Retain, watch.Deletions = f.store.Retain, f.store.Deletions
 	if watch.Meta, watch.Endpoint, err = f.shared.read(url, bearerEnv); err != nil {
 		return watch, err
 	}
@@ -62,6 +66,6 @@ func (f WatchFlags) Spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	}
 	return watch, nameFlag(watch.Validate(), map[string]string{
 		"since": "--since-param", "since.overlap": "--overlap", "page": "paging", "deliver.webhook": "--webhook", "deliver.sink": "--sink",
-		"wake": "--wake-webhook or --wake-sink",
+		"wake": "--wake-webhook or --wake-sink", "deletions": "--deletions-at-most",
 	})
 }

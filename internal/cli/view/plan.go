@@ -20,7 +20,7 @@ func (s Screen) Plan(p plan.Plan) error {
 		e.group(p.Group)
 	} else {
 		e.run(p, e.blankLine)
-		e.loadNotes(p.Load)
+		e.loadNotes(p.Load, p.Watch != nil && p.Watch.Store)
 	}
 	e.blankLine()
 	for _, warning := range p.Warnings {
@@ -134,10 +134,15 @@ func (e *explanation) spend(load plan.Load) {
 	e.row("Foreground", "about %d queries a %s when quiet, and up to %d", load.Quiet.Queries, load.Per, load.Worst.Queries)
 }
 
-func (e *explanation) loadNotes(load plan.Load) {
+func (e *explanation) loadNotes(load plan.Load, stored bool) {
 	e.row("", "A poll is 2 actions (a timer and an activity), and a retry 1. A shift, which makes many quiet polls, is 2.")
 	e.row("", "A worker that has shifts adds about 720 heartbeats an hour, however many runs share them.")
 	e.row("", "Each query is billed as one more action. A run that nobody follows, as with --detach, makes none.")
+	if stored {
+		e.row("", "These are for one page a poll: pages multiply the requests. With a store, up to a second's worth of pages go in one activity, and deliveries likewise.")
+		e.row("", "Pokes and acknowledgements add actions.")
+		return
+	}
 	e.rowIf("", clause(load.Paged, "These are for one page a poll: pages multiply the requests, and the actions outside shifts; a wait reads several pages twice before it succeeds."))
 	e.rowIf("", clause(load.Paged, "A watch's deliveries, pokes and acknowledgements add actions."))
 }
@@ -153,7 +158,7 @@ func (e *explanation) itemRules(w *plan.Watch) {
 	e.rowIf("Created", w.Created)
 	e.row("Version", "%s", cmp.Or(clause(w.Version != "", "%s (a known key is sent again when this changes)", w.Version), "none, so an edit to a known item is not sent"))
 	e.rowIf("Select", clause(w.Select != ".", "%s", w.Select))
-	e.rowIf("Changes", clause(len(w.Changes) == 1, "only %s", commaList(w.Changes)))
+	e.rowIf("Changes", cmp.Or(clause(len(w.Changes) == 1, "only %s", commaList(w.Changes)), clause(w.Deletions.AtMost > 0, "%s", commaList(w.Changes))))
 	e.row("Start", "%s%s", w.Start, clause(w.Once, "; ends after one complete poll"))
 	if since := w.Since; since != nil {
 		e.row("Since", "?%s=%s is the newest time seen less an overlap of %s, as %s in %s%s", since.Param, since.Template,
@@ -166,7 +171,23 @@ func (e *explanation) itemRules(w *plan.Watch) {
 			clause(w.Order == spec.OrderNewestFirst, "newest first, so it stops at a page with nothing fresh")))
 		e.rowIf("", shiftingWords(page))
 	}
-	e.row("Dedup", "a key is kept while it is listed and for %s after, up to %s", w.Dedup.Window, quantity(w.Dedup.MaxKeys, "key"))
+	e.keys(w)
+}
+
+func (e *explanation) keys(w *plan.Watch) {
+	switch {
+	case !w.Store:
+		e.row("Dedup", "a key is kept while it is listed and for %s after, up to %s; store: true has no cap", w.Dedup.Window, quantity(w.Dedup.MaxKeys, "key"))
+		return
+	case w.Deletions.AtMost == 0:
+		e.row("Dedup", "a key is kept while it is listed and for %s after, with no cap", w.Dedup.Window)
+	default:
+		e.row("Dedup", "a key is kept until it is deleted, with no cap")
+		e.row("Deletions", "a key that two complete walks in a row do not list is sent as deleted%s", clause(w.Once, "; the second follows at once"))
+		e.rowIf("", clause(w.Deletions.AtMost < 1, "if over %s of the keys, and more than 10, vanish at once, none is sent and the watch %s",
+			percentOf(w.Deletions.AtMost), cmp.Or(clause(w.Once, "ends as %s", spec.ObservationError), "is unhealthy")))
+	}
+	e.row("Store", "keys and events are in the worker's store; delivered events are kept for %s, to print or replay", w.Retain)
 }
 
 // shiftingWords says what a watch does about rows that move between pages during a walk.
@@ -238,5 +259,5 @@ func (e *explanation) group(g *plan.Group) {
 	e.blankLine()
 	e.row("Together", "for at most %s, if no member ends the group early", g.Time)
 	e.spend(g.Load)
-	e.loadNotes(g.Load)
+	e.loadNotes(g.Load, false)
 }

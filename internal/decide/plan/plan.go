@@ -57,7 +57,10 @@ type Watch struct {
 	Order     spec.Order       `json:"order,omitempty"`
 	Since     *spec.Since      `json:"since,omitempty"`
 	Page      *spec.Page       `json:"page,omitempty"`
-	Dedup     spec.Dedup       `json:"dedup"`
+	Dedup     spec.Dedup       `json:"dedup"` // with a store, it has no MaxKeys
+	Store     bool             `json:"store"`
+	Retain    spec.Duration    `json:"retain,omitempty"`
+	Deletions spec.Deletions   `json:"deletions,omitzero"`
 	Deliver   *spec.Deliver    `json:"deliver,omitempty"` // nil for the inbox
 	Wake      *spec.Wake       `json:"wake,omitempty"`
 	Unhealthy spec.Unhealthy   `json:"unhealthy"`
@@ -107,6 +110,7 @@ func ofWatch(written spec.Watch) Plan {
 	p.Watch = &Watch{
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,
 		Changes: w.Changes, Start: w.Start, Once: w.Once, Order: w.Order, Dedup: w.Dedup, Unhealthy: w.Unhealthy, Advice: w.Advice,
+		Store: w.Store, Retain: w.Retain, Deletions: w.Deletions,
 		Since:   onlyIf(w.Since.Param != "", w.Since),
 		Page:    onlyIf(w.Items != "", w.Page),
 		Deliver: onlyIf(w.Deliver != spec.Deliver{}, w.Deliver),
@@ -114,6 +118,10 @@ func ofWatch(written spec.Watch) Plan {
 	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
 	p.checkWatch(w)
+	if w.Store {
+		p.Watch.Dedup.MaxKeys = 0
+		p.checkStore(written.Dedup, w)
+	}
 	return p
 }
 

@@ -119,6 +119,12 @@ func (p *Plan) checkWatch(w spec.Watch) {
 		"makes %d requests a day with no budget; check the API's quota", p.Load.Quiet.Requests)
 }
 
+func (p *Plan) checkStore(written spec.Dedup, w spec.Watch) {
+	p.warnIf(written.MaxKeys != 0, "max_keys_with_store", "dedup.max_keys", "has no effect, as a store keeps any number of keys; leave it out")
+	p.warnIf(w.Deletions.AtMost == 1, "deletions_unguarded", "deletions.at_most",
+		"is 1, so an API that answers twice with an empty list has every key sent as deleted")
+}
+
 func (p *Plan) checkPaging(page spec.Page) {
 	said := page.ByPosition != nil
 	switch counts := page.Style.ByPosition(); {
