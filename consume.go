@@ -37,8 +37,9 @@ type consumer struct {
 
 	announced      bool      // the watch knows that it has a reader
 	read           execution // the run as it stood when its inbox was last read
-	handled        int64     // the sequence number of the last handled event
-	unacknowledged string    // the ID of that event, until the watch has taken the acknowledgement
+	handled        int64     // the number of the last handled event, until the watch has taken the acknowledgement
+	unacknowledged string    // that acknowledgement, for as long as it is worth sending
+	replays        *int      // how many the watch had had when its events were last read, if it has a store
 }
 
 // catchUp handles the events that are pending now. It ignores transient errors, because it will be called again.
@@ -53,23 +54,50 @@ func (r *consumer) catchUp(ctx context.Context) (ended bool, err error) {
 			return false, unlessTransient(err)
 		}
 	}
-	box, err := r.client.inboxOf(ctx, found)
-	if err != nil && found.memo.Running {
-		err = r.client.unanswered(ctx, found, err)
+	for {
+		page, err := r.client.eventsOf(ctx, found, wire.EventsRequest{After: r.handled})
+		if err != nil {
+			return r.unread(ctx, found, err)
+		}
+		if err := r.handlePage(ctx, page); err != nil {
+			return false, err
+		}
+		if len(page.Batches) == 0 || !found.memo.Store {
+			r.read = found
+			return !found.memo.Running, nil
+		}
 	}
-	if err != nil {
+}
+
+// unread is the result of catchUp when the events could not be read.
+func (r *consumer) unread(ctx context.Context, found execution, err error) (ended bool, _ error) {
+	switch {
+	case found.memo.Running:
+		return false, unlessTransient(r.client.unanswered(ctx, found, err))
+	case !errors.Is(err, errNoAnswer):
 		return false, unlessTransient(err)
 	}
-	r.read = found
-	for events, err := range box.Events(r.id, r.handled) {
+	// The watch has ended while its store is down, which may last. Its next run offers any events again.
+	if receipt, unknown := r.client.receiptOf(ctx, found); unknown == nil && receipt.Feed.Pending == 0 {
+		return true, nil
+	}
+	return false, err
+}
+
+func (r *consumer) handlePage(ctx context.Context, page wire.EventsPage) error {
+	r.replays = nil
+	if page.Counts.Store != "" {
+		r.replays = &page.Counts.Replays
+	}
+	for events, err := range page.Events(r.id) {
 		for ; err == nil && len(events) > 0; events = events[min(r.batch, len(events)):] {
 			err = r.handleBatch(ctx, events[:min(r.batch, len(events))])
 		}
 		if err != nil {
-			return false, err
+			return err
 		}
 	}
-	return !found.memo.Running, nil
+	return nil
 }
 
 func (r *consumer) handleBatch(ctx context.Context, events []spec.Event) error {
@@ -86,6 +114,9 @@ func (r *consumer) handleBatch(ctx context.Context, events []spec.Event) error {
 	}
 	r.unacknowledged = events[len(events)-1].ID
 	_, r.handled, _ = inbox.ParseID(r.unacknowledged)
+	if r.replays != nil {
+		r.unacknowledged = wire.AckAsOf(r.unacknowledged, *r.replays)
+	}
 	return unlessTransient(r.acknowledge(ctx))
 }
 
@@ -94,6 +125,9 @@ func (r *consumer) acknowledge(ctx context.Context) error {
 		return nil
 	}
 	_, err := update[int](ctx, r.client, r.id, wire.AckUpdate, r.unacknowledged)
+	if err == nil {
+		r.handled = 0 // a replay may make earlier events pending again
+	}
 	if err == nil || errors.Is(err, ErrEnded) {
 		r.unacknowledged, err = "", nil
 	}

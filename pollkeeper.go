@@ -42,6 +42,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/workflows"
 )
 
@@ -78,33 +79,41 @@ func Plugin(config Config) worker.Plugin {
 			return nil
 		},
 		RunContextBefore: func(_ context.Context, o temporal.SimplePluginRunContextBeforeOptions) error {
-			workflows.Register(o.Registry, workflows.Options{SearchAttributes: config.SearchAttributes})
-			return activities.Register(stoppable{o.Registry, func(stop func()) { p.stops.Store(o.InstanceKey, stop) }}, config)
+			shared := &registry{Registry: o.Registry}
+			if err := activities.Register(shared, config); err != nil {
+				return err
+			}
+			p.workers.Store(o.InstanceKey, shared)
+			workflows.Register(store.Attach(o.Registry, shared.store), workflows.Options{SearchAttributes: config.SearchAttributes})
+			return nil
 		},
 	})
 	return p
 }
 
-// plugin is a simple plugin that also ends a worker's shifts when the worker stops.
+// plugin is a simple plugin that also ends a worker's shifts, and closes its store, when the worker stops.
 type plugin struct {
 	*temporal.SimplePlugin
-	stops sync.Map // the function that ends a worker's shifts, by its instance key
+	workers sync.Map // a *registry by each worker's instance key
 }
 
 // StopWorker lets shifts and activities end side by side. It waits for both, as the host may close the client next.
 func (p *plugin) StopWorker(ctx context.Context, o worker.PluginStopWorkerOptions, next func(context.Context, worker.PluginStopWorkerOptions)) {
 	var stopping sync.WaitGroup
-	if stop, ok := p.stops.LoadAndDelete(o.WorkerInstanceKey); ok {
-		stopping.Go(stop.(func()))
+	if found, ok := p.workers.LoadAndDelete(o.WorkerInstanceKey); ok {
+		shared := found.(*registry)
+		stopping.Go(shared.stopShifts)
+		defer func() { _ = shared.store.Close() }() // every change was committed when it was made
 	}
 	next(ctx, o)
 	stopping.Wait()
 }
 
-// stoppable is a registry that also takes a function to call when its worker stops.
-type stoppable struct {
+// registry is a worker's registry, which also learns what its activities share.
+type registry struct {
 	activities.Registry
-	keep func(stop func())
+	stopShifts func()
+	store      *store.Store
 }
 
-func (s stoppable) OnStop(stop func()) { s.keep(stop) }
+func (r *registry) Share(stopShifts func(), s *store.Store) { r.stopShifts, r.store = stopShifts, s }

@@ -29,8 +29,8 @@ type rejection interface {
 	QueryRejected() *querypb.QueryRejected
 }
 
-func query[T any](ctx context.Context, c *Client, id, name string) (answer T, err error) {
-	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name)
+func query[T any](ctx context.Context, c *Client, id, name string, args ...any) (answer T, err error) {
+	encoded, err := c.temporal.QueryWorkflow(ctx, id, "", name, args...)
 	if _, rejected := errors.AsType[rejection](err); rejected {
 		return answer, mark(errNoAnswer, "%q is %s", id, pausedInTemporal)
 	} else if err != nil {

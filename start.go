@@ -21,7 +21,7 @@ type StartOptions struct {
 	// IDFromSpec derives the ID of a wait or group that has none from its spec, instead of choosing a random one, so
 	// that the same call finds the same run. A watch with no ID always gets one from its URL.
 	IDFromSpec bool
-	// Fresh starts a watch from nothing, not from the checkpoint of the last run with its ID.
+	// Fresh starts a watch from nothing, not from the checkpoint of the last run with its ID or from its place in the store.
 	Fresh bool
 	// Consumed says that [Client.Consume] will read the watch. The watch then waits for that reader before it ends.
 	Consumed bool
@@ -46,7 +46,7 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 	}
 	id := options.idFor(s)
 	fingerprint := wire.Fingerprint(s)
-	args := []any{s}
+	args, stored := []any{s}, false
 	if watch, ok := s.(spec.Watch); ok {
 		last, err := c.describe(ctx, id)
 		switch {
@@ -63,8 +63,8 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 				return Started{}, err
 			}
 		}
-		if args[0] = watch; options.Consumed {
-			args = append(args, wire.WatchOptions{HasReader: true})
+		if args[0], stored = watch, watch.Store; options.Consumed || options.Fresh {
+			args = append(args, wire.WatchOptions{HasReader: options.Consumed, Fresh: options.Fresh})
 		}
 	}
 
@@ -73,7 +73,7 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 		ID:                                       id,
 		TaskQueue:                                c.taskQueue,
 		StaticSummary:                            wire.StaticSummary(s),
-		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: fingerprint}},
+		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: fingerprint, Store: stored}},
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, wire.WorkflowOf(s.Kind()), args...)
 	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !running {

@@ -15,6 +15,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -23,12 +24,18 @@ type Registry interface {
 	RegisterActivityWithOptions(activity any, options activity.RegisterOptions)
 }
 
+// pluginRegistry is the plugin's registry. Its worker's Stop waits for shifts to report and then closes the store, which its workflows use too.
+type pluginRegistry interface {
+	Share(stopShifts func(), s *store.Store)
+}
+
 // activities holds what one worker's activities share.
 type activities struct {
 	source source.Source // what polls go to
 	client *fetch.Client // what webhooks go to
 	gate   *origin.Gate
 	sinks  map[string]sink.Sink
+	store  *store.Store // nil if the config has none
 
 	metrics metrics
 }
@@ -51,15 +58,15 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	_ = db
-	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks}
+	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks, store: store.New(db)}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
-	if worker, ok := registry.(interface{ OnStop(func()) }); ok { // the plugin's: its worker's Stop waits for shifts to report
-		worker.OnStop(shifts.Stop)
+	if worker, ok := registry.(pluginRegistry); ok {
+		worker.Share(shifts.Stop, a.store)
 	}
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
+	registry.RegisterActivityWithOptions(a.walk, activity.RegisterOptions{Name: wire.WalkActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return nil

@@ -22,19 +22,32 @@ func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Se
 	ctx, heartbeat := keepAlive(ctx, wire.Progress{})
 	defer heartbeat.stop()
 
-	watch := activity.GetInfo(ctx).WorkflowExecution.ID
-	events, err := in.Events.Events(watch, 0)
+	if in.Store != nil {
+		result, err := a.deliverStored(ctx, in)
+		if err != nil && ctx.Err() == nil {
+			result.StoreFailure = storeFailure(err)
+		}
+		return result, nil
+	}
+	events, err := in.Events.Events(activity.GetInfo(ctx).WorkflowExecution.ID, 0)
 	switch {
 	case err != nil:
 		return refusal("the events cannot be unpacked: %v", err), nil
 	case len(events) == 0:
 		return wire.SendResult{}, nil
+	}
+	return a.offer(ctx, in, events), nil
+}
+
+// offer gives a target the first batch of some events, or all of them if it ignores repeats.
+func (a *activities) offer(ctx context.Context, in wire.DeliverInput, events []spec.Event) wire.SendResult {
+	switch {
 	case in.Target.Workflow != "":
-		return startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events), nil
+		return startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events)
 	case in.Target.Webhook != "":
-		return a.postEvents(ctx, in, firstBatch(events, in.Batch)), nil
+		return a.postEvents(ctx, in, firstBatch(events, in.Batch))
 	default:
-		return a.sinkEvents(ctx, in, watch, events), nil
+		return a.sinkEvents(ctx, in, events[0].Watch, events)
 	}
 }
 

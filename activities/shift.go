@@ -14,9 +14,12 @@ import (
 const defaultMaxShifts = 20_000
 
 // beginShift returns how a shift makes its requests, and what it calls when it is over.
-func (a *activities) beginShift(ctx context.Context, sharedQueue, url string) (shift.TryFunc, func()) {
+func (a *activities) beginShift(ctx context.Context, sharedQueue string, in run.Snapshot) (shift.TryFunc, func()) {
 	handler := workerHandler(ctx).WithTags(map[string]string{"task_queue": sharedQueue}) // a worker's own queue has a new name at each start
-	sent := a.requestMetrics(handler, url)
+	sent := a.requestMetrics(handler, in.URL())
+	if in.Counts != nil {
+		return a.tryInStore(sent), a.metrics.shiftBegan(handler)
+	}
 	return func(ctx context.Context, p run.Poller, spend *meter.Meter, now func() time.Time) run.Reply {
 		reply := a.try(ctx, p, spend, now)
 		if sent.count(reply.Attempt); reply.Result == meter.Failed {

@@ -33,16 +33,17 @@ const (
 
 // The reasons for [ObservationError].
 const (
-	ReasonHTTPStatus      Reason = "http_status"      // a response or a redirect that a retry would not fix
-	ReasonUnauthorized    Reason = "unauthorized"     // a 401 or 403
-	ReasonNotFound        Reason = "not_found"        // a 404; if the job was never seen, only after not_found_for
-	ReasonDisappeared     Reason = "disappeared"      // three 404s in a row after the job was seen
-	ReasonUnknownState    Reason = "unknown_state"    // the state was unknown for unknown_for, or result gave no URL
-	ReasonUnreachable     Reason = "unreachable"      // the retries were given up, or a certificate does not verify
-	ReasonTooLarge        Reason = "too_large"        // a response, an expression or a feed is over a limit
-	ReasonRefused         Reason = "refused"          // a network or origin rule forbids the request, or result_sink is unknown
-	ReasonCredential      Reason = "credential"       // the worker lacks the credential, or cannot read its secret
-	ReasonPaginationStuck Reason = "pagination_stuck" // the pages form a loop, or a page repeats the one before it
+	ReasonHTTPStatus       Reason = "http_status"        // a response or a redirect that a retry would not fix
+	ReasonUnauthorized     Reason = "unauthorized"       // a 401 or 403
+	ReasonNotFound         Reason = "not_found"          // a 404; if the job was never seen, only after not_found_for
+	ReasonDisappeared      Reason = "disappeared"        // three 404s in a row after the job was seen
+	ReasonUnknownState     Reason = "unknown_state"      // the state was unknown for unknown_for, or result gave no URL
+	ReasonUnreachable      Reason = "unreachable"        // the retries were given up, or a certificate does not verify
+	ReasonTooLarge         Reason = "too_large"          // a response, an expression or a feed is over a limit
+	ReasonRefused          Reason = "refused"            // a network or origin rule forbids the request, or result_sink is unknown
+	ReasonCredential       Reason = "credential"         // the worker lacks the credential, or cannot read its secret
+	ReasonPaginationStuck  Reason = "pagination_stuck"   // the pages form a loop, or a page repeats the one before it
+	ReasonTooManyDeletions Reason = "too_many_deletions" // under once, more keys vanished than deletions.at_most allows
 )
 
 // The reasons for [HandedOff]. ReasonRequested is also the one for [Cancelled].

@@ -15,6 +15,7 @@ type display struct {
 	status    spec.Status
 	memo      wire.Memo
 	published memoFacts
+	stored    bool // it is a watch whose events are in a store
 
 	searchable bool
 	origin     string
@@ -41,7 +42,7 @@ type memoFacts struct {
 func (d *display) show(ctx workflow.Context, status spec.Status, fingerprint string) {
 	status = identified(ctx, status)
 	d.status = status
-	d.memo = wire.Memo{Fingerprint: fingerprint, Summary: spec.Summary{
+	d.memo = wire.Memo{Fingerprint: fingerprint, Store: d.stored, Summary: spec.Summary{
 		Kind:        status.Kind,
 		ID:          status.ID,
 		Description: status.Description,

@@ -16,6 +16,15 @@ func invalid(err error) error {
 
 func invalidf(format string, args ...any) error { return invalid(fmt.Errorf(format, args...)) }
 
+func isInvalid(err error) bool {
+	failure, ok := errors.AsType[*temporal.ApplicationError](err)
+	return ok && failure.Type() == wire.InvalidError
+}
+
+func ended(why string) error {
+	return temporal.NewNonRetryableApplicationError(why, wire.EndedError, nil)
+}
+
 func busy(why string) error {
 	return temporal.NewApplicationError(why+"; try again", wire.BusyError)
 }

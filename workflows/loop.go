@@ -14,6 +14,10 @@ import (
 
 // owner is the wait or watch workflow that a loop polls for.
 type owner interface {
+	// poll has an activity make the next request, and records its reply.
+	poll(ctx workflow.Context)
+	// lost hears that a shift will never report what it did.
+	lost()
 	// step has the poller step a reply, and does what the workflow must around that, such as logging.
 	step(ctx workflow.Context, reply run.Reply) run.Result
 	// hold says why no request may be made for now, or "".
@@ -31,11 +35,12 @@ type loop struct {
 	release release
 	shifts  shifts
 
-	updates   int                      // how many updates this run has handled
-	wakeups   int                      // how often an update has woken the loop
-	inFlight  bool                     // a Poll or Shift activity is running
-	completed int                      // how many of those activities have returned
-	deferred  []func(workflow.Context) // changes that wait for the request in flight
+	mustContinue bool                     // a change of spec takes effect only in a new run
+	updates      int                      // how many updates this run has handled
+	wakeups      int                      // how often an update has woken the loop
+	inFlight     bool                     // a Poll or Shift activity is running
+	completed    int                      // how many of those activities have returned
+	deferred     []func(workflow.Context) // changes that wait for the request in flight
 }
 
 // drive polls until the run has an ending, or until it is time to continue as new.
@@ -63,7 +68,7 @@ func (l *loop) drive(ctx workflow.Context) {
 			l.sleep(ctx, due, "next poll", func() bool { return false })
 		default:
 			l.show(ctx)
-			l.request(ctx, l.poll)
+			l.request(ctx, l.owner.poll)
 		}
 	}
 }

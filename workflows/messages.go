@@ -36,7 +36,7 @@ func (m message[In, Out]) serve(ctx workflow.Context, l *loop) error {
 
 // shouldContinue reports whether it is time to continue as new.
 func (l *loop) shouldContinue(ctx workflow.Context) bool {
-	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() || l.updates >= updatesToContinue
+	return l.mustContinue || workflow.GetInfo(ctx).GetContinueAsNewSuggested() || l.updates >= updatesToContinue
 }
 
 func awaitHandlers(ctx workflow.Context) {

@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"time"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -14,17 +16,11 @@ func countOutcome(ctx workflow.Context, receipt *spec.Receipt) {
 	workflow.GetMetricsHandler(ctx).WithTags(tags).Counter(wire.OutcomesMetric).Inc(1)
 }
 
-// measureDelivery counts the pending events up to a number, which are about to leave the inbox, and times the oldest.
-func (w *watcher) measureDelivery(ctx workflow.Context, number int64) {
-	pending := &w.feed.Inbox
-	if number <= pending.Acked {
-		return
-	}
-	batch, err := pending.Next(1)
-	must(err)
-	oldest, err := batch.Events("", 0)
-	must(err)
+// countDelivered counts events that have left the inbox, and times the oldest of them if its time is known.
+func (w *watcher) countDelivered(ctx workflow.Context, events int, oldest time.Time) {
+	w.Stats.Delivered += events
 	handler := workflow.GetMetricsHandler(ctx)
-	handler.Counter(wire.DeliveredMetric).Inc(number - pending.Acked)
-	handler.Timer(wire.DeliveryLagMetric).Record(max(0, now(ctx).Sub(oldest[0].SeenAt)))
+	if handler.Counter(wire.DeliveredMetric).Inc(int64(events)); !oldest.IsZero() {
+		handler.Timer(wire.DeliveryLagMetric).Record(max(0, now(ctx).Sub(oldest)))
+	}
 }

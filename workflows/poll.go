@@ -30,7 +30,7 @@ func (l *loop) poll(ctx workflow.Context) {
 		limit = max(limit, l.backstop(ctx)) // poll.timeout bounds only a stall of a streamed body
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:                "GET " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120)),
+		Summary:                l.requestSummary(),
 		StartToCloseTimeout:    limit,
 		HeartbeatTimeout:       wire.HeartbeatTimeout,
 		WaitForCancellation:    true,
@@ -50,6 +50,11 @@ func (l *loop) poll(ctx workflow.Context) {
 	spend.ChargeEarlierTries(l.poller.Endpoint(), result.Failures, result.Lost)
 	l.noteFailures(result.Failures...)
 	l.record(ctx, result.Reply)
+}
+
+// requestSummary names a request in the Web UI.
+func (l *loop) requestSummary() string {
+	return "GET " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120))
 }
 
 // backstop returns a timeout that ends an activity soon after the deadline, in case no worker takes it.

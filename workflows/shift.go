@@ -156,6 +156,7 @@ func recall(ctx workflow.Context, shift workflow.ActivityOptions, ended workflow
 
 // chargeLostShift charges what a shift could have spent before its worker had to stop, and says so in the run's failures.
 func (l *loop) chargeLostShift(ctx workflow.Context, allowance meter.Allowance, stopped time.Time, why string) {
+	l.owner.lost()
 	polls := l.state.Meter.ChargeLostShift(l.poller.Endpoint(), allowance, stopped, now(ctx))
 	if polls == 0 {
 		return

@@ -92,6 +92,8 @@ func (w *waiter) step(ctx workflow.Context, reply run.Reply) run.Result {
 
 func (*waiter) hold() string { return "" }
 
+func (*waiter) lost() {}
+
 func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)

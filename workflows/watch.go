@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -23,7 +24,8 @@ type watchState struct {
 	Stats      feed.Stats `json:"tally"`
 	Warnings   []string   `json:"warnings,omitempty"`
 	Delivery   refusals   `json:"delivery,omitzero"`
-	Polled     int64      `json:"polled,omitempty"` // the number of the last event that polling queued
+	Polled     int64      `json:"polled,omitempty"` // the number of the last event that polling queued, unless a store has it
+	Stored     storeState `json:"stored,omitzero"`
 
 	Round  wake.Round `json:"round,omitzero"`
 	Pokes  int        `json:"pokes,omitempty"`
@@ -40,10 +42,11 @@ type watcher struct {
 	*run.Watch
 	watchState
 
-	feed         *feed.Feed
-	full         bool // the inbox is full
-	pushRefused  bool // a push did not fit, and nothing has left the inbox since
-	closed       bool // read only by phase, which it makes closing
+	storage      storage
+	store        *store.Store // the worker's, or nil
+	full         bool         // the inbox is full
+	pushRefused  bool         // a push did not fit, and nothing has left the inbox since
+	closed       bool         // read only by phase, which it makes closing
 	readerSeenAt time.Time
 	readerLeft   bool
 	pokeAt       time.Time // when the next poke is due, while wake waits for it
@@ -51,8 +54,8 @@ type watcher struct {
 }
 
 // runWatch is the workflow pollkeeper.Watch. Users pass only the spec.
-func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*spec.Receipt, error) {
-	w, err := o.newWatcher(ctx, input, state)
+func (r runner) runWatch(ctx workflow.Context, input json.RawMessage, state watchState) (*spec.Receipt, error) {
+	w, err := r.newWatcher(ctx, input, state)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +69,7 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 	senders.Go(sending, w.deliver)
 	senders.Go(sending, w.wake)
 	senders.Go(sending, w.monitor)
+	senders.Go(sending, w.storage.keep)
 
 	w.drive(ctx)
 	finished := w.phase() != polling && w.drain(ctx, lasting)
@@ -78,8 +82,7 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 		w.end(outcome.Cancelled())
 	}
 
-	w.warn(ctx, w.feed.Trim(&w.Spec, now(ctx))...)
-	w.Checkpoint = w.feed.Checkpoint(&w.Spec)
+	w.Checkpoint = w.storage.close(ctx)
 	if !finished {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WatchWorkflow, w.written, w.watchState)
 	}
@@ -87,7 +90,7 @@ func (o Options) runWatch(ctx workflow.Context, input json.RawMessage, state wat
 	return w.display.conclude(ctx, w.receipt(ctx), w.Spec.FailWorkflow)
 }
 
-func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (*watcher, error) {
+func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state watchState) (*watcher, error) {
 	first := state.Version == 0
 	written, err := load[spec.Watch](ctx, input, &state.pollState)
 	if err != nil {
@@ -95,36 +98,36 @@ func (o Options) newWatcher(ctx workflow.Context, input json.RawMessage, state w
 	}
 	checkpoint := cmp.Or(state.Checkpoint, written.Checkpoint)
 	state.Checkpoint, written.Checkpoint = "", ""
-
-	w := &watcher{written: written, watchState: state, feed: new(feed.Feed)}
-	w.Watch = run.NewWatch(written, w.feed, &w.Stats)
-	w.loop = loop{poller: w.Watch, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.URL)}
-	restored, err := feed.Restore(checkpoint, &w.Spec, wire.Hash(workflow.GetInfo(ctx).OriginalRunID))
+	w := &watcher{written: written, watchState: state, store: r.store}
+	w.loop = loop{state: &w.pollState, owner: w, display: r.newDisplay(ctx, written.URL)}
+	if written.Store {
+		err = w.keepInStore(ctx, checkpoint)
+	} else {
+		err = w.keepInHistory(ctx, checkpoint, first)
+	}
 	if err != nil {
-		return nil, invalid(err)
+		return nil, err
 	}
-	*w.feed = *restored
-	if first {
-		w.feed.Cursor.RestartUsed, w.Polled = false, w.feed.Inbox.Numbered
-	}
-	w.inboxChanged(ctx)
+	w.meta = &w.Spec.Meta
 	return w, nil
 }
 
+// runEpoch returns text that no other run has.
+func runEpoch(ctx workflow.Context) string { return wire.Hash(workflow.GetInfo(ctx).OriginalRunID) }
+
 func (w *watcher) serve(ctx workflow.Context) error {
 	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}
-	return cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx))
+	return cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx), w.storage.serve(ctx))
 }
 
 func (w *watcher) prepare(next *spec.Watch) error {
 	next.Checkpoint = ""
-	return feed.CheckChange(&w.Spec, new(next.WithDefaults()))
+	return feed.CheckChange(new(w.written.WithDefaults()), new(next.WithDefaults()))
 }
 
 func (w *watcher) adopt(ctx workflow.Context) {
 	before := w.Spec
 	w.Adopt(w.written)
-	w.feed.Adapt(&before, &w.Spec)
 	if before.Advice != w.Spec.Advice {
 		w.Stats.Advice = nil
 	}
@@ -134,5 +137,5 @@ func (w *watcher) adopt(ctx workflow.Context) {
 	if before.Wake.Target != w.Spec.Wake.Target {
 		w.Round, w.Poking = wake.Round{}, refusals{}
 	}
-	w.inboxChanged(ctx)
+	w.storage.adapt(ctx, &before)
 }

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -32,41 +31,41 @@ type refusals struct {
 
 func (w *watcher) delivers() bool { return w.Spec.Deliver.Target != spec.Target{} }
 
-// deliver hands events to the spec's target, one batch at a time and in order, until the run closes.
-func (w *watcher) deliver(ctx workflow.Context) {
-	var idempotent spec.Target // the target that last said it ignores repeats
+// whenDue calls act each time that due is true, but not before the refusals' time to try again, until the run closes.
+func (w *watcher) whenDue(ctx workflow.Context, summary string, due func() bool, r *refusals, act func()) {
 	for w.phase() != closing {
-		due := func() bool { return w.delivers() && w.feed.Inbox.Pending() > 0 && w.phase() != givenUp }
-		switch retryAt := w.Delivery.RetryAt; {
+		switch retryAt := r.RetryAt; {
 		case !due():
 			awaitUntil(ctx, time.Time{}, "", func() bool { return w.phase() == closing || due() })
 		case retryAt.After(now(ctx)):
-			awaitUntil(ctx, retryAt, "retry delivery", func() bool { return w.phase() == closing || w.Delivery.RetryAt != retryAt })
+			awaitUntil(ctx, retryAt, summary, func() bool { return w.phase() == closing || r.RetryAt != retryAt })
 		default:
-			target := w.Spec.Deliver.Target
-			if w.deliverNext(ctx, target == idempotent).Idempotent {
-				idempotent = target
-			}
+			act()
 		}
 	}
 }
 
+// deliver hands events to the spec's target, one batch at a time and in order, until the run closes.
+func (w *watcher) deliver(ctx workflow.Context) {
+	var idempotent spec.Target // the target that last said it ignores repeats
+	due := func() bool {
+		return w.delivers() && w.pending() > 0 && w.phase() != givenUp && w.storage.unavailable() == ""
+	}
+	w.whenDue(ctx, "retry delivery", due, &w.Delivery, func() {
+		if target := w.Spec.Deliver.Target; w.deliverNext(ctx, target == idempotent).Idempotent {
+			idempotent = target
+		}
+	})
+}
+
 // deliverNext delivers one batch, or with bulk all the pending events, which is safe only if the target ignores repeats.
 func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
-	deliver, limit := w.Spec.Deliver, w.Spec.Deliver.Batch
-	if bulk {
-		limit = w.feed.Inbox.Pending()
-	}
-	events, err := w.feed.Inbox.Next(limit)
-	must(err)
-	input := wire.DeliverInput{Target: deliver.Target, Events: events, Batch: deliver.Batch, Timeout: w.Spec.Poll.Timeout.Std()}
-	result := w.send(ctx, wire.DeliverActivity, fmt.Sprintf("deliver events %d to %d", events.First, events.Last()), input)
-
+	deliver := w.Spec.Deliver
+	result := w.storage.deliver(ctx, wire.DeliverInput{Target: deliver.Target, Batch: deliver.Batch, Timeout: w.Spec.Poll.Timeout.Std()}, bulk)
 	if result.Delivered > 0 {
 		w.Delivery = refusals{}
-		w.markDelivered(ctx, events.First+int64(result.Delivered)-1)
 	}
-	if result.Refusal != "" && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target {
+	if result.Refusal != "" && w.pending() > 0 && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target {
 		w.refused(ctx, &w.Delivery, "delivery", result)
 		giveUpAt := w.Delivery.Since.Add(deliver.GiveUpAfter.Std())
 		w.Delivery.RetryAt = times.Earliest(w.Delivery.RetryAt, giveUpAt)
@@ -80,7 +79,7 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
 
 // giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.
 func (w *watcher) giveUpIfFinal(ctx workflow.Context, what string, result wire.SendResult) {
-	if result.Final && w.feed.Inbox.Pending() > 0 && w.release.reached(ctx) {
+	if result.Final && w.pending() > 0 && w.release.reached(ctx) {
 		w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "%s was refused for good (%s)", what, result.Refusal))
 	}
 }

@@ -9,16 +9,17 @@ import (
 
 // drain gets the pending events of an ending watch to its consumer. It returns false if that must go on in a new run.
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
-	w.flushBuffered()
+	w.storage.flush()
 	if !w.delivers() {
+		awaitUntil(lasting, now(ctx).Add(stopGrace), "the store", func() bool { return w.storage.current() || w.storeFailing() })
 		w.awaitPoke(lasting)
 		finished := w.awaitReader(lasting)
-		if finished && w.HasReader && w.feed.Inbox.Pending() > 0 && w.Ending.Outcome == spec.Satisfied {
+		if finished && w.HasReader && w.pending() > 0 && w.Ending.Outcome == spec.Satisfied {
 			w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "the poll is complete, but its reader did not take every event"))
 		}
 		return finished
 	}
-	done := func() bool { return w.feed.Inbox.Pending() == 0 || w.phase() == givenUp }
+	done := func() bool { return w.pending() == 0 && w.storage.current() || w.phase() == givenUp }
 	if w.phase() != stopping {
 		w.show(ctx)
 		awaitUntil(ctx, w.Meter.Deadline(w.Endpoint()), "deadline", func() bool { return done() || w.phase() == stopping || w.shouldContinue(ctx) })
@@ -32,9 +33,11 @@ func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 			w.end(overdue)
 		}
 	}
-	awaitUntil(lasting, now(ctx).Add(stopGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 })
+	awaitUntil(lasting, now(ctx).Add(stopGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 || w.storeFailing() })
 	return true
 }
+
+func (w *watcher) storeFailing() bool { return w.Stored.Failures.Count > 0 && !w.Stored.Open }
 
 // awaitPoke waits briefly for the poke about an ending watch's last events, unless quiet hours or a refusal delay it.
 func (w *watcher) awaitPoke(ctx workflow.Context) {
@@ -49,7 +52,7 @@ func (w *watcher) awaitReader(ctx workflow.Context) bool {
 	w.readerSeenAt = now(ctx)
 	expected := w.HasReader || w.Spec.Once && w.Pokes > 0 // a consumer that was just woken gets its chance
 	reading := func() bool {
-		return expected && !w.readerLeft && w.feed.Inbox.Pending() > 0 && now(ctx).Sub(w.readerSeenAt) < readerTimeout
+		return expected && !w.readerLeft && w.pending() > 0 && now(ctx).Sub(w.readerSeenAt) < readerTimeout
 	}
 	for reading() && !w.shouldContinue(ctx) {
 		awaitUntil(ctx, w.readerSeenAt.Add(readerTimeout), "the inbox's reader", func() bool { return !reading() || w.shouldContinue(ctx) })

@@ -9,6 +9,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
+// atOnce is the time after which a problem that needs no patience makes a watch unhealthy. It is not 0, which means never.
+const atOnce = spec.Duration(time.Nanosecond)
+
 // problem is something that makes a watch unhealthy if it lasts.
 type problem struct {
 	what, cause string
@@ -21,7 +24,7 @@ func (a problem) from() time.Time {
 	if a.since.IsZero() || a.after == 0 {
 		return time.Time{}
 	}
-	return a.since.Add(a.after.Std())
+	return a.since.Add(a.after.Std().Truncate(time.Microsecond))
 }
 
 // firstProblem returns the problem that makes the watch unhealthy first, now or later.
@@ -30,13 +33,13 @@ func (w *watcher) firstProblem() (worst problem) {
 	if w.Paused {
 		pollsFailing = time.Time{}
 	}
-	for _, a := range [...]problem{
+	for _, a := range append(w.storage.problems(), []problem{
 		{"polls have failed", w.Meter.Failing, pollsFailing, limits.FailingFor},
 		{"deliveries have failed", w.Delivery.Cause, w.Delivery.Since, limits.FailingFor},
 		{"pokes have failed", w.Poking.Cause, w.Poking.Since, limits.FailingFor},
 		{"the inbox has been full", "", w.FullSince, limits.FailingFor},
 		{"no event has come", "", times.Latest(w.LastEventAt, w.Meter.StartedAt), limits.SilentFor},
-	} {
+	}...) {
 		if !a.from().IsZero() && (worst.from().IsZero() || a.from().Before(worst.from())) {
 			worst = a
 		}

@@ -6,8 +6,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
-	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -25,24 +23,22 @@ func (w *watcher) serveInbox(ctx workflow.Context) error {
 	return cmp.Or(
 		workflow.SetQueryHandlerWithOptions(ctx, wire.InboxQuery, func() ([]spec.Event, error) { return w.oldestEvents(id) },
 			workflow.QueryHandlerOptions{Description: "The oldest pending events"}),
-		workflow.SetQueryHandlerWithOptions(ctx, wire.PackedInboxQuery, func() (inbox.Inbox, error) { return w.readableInbox(), nil },
-			workflow.QueryHandlerOptions{Description: "All pending events, compressed, for Pollkeeper's own client"}),
-		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.feed.Checkpoint(&w.Spec), nil },
+		workflow.SetQueryHandlerWithOptions(ctx, wire.PackedInboxQuery, w.storage.readable,
+			workflow.QueryHandlerOptions{Description: "Pending events, compressed, for Pollkeeper's own client"}),
+		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.storage.checkpoint(), nil },
 			workflow.QueryHandlerOptions{Description: "Where a new run would go on from, as after a termination"}),
 		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.loop),
 		message[wire.ReaderStatus, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox, or has left it", nil, w.noteReader}.serve(ctx, &w.loop),
 	)
 }
 
-func (w *watcher) readableInbox() inbox.Inbox {
-	readable := w.feed.Inbox
-	readable.Buffered = nil
-	return readable
-}
-
 func (w *watcher) oldestEvents(id string) ([]spec.Event, error) {
+	box, err := w.storage.readable()
+	if err != nil {
+		return nil, err
+	}
 	oldest, size := []spec.Event{}, 0
-	for events, err := range w.feed.Inbox.Events(id, 0) {
+	for events, err := range box.Events(id, 0) {
 		if err != nil {
 			return nil, err
 		}
@@ -65,21 +61,22 @@ func (w *watcher) checkAck(event string) error {
 	if w.delivers() {
 		return invalidf("this watch delivers its events itself, so an acknowledgement would lose them")
 	}
-	if _, err := w.feed.Inbox.Find(event); err != nil {
-		return invalidf("%s", text.Clip(err.Error(), 500)) // it quotes the input
+	return cmp.Or(w.storage.checkAck(event), w.checkStorage())
+}
+
+// checkStorage asks the sender of an update to try again if the storage cannot take it now.
+func (w *watcher) checkStorage() error {
+	if why := w.storage.unavailable(); why != "" {
+		return busy(why)
 	}
 	return nil
 }
 
 // ack returns how many events are still pending.
 func (w *watcher) ack(ctx workflow.Context, event string) (int, error) {
-	number, err := w.feed.Inbox.Find(event)
-	if err != nil {
-		return 0, invalid(err)
-	}
 	w.readerSeenAt = now(ctx)
-	w.markDelivered(ctx, number)
-	return w.feed.Inbox.Pending(), nil
+	err := w.storage.ack(ctx, event)
+	return w.pending(), err
 }
 
 func (w *watcher) noteReader(ctx workflow.Context, reader wire.ReaderStatus) (struct{}, error) {
@@ -87,33 +84,12 @@ func (w *watcher) noteReader(ctx workflow.Context, reader wire.ReaderStatus) (st
 	return struct{}{}, nil
 }
 
-// markDelivered removes the events up to a number from the inbox, and counts them.
-func (w *watcher) markDelivered(ctx workflow.Context, number int64) {
-	w.measureDelivery(ctx, number)
-	taken := w.feed.Inbox.Ack(number)
-	w.Stats.Delivered, w.pushRefused = w.Stats.Delivered+taken, w.pushRefused && taken == 0
-	w.inboxChanged(ctx)
-}
+func (w *watcher) pending() int { return w.storage.queue().Pending() }
 
-// inboxChanged must follow each change to the inbox. It notes whether the inbox is full, and commits the
-// cursor unless polled events are still waiting for delivery.
-func (w *watcher) inboxChanged(ctx workflow.Context) {
-	w.full = recordDecision(ctx, "inbox full", w.feed.Inbox.Bytes() >= inbox.MaxBytes)
-	if w.full || w.pushRefused {
+func (w *watcher) noteFull(ctx workflow.Context, full bool) {
+	if w.full = full; full || w.pushRefused {
 		w.FullSince = times.Earliest(w.FullSince, now(ctx))
-		w.flushBuffered()
 	} else {
 		w.FullSince = time.Time{}
-	}
-	if !w.delivers() || w.feed.Inbox.Acked >= w.Polled {
-		w.feed.Cursor.Commit()
-	}
-}
-
-// flushBuffered makes pending the events that were buffered so that they could go out oldest first.
-func (w *watcher) flushBuffered() {
-	if len(w.feed.Inbox.Buffered) > 0 {
-		w.feed.Inbox.Flush(w.feed.Epoch)
-		w.Polled = w.feed.Inbox.Numbered
 	}
 }

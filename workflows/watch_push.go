@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -32,39 +30,20 @@ func (w *watcher) checkPush(input json.RawMessage) error {
 	case len(input) == 0:
 		return invalidf("a push takes an item, or an array of items, as JSON")
 	case w.Ending != nil: // not the phase: a run that is closing to continue as new still takes items
-		return temporal.NewNonRetryableApplicationError("the watch is ending, and takes no more items", wire.EndedError, nil)
+		return ended("the watch is ending, and takes no more items")
 	case w.full || w.pushRefused:
 		return busy("the inbox is full")
 	}
-	return nil
+	return w.checkStorage()
 }
 
 func (w *watcher) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed, error) {
 	w.release.reached(ctx) // so that no older worker judges these items again
-	local := forExpressions(ctx, "read pushed items", meter.MaxOverruns)
-	var items feed.Items
-	if err := workflow.ExecuteLocalActivity(local, readPushed, w.Spec, input).Get(ctx, &items); temporal.IsTimeoutError(err) {
-		return spec.Pushed{}, busy("the worker took too long to read the items")
-	} else if err != nil {
-		return spec.Pushed{}, invalidf("%s", causeOf(err))
-	}
-	if !recordDecision(ctx, "push fits", w.feed.Fits(items)) {
-		w.pushRefused = true
-		w.inboxChanged(ctx)
-		return spec.Pushed{}, busy("the inbox is full")
-	}
-	pushed, err := w.feed.Push(&w.Spec, &w.Stats, items, now(ctx))
-	must(err)
+	pushed, err := w.storage.push(ctx, input)
 	if pushed.Events > 0 {
 		w.LastEventAt = now(ctx)
 	}
-	if pushed.Unordered {
-		w.wakeups++ // a running shift has the page cache, so end the shift first
-		w.whenIdle(ctx, func(workflow.Context) { w.feed.Recheck(pushed.Earliest) })
-	}
-	w.warn(ctx, pushed.Warnings...)
-	w.inboxChanged(ctx)
-	return pushed.Pushed, nil
+	return pushed, err
 }
 
 // readPushed is a local activity, because expressions may be slow or read the clock. History stores its name.

@@ -26,7 +26,7 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Stats.Advice, w.unhealthy(now)
-	status.Feed.Pending = w.feed.Inbox.Pending()
+	status.Feed.Pending = w.pending()
 	return status
 }
 

@@ -42,21 +42,21 @@ func (w *watcher) nextPoke() wake.Plan {
 	if w.phase() == givenUp {
 		return wake.Plan{}
 	}
-	return w.Round.Next(w.Spec.Wake, w.feed.Inbox.Acked, w.feed.Inbox.Numbered)
+	queue := w.storage.queue()
+	return w.Round.Next(w.Spec.Wake, queue.Acked, queue.Numbered)
 }
 
 // midWalk reports whether more pages are coming at once, which the same poke should cover.
 func (w *watcher) midWalk(ctx workflow.Context) bool {
-	return w.feed.Cursor.Walking() && w.Meter.InPoll && w.phase() == polling && w.heldBy(now(ctx)) == ""
+	return w.storage.walking() && w.Meter.InPoll && w.phase() == polling && w.heldBy(now(ctx)) == ""
 }
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {
-	box := &w.feed.Inbox
-	covered, target := box.Numbered, w.Spec.Wake.Target
+	covered, target := w.storage.queue().Numbered, w.Spec.Wake.Target
 	result := w.send(ctx, wire.PokeActivity, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
 		Target:  target,
-		ID:      fmt.Sprintf("%s-poke-%d", w.feed.Epoch, w.Pokes+1),
-		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: box.Pending(), Attempt: attempt},
+		ID:      fmt.Sprintf("%s-poke-%d", runEpoch(ctx), w.Pokes+1),
+		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: w.pending(), Attempt: attempt},
 		Timeout: w.Spec.Poll.Timeout.Std(),
 	})
 	switch {

@@ -6,6 +6,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -20,7 +21,13 @@ type Options struct {
 	SearchAttributes bool
 }
 
-// Register adds Pollkeeper's workflows to a worker, for one that runs no activities.
+// runner has what the workflows of one worker share.
+type runner struct {
+	Options
+	store *store.Store // nil if the worker has none
+}
+
+// Register adds Pollkeeper's workflows to a worker, for one that runs no activities. Such a worker has no store, so it holds the watches that need one.
 func Register(registry Registry, options Options) {
 	register := func(name string, function any) {
 		// A run may last months, so on a versioned worker it moves to each new deployment.
@@ -29,8 +36,10 @@ func Register(registry Registry, options Options) {
 			DisableAlreadyRegisteredCheck: true, // a replayer runs its plugins again for each history
 		})
 	}
+	r := runner{options, store.AttachedTo(registry)}
 	register(wire.WaitWorkflow, options.runWait)
-	register(wire.WatchWorkflow, options.runWatch)
+	register(wire.WatchWorkflow, r.runWatch)
+	register(wire.ForgetWorkflow, r.runForget)
 	register(wire.GroupWorkflow, options.runGroup)
 	register(wire.RosterWorkflow, runRoster)
 }

@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
@@ -39,7 +40,7 @@ type Host struct {
 	// Max is the most shifts at once.
 	Max int
 	// Begin is called with each shift's context as it begins. The shift makes its requests with try, and calls end when it is over.
-	Begin func(ctx context.Context, sharedQueue, url string) (try TryFunc, end func())
+	Begin func(ctx context.Context, sharedQueue string, in run.Snapshot) (try TryFunc, end func())
 
 	running atomic.Int64
 	reports chan struct{}
@@ -211,7 +212,7 @@ func (h *Host) begin(ctx context.Context, in wire.ShiftInput) (wire.ShiftResult,
 func (h *Host) work(ctx context.Context, r *roster, s *shift, in *wire.ShiftInput) {
 	defer r.release(s)
 	defer s.stop()
-	try, end := h.Begin(ctx, h.sharedQueue, in.URL())
+	try, end := h.Begin(ctx, h.sharedQueue, in.Snapshot)
 	s.try = try
 	result := s.poll(ctx, in)
 	end()

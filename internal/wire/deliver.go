@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -10,7 +11,9 @@ import (
 // DeliverInput is the input of the Deliver activity.
 type DeliverInput struct {
 	Target spec.Target `json:"target"`
-	Events inbox.Batch `json:"events"`
+	Events inbox.Batch `json:"events,omitzero"`
+	// Store takes the place of Events: the activity reads the pending events there, and acknowledges those that it delivers.
+	Store *feed.Handle `json:"store,omitempty"`
 	// Batch is how many of the events to deliver, unless the target ignores repeats.
 	Batch   int           `json:"batch"`
 	Timeout time.Duration `json:"timeout"` // for a webhook
@@ -33,12 +36,19 @@ type SendResult struct {
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	// Final says that no later try can succeed.
 	Final bool `json:"final,omitempty"`
+
+	// These are set for events from a store.
+	Counts       *feed.Counts `json:"counts,omitempty"`
+	StoredAt     time.Time    `json:"stored_at,omitzero"` // of the oldest that was delivered
+	StoreFailure string       `json:"store_failure,omitempty"`
 }
 
 // WatchOptions is the second argument of a watch's first run, where later runs have their state.
 type WatchOptions struct {
 	// HasReader says that a reader is following the inbox, so an ending watch waits briefly for it to finish.
 	HasReader bool `json:"attended,omitempty"`
+	// Fresh says that what the store has under this ID is to be forgotten.
+	Fresh bool `json:"fresh,omitempty"`
 }
 
 // ReaderPingEvery is how often a busy reader of the inbox says that it is still there.

@@ -17,6 +17,8 @@ const (
 	WatchWorkflow = "pollkeeper.Watch"
 	GroupWorkflow = "pollkeeper.Group"
 
+	// ForgetWorkflow runs under the ID of a watch that has ended, and removes it from the store.
+	ForgetWorkflow = "pollkeeper.Forget"
 	// These serve a worker's shifts, and are no runs of a user's.
 	RosterWorkflow = "pollkeeper.Roster"
 	CountsWorkflow = "pollkeeper.Counts"
@@ -25,6 +27,7 @@ const (
 // Activity types.
 const (
 	PollActivity    = "pollkeeper.Poll"
+	WalkActivity    = "pollkeeper.Walk"
 	ShiftActivity   = "pollkeeper.Shift"
 	DeliverActivity = "pollkeeper.Deliver"
 	PokeActivity    = "pollkeeper.Poke"
@@ -39,6 +42,7 @@ const (
 	StatusQuery      = "status"
 	InboxQuery       = "inbox"
 	PackedInboxQuery = "inbox-packed"
+	EventsQuery      = "events"
 	CheckpointQuery  = "checkpoint"
 	SpecQuery        = "spec"
 	CountsQuery      = "counts" // of CountsWorkflow
@@ -49,6 +53,7 @@ const (
 	AckUpdate     = "ack"
 	AttendUpdate  = "attend"
 	PushUpdate    = "push"
+	ReplayUpdate  = "replay"
 	PauseUpdate   = "pause"
 	ResumeUpdate  = "resume"
 	PollNowUpdate = "poll-now"
@@ -104,6 +109,7 @@ const MemoKey = "pollkeeper"
 type Memo struct {
 	spec.Summary
 	Fingerprint string `json:"fingerprint"`
+	Store       bool   `json:"store,omitempty"` // the watch's events are in a store, and EventsQuery reads them
 }
 
 // Metrics, as a Temporal metrics handler is given them. An exporter may add a suffix such as _total.

@@ -35,7 +35,9 @@ func admit(l ledger.Ledger, items []item, d deduper, wanted filter) (decisions [
 	if d.Set, err = l.Load(keys); err != nil {
 		return nil, err
 	}
-	decisions = d.decide(items)
+	if decisions = d.decide(items); d.spec.Store {
+		d.noteSeen(items)
+	}
 	for i := range decisions {
 		wanted.apply(&decisions[i], d.now)
 	}
@@ -76,11 +78,13 @@ func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, er
 	if err != nil || len(items) == 0 {
 		return admitted{}, err
 	}
-	f.expire(w)
+	if err := f.expire(w); err != nil {
+		return admitted{}, err
+	}
 	c, page := &f.Cursor, x.Request.Index
-	remembersAll := f.ledger.Len() < w.Dedup.MaxKeys && !c.Walk.Forgot // a forgotten key would look like a skipped row
+	remembersAll := f.keys().Len() < maxKeys(w) && !c.Walk.Forgot // a forgotten key would look like a skipped row
 	allUnread := w.Updated == "" && w.Order == "" && x.Request.Resumed && len(x.Request.Digest) == 0 && !c.ReadToEnd
-	decisions, err := admit(&f.ledger, items, deduper{spec: w, now: now, page: page, allUnread: allUnread}, c.filter(w, now))
+	decisions, err := admit(f.keys(), items, deduper{spec: w, now: now, page: page, allUnread: allUnread}, c.filter(w, now))
 	if err != nil {
 		return admitted{}, err
 	}

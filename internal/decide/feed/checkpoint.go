@@ -21,14 +21,16 @@ import (
 const checkpointVersion = 2
 
 type checkpoint struct {
-	Spec   specHashes  `json:"rules"`
+	Spec   SpecHashes  `json:"rules"`
 	Cursor Cursor      `json:"cursor"`
 	Ledger []byte      `json:"ledger"`
 	Inbox  inbox.Inbox `json:"inbox"`
+	// Store is the ID of the store that has the feed. If it is set, the cursor, ledger and inbox here are empty.
+	Store string `json:"store,omitempty"`
 }
 
-// specHashes tell which parts of a spec have changed since a Feed was saved, and so what the Feed must forget.
-type specHashes struct {
+// SpecHashes tell which parts of a spec have changed since a Feed was saved, and so what the Feed must forget.
+type SpecHashes struct {
 	Identity [len(identityFields)]uint64 `json:"identity"` // what an item is, which may not change
 	Walk     uint64                      `json:"walk"`     // how pages are found and read
 	Resume   uint64                      `json:"resume"`   // what the resume position is
@@ -37,20 +39,25 @@ type specHashes struct {
 
 var identityFields = [...]string{"url", "items", "key", "version"}
 
-func hashSpec(w *spec.Watch) specHashes {
+// HashSpec returns the hashes of a spec whose defaults are filled.
+func HashSpec(w *spec.Watch) SpecHashes {
 	hash := func(parts ...any) uint64 {
 		encoded, _ := json.Marshal(parts) // a valid spec always encodes
 		return xxhash.Sum64(encoded)
 	}
-	return specHashes{
+	walk := []any{w.Headers, w.Credential, w.Format, w.Statuses, w.Classify, w.Updated, w.Select, w.Since, w.Page, w.Order, w.Start}
+	if wantsDeletions(w) { // a field that release 1 lacked counts only where it is set, so that stored hashes hold
+		walk = append(walk, spec.ChangeDeleted)
+	}
+	return SpecHashes{
 		Identity: [...]uint64{hash(w.URL), hash(w.Items), hash(w.Key), hash(w.Version)},
-		Walk:     hash(w.Headers, w.Credential, w.Format, w.Statuses, w.Classify, w.Updated, w.Select, w.Since, w.Page, w.Order, w.Start),
+		Walk:     hash(walk...),
 		Resume:   hash(w.Page.Resume != "", w.Page.Param),
 		Time:     hash(w.Updated),
 	}
 }
 
-func (r specHashes) allow(next specHashes) error {
+func (r SpecHashes) allow(next SpecHashes) error {
 	for i, name := range identityFields {
 		if r.Identity[i] != next.Identity[i] {
 			return fmt.Errorf("%s: changing it makes the watch's checkpoint meaningless; to begin again, cancel the watch if it runs and start it with --fresh", name)
@@ -60,15 +67,26 @@ func (r specHashes) allow(next specHashes) error {
 }
 
 // CheckChange reports why a running watch cannot go from one spec to another.
-func CheckChange(from, to *spec.Watch) error { return hashSpec(from).allow(hashSpec(to)) }
+func CheckChange(from, to *spec.Watch) error {
+	if from.Store && !to.Store {
+		return errLeavesStore
+	}
+	return HashSpec(from).allow(HashSpec(to))
+}
 
-// Adapt forgets what is no longer true after a change of spec that CheckChange allows.
-func (f *Feed) Adapt(from, to *spec.Watch) { f.adapt(hashSpec(from), hashSpec(to)) }
+var errLeavesStore = errors.New("store: the watch's place is in a store, and cannot move out; keep store: true, or cancel the watch if it runs and start it with --fresh")
 
-func (f *Feed) adapt(from, to specHashes) {
-	c := &f.Cursor
+// Adapt forgets what is no longer true after a change of spec. It fails, and changes nothing, if the feed cannot follow that change.
+func (f *Feed) Adapt(from SpecHashes, w *spec.Watch) error {
+	c, to := &f.Cursor, HashSpec(w)
+	if err := from.allow(to); err != nil {
+		return err
+	}
 	if from.Walk != to.Walk {
 		c.abandonWalk()
+		if !wantsDeletions(w) {
+			c.Withheld = Withheld{}
+		}
 		f.Inbox.Flush(f.Epoch)
 	}
 	if from.Resume != to.Resume {
@@ -77,15 +95,32 @@ func (f *Feed) adapt(from, to specHashes) {
 	if from.Time != to.Time {
 		c.Watermark, c.Pending, c.Tentative = time.Time{}, time.Time{}, time.Time{}
 	}
+	return nil
 }
 
 // Checkpoint returns the feed as text. Trim it first, or the text may exceed Temporal's limit on a payload.
 func (f *Feed) Checkpoint(w *spec.Watch) string {
-	encoded, _ := json.Marshal(checkpoint{Spec: hashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}) // plain data always encodes
+	return checkpoint{Spec: HashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}.encode()
+}
+
+// StoreCheckpoint returns a checkpoint which says only that the feed is in the store with that ID.
+func StoreCheckpoint(w *spec.Watch, store string) string {
+	return checkpoint{Spec: HashSpec(w), Store: store}.encode()
+}
+
+// StoreOf returns the ID of the store that a checkpoint points to, or "" if it has the feed itself or cannot be read.
+func StoreOf(text string) string {
+	stored, _ := decodeCheckpoint(text)
+	return stored.Store
+}
+
+func (c checkpoint) encode() string {
+	encoded, _ := json.Marshal(c) // plain data always encodes
 	return "pk" + strconv.Itoa(checkpointVersion) + "." + base64.RawURLEncoding.EncodeToString(packed.Compress(encoded))
 }
 
 // Restore returns the feed that a checkpoint saved, adapted to a spec. For "" it returns a new feed.
+// For a checkpoint that points to a store, it only checks that the spec can go on from there.
 func Restore(text string, w *spec.Watch, epoch string) (*Feed, error) {
 	f := &Feed{Epoch: epoch}
 	if text == "" {
@@ -95,15 +130,14 @@ func Restore(text string, w *spec.Watch, epoch string) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := stored.Spec.allow(hashSpec(w)); err != nil {
-		return nil, err
+	if stored.Store != "" && !w.Store {
+		return nil, errLeavesStore
 	}
-	if f.ledger, err = ledger.Unpack(stored.Ledger); err != nil {
+	if f.ledger, err = ledger.Unpack(stored.Ledger); err != nil && stored.Store == "" {
 		return nil, errDamaged
 	}
 	f.Cursor, f.Inbox = stored.Cursor, stored.Inbox
-	f.adapt(stored.Spec, hashSpec(w))
-	return f, nil
+	return f, f.Adapt(stored.Spec, w)
 }
 
 // InboxOf returns the events that are saved in a checkpoint.

@@ -19,6 +19,7 @@ type Cursor struct {
 	pageCache
 	ordering
 	firstPoll
+	vanishing
 	Walk Walk `json:"walk,omitzero"`
 
 	// RestartUsed says that the walk has started again because the server refused a position. It may do so only once.
@@ -43,6 +44,9 @@ type Walk struct {
 	Known        int  `json:"known,omitempty"`         // how many different rows it has read that were known before it
 	FoundSkipped bool `json:"found_skipped,omitempty"` // it has found a row that the walk before skipped
 	RowsToReread int  `json:"reread,omitempty"`        // becomes the watermark's when the walk is complete
+
+	// Doubtful says that it ended with no list, or was suspended on its way, so it may have read only a part of the feed.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // unchanged reports whether the walk found the part of a page that a key belongs to the same as before.

@@ -130,7 +130,7 @@ func (d *deduper) mark(key uint64, it item) verdict {
 		d.MinRank--
 		e.Rank = d.MinRank
 	}
-	e.Page, e.GoneAt, e.Marked = d.page, 0, true
+	e.Page, e.GoneAt, e.Misses, e.Marked = d.page, 0, 0, true
 	d.Entries[key] = e
 	return result
 }

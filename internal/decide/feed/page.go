@@ -24,6 +24,7 @@ type Summary struct {
 	Count      int               `json:"count,omitempty"`  // of all its items, duplicates and those that select drops included
 	Oldest     int64             `json:"oldest,omitempty"` // the range of their times, in Unix milliseconds
 	Newest     int64             `json:"newest,omitempty"`
+	NoList     bool              `json:"no_list,omitempty"` // it was a 204, or its list was null
 }
 
 // content returns a hash of the page's items, or 0 if it has none.

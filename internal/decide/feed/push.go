@@ -59,7 +59,7 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 	if w.Start == spec.StartNow { // a pushed item was not there at the start, even if the first poll is not complete
 		wanted.start = 0
 	}
-	decisions, err := admit(&f.ledger, items, deduper{spec: w, now: now, page: ledger.Pushed, watermark: f.Cursor.Watermark}, wanted)
+	decisions, err := admit(f.keys(), items, deduper{spec: w, now: now, page: ledger.Pushed, watermark: f.Cursor.Watermark}, wanted)
 	if err != nil {
 		return PushResult{}, err
 	}
@@ -67,7 +67,8 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 	result.Events, result.Duplicates = len(sum.records), sum.duplicates
 	stats.Duplicates += sum.duplicates
 	for _, d := range decisions {
-		if d.unordered && w.Page.Resume == "" { // a feed that resumes would not list the item again
+		mayLookDeleted := wantsDeletions(w) && d.known && !d.verdict.isDuplicate() // if its page stays the same, no walk would mark it
+		if d.unordered && w.Page.Resume == "" || mayLookDeleted {                  // a feed that resumes would not list the item again
 			result.Unordered, result.Earliest = true, times.Earliest(result.Earliest, fromMilli(d.updated))
 		}
 		if d.verdict == tooLate {
@@ -89,7 +90,7 @@ const maxRecheckedRows = 1000
 // Recheck makes the next poll read its pages in full, back to a time, so that the versions they list are sent last.
 // No request may be in flight.
 func (f *Feed) Recheck(from time.Time) {
-	c, rows := &f.Cursor, min(f.ledger.Len(), maxRecheckedRows)
+	c, rows := &f.Cursor, min(f.keys().Len(), maxRecheckedRows)
 	c.Cached, c.RowsToReread = nil, max(c.RowsToReread, rows)
 	c.RecheckFrom, c.RecheckWalks = times.Earliest(c.RecheckFrom, from), 1
 	if c.Walking() { // the walk under way may have passed the item

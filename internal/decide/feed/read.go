@@ -18,6 +18,9 @@ import (
 // An index of this size and the page's items, both in base64, together fit one of Temporal's 2 MiB payloads.
 const maxIndexBytes = 896 << 10
 
+// maxStoredBytes bounds a page's items where no payload does, so that they can be unpacked again. Only a select that adds to them reaches it.
+const maxStoredBytes = 128 << 20
+
 // Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
 func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (meter.Attempt, *Page) {
 	r := response.NewReader(raw, w.Format)
@@ -91,6 +94,7 @@ func readPage(w *spec.Watch, request Task, route paging.Route, r *response.Reade
 		reader.warn(orderWarning)
 	}
 	page := &Page{Summary: summarize(items), Changed: request.Digest.changes(items)}
+	page.NoList = values == nil && w.Store
 	if page.Items, err = reader.pack(items, selected, page.Changed, paging.MaxItemBytes); err != nil {
 		return nil, err
 	}
@@ -128,20 +132,24 @@ func (r *itemReader) pack(items []item, selected []any, changed uint64, maxBytes
 		r.warn(warning)
 	}
 	var kept []item
+	size := 0
 	for i, it := range items {
 		if isChanged(changed, it.key) || it.alias != 0 && isChanged(changed, it.alias) {
 			it.record.Item = jq.Encode(selected[i])
-			kept = append(kept, it)
+			kept, size = append(kept, it), size+len(it.record.Key)+len(it.record.Item)
 		}
 	}
 	result := packItems(kept)
 	result.Warnings = r.warnings
 	switch {
+	case r.spec.Store && size > maxStoredBytes:
+		return result, fmt.Errorf("items of %d MiB are %w of %d MiB; take fewer at a time, or keep less of each with select", size>>20, jq.ErrLimit, maxStoredBytes>>20)
+	case r.spec.Store:
 	case len(result.Records) > maxBytes:
-		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; take fewer at a time, or keep less of each with select",
+		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; set store: true, take fewer at a time, or keep less of each with select",
 			len(result.Records)>>10, jq.ErrLimit, maxBytes>>10)
 	case len(result.Index)+len(result.OtherKeys) > maxIndexBytes:
-		return result, fmt.Errorf("the keys of %d items are %w of %d KiB; take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
+		return result, fmt.Errorf("the keys of %d items are %w of %d KiB; set store: true, or take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
 	}
 	return result, nil
 }

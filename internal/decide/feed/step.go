@@ -26,21 +26,25 @@ type StepResult struct {
 	Completed *Walk // the walk that this page completed, if it did
 	Whole     bool  // that walk read the feed to its end, and did not stop early
 	Suspended bool  // the poll has ended before the walk, because page after page was empty or the same
+	// Unconfirmed says that the completed walk missed keys that only another walk can show to be deleted.
+	Unconfirmed bool
+
+	foundGone bool // the completed walk did not list a key that the one before did
 }
 
 // step moves the cursor past an exchange whose items have been admitted.
-func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, sum admitted, now time.Time) StepResult {
-	step := StepResult{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
+func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, sum admitted, now time.Time) (StepResult, error) {
+	c, step := &f.Cursor, StepResult{Entry: spend.Record(&w.Endpoint, x.Attempt, now)}
 	if step.PollFailed { // a position may expire in each new outage, so the walk may restart again
 		c.RestartUsed, c.PollFailed = false, true
 	}
 	if x.Attempt.Result != meter.Answered {
-		return step
+		return step, nil
 	}
 	stats.LastAt, stats.LastStatus = now, x.Attempt.Status
 	if x.Page.Restart != "" {
 		c.restart(x.Page.Restart)
-		return step
+		return step, nil
 	}
 	if x.Page.NotModified {
 		stats.NotModified++
@@ -70,12 +74,16 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 		c.Walk.Next = *page.Next
 		if step.Suspended = c.Walk.Loops.ShouldSuspend(); step.Suspended {
 			step.Warnings = append(step.Warnings, paging.SuspendedWarning)
-			c.CutShort = true
+			c.CutShort, c.Walk.Doubtful = true, w.Store
 			spend.SuspendWalk(&w.Endpoint, now)
 		}
 	default:
+		c.Walk.Doubtful = c.Walk.Doubtful || page.NoList
 		step.Completed, step.Whole = new(c.Walk), page.Next == nil
 		step.Pages = x.Request.Index + 1
+		if err := f.sweep(w, &step, now); err != nil {
+			return step, err
+		}
 		advice = cmp.Or(stats.complete(w, c.Events == 0), advice)
 		spend.EndPoll(&w.Endpoint, c.Events > 0, now)
 		stoppedAt304 := !step.Whole && firstNotModified && x.Page.Release != 0 // release 1 had no rule for this
@@ -89,7 +97,7 @@ func (c *Cursor) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchang
 	}
 	orderly := step.Ending == nil && !page.DeadEnd && !step.Suspended
 	step.Quiet = unchanged && orderly && !step.Advised && len(gaps) == 0 && x.Attempt.Unpaced(&w.Endpoint)
-	return step
+	return step, nil
 }
 
 // addPage adds a page to the page cache and the walk, and returns its summary.

@@ -18,7 +18,7 @@ const (
 		"run the watch again to find it, or set page.by_position: false if rows cannot shift"
 	shiftingWarning = "rows keep shifting between pages while they are read, so some may have been missed; use larger pages, or paging by key"
 	tooLongWarning  = "a walk by position had more rows than dedup.max_keys, so it was not read again, and a row may have been skipped if the list " +
-		"changed meanwhile; with page.by_position: true such a walk is read again, and rows may repeat"
+		"changed meanwhile; with store: true such a walk is read again, as it is with page.by_position: true, where rows may repeat"
 	slowClockWarning = "the server's clock, by its Date header, is over an hour behind ours, and the watermark does not pass it"
 )
 
@@ -70,7 +70,7 @@ func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnin
 	}
 	m.RowsToReread, m.Unconfirmed = walk.RowsToReread, walk.ByPosition && walk.Loops.Pages > 1
 	// A second read of more rows than the ledger keeps would send them again, so it is made only if the spec says that rows shift.
-	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); m.Unconfirmed && inferred && walk.Items > w.Dedup.MaxKeys && !w.Once {
+	if inferred := w.Page.ByPosition == nil && !w.Page.Style.ByPosition(); m.Unconfirmed && inferred && walk.Items > maxKeys(w) && !w.Once {
 		m.RowsToReread, m.Unconfirmed, warnings = 0, false, append(warnings, tooLongWarning)
 	}
 

@@ -10,11 +10,16 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Record is an event without its ID. The item is never parsed here.
+// Record is an event without its ID. The item is never parsed here. A deletion is an update that has no item.
 type Record struct {
 	Key, Item []byte
 	Updated   bool
 	SeenAt    int64 // Unix milliseconds
+}
+
+// Deletion returns the record that says a key is deleted.
+func Deletion(key string, now time.Time) Record {
+	return Record{Key: []byte(key), Updated: true, SeenAt: now.UnixMilli()}
 }
 
 // PackRecords returns records in their stored format.
@@ -60,6 +65,8 @@ type Batch struct {
 	Raw     int    `json:"raw"` // the size of the keys and items before compression
 	Records []byte `json:"records"`
 	SeenAt  int64  `json:"seen_at,omitempty"` // is added to each record's SeenAt, so that a page can be kept as it came packed
+	// Row, unless it is 0, says that a store has put the records of this buffered batch in that row, and left Records empty.
+	Row int64 `json:"row,omitempty"`
 }
 
 func (b Batch) unpack() ([]Record, error) {
@@ -83,7 +90,9 @@ func (b Batch) Events(watch string, after int64) ([]spec.Event, error) {
 	events := make([]spec.Event, 0, len(records))
 	for i, record := range records {
 		number, change := b.First+int64(i), spec.ChangeNew
-		if record.Updated {
+		if record.Updated && len(record.Item) == 0 {
+			change, record.Item = spec.ChangeDeleted, []byte("null")
+		} else if record.Updated {
 			change = spec.ChangeUpdated
 		}
 		if number > after {

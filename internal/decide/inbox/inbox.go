@@ -46,7 +46,7 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	if n := len(in.Batches); n > 0 && in.Batches[n-1].Epoch == epoch && in.Batches[n-1].Raw+rawSize(records) <= mergeBytes {
+	if n := len(in.Batches); n > 0 && in.Batches[n-1].Epoch == epoch && in.Batches[n-1].Row == 0 && in.Batches[n-1].Raw+rawSize(records) <= mergeBytes {
 		tail := in.Batches[n-1]
 		earlier, err := tail.unpack()
 		if err != nil {

@@ -1,8 +1,6 @@
 // Package ledger remembers which version of each key a watch has seen, for as long as it could be seen again.
-// It stores only hashes. The rules that call an item a duplicate are in package feed, and are the same for every ledger.
+// In history it stores only hashes. The rules that call an item a duplicate are in package feed, and are the same for every ledger.
 package ledger
-
-import "time"
 
 const (
 	// VersionBytes is how much of a version's hash is kept: an edit is missed once in 10^12.
@@ -17,7 +15,17 @@ type Ledger interface {
 	Load(keys []uint64) (Set, error)
 	// Save stores what the set has for the keys that it was loaded with, and deletes those of them that it lacks.
 	Save(keys []uint64, set Set) error
+	// Len returns the number of keys.
+	Len() int
+	// EditUnmarked edits each entry that is neither marked nor gone, and EditGone each that was gone by a Unix second.
+	EditUnmarked(Edit) error
+	EditGone(by int64, edit Edit) error
+	// EndWalk clears the marks.
+	EndWalk()
 }
+
+// Edit may change an entry, but not its key. If it returns false, the entry is forgotten.
+type Edit func(*Entry) (keep bool)
 
 // Set is a copy of some of a ledger's entries, by key.
 type Set struct {
@@ -35,6 +43,11 @@ type Entry struct {
 	Selected     bool  // the spec's select has kept some version of it
 	Marked       bool  // the walk under way has read it
 	V1           bool  // release 1 computed the key and version
+
+	// These serve deletions, and are set only for a watch with a store.
+	Misses   uint8  // how many complete walks in a row have not listed the key
+	PushedAt int64  // when it was last pushed, in Unix milliseconds
+	Name     string // the key as text, or "" if no item with it has been kept since the watch moved into the store
 }
 
 // MarkedBefore reports whether the walk under way read the key on a page before this one.
@@ -45,8 +58,3 @@ func (e Entry) MarkedBefore(page int) bool { return e.Marked && e.Page < page }
 func (e Entry) Listed(unchanged func(page int, key uint64) bool) bool {
 	return e.Marked || e.GoneAt == 0 && e.Page != Pushed && unchanged(e.Page, e.Key)
 }
-
-// StartWindow notes that no page lists the key, which may then be forgotten once dedup.window has passed.
-func (e *Entry) StartWindow(now time.Time) { e.GoneAt = now.Add(time.Second - 1).Unix() }
-
-func (e Entry) goneBefore(t time.Time) bool { return e.GoneAt != 0 && e.GoneAt <= t.Unix() }

@@ -13,7 +13,7 @@ type Memory struct {
 	minRank, maxRank int
 }
 
-// Len returns the number of keys.
+// Len implements Ledger.
 func (l *Memory) Len() int { return len(l.entries) }
 
 // Load implements Ledger, and never fails.
@@ -50,18 +50,45 @@ func (l *Memory) Save(keys []uint64, set Set) error {
 	return nil
 }
 
-// Sweep starts the window of each key that a walk over the whole feed did not find, and reports whether there was any.
-func (l *Memory) Sweep(now time.Time, unchanged func(page int, key uint64) bool) (gone bool) {
-	for i := range l.entries {
-		if e := &l.entries[i]; e.GoneAt == 0 && !e.Listed(unchanged) {
-			e.StartWindow(now)
-			e.Page, gone = min(e.Page, 0), true
-		}
-	}
-	return gone
+// EditUnmarked implements Ledger, and never fails.
+func (l *Memory) EditUnmarked(edit Edit) error {
+	l.edit(func(e *Entry) bool { return e.Marked || e.GoneAt != 0 || edit(e) })
+	return nil
 }
 
-// EndWalk clears the marks, and ranks the entries that had one above the rest.
+// EditGone implements Ledger, and never fails.
+func (l *Memory) EditGone(by int64, edit Edit) error {
+	l.edit(func(e *Entry) bool { return !e.GoneBy(by) || edit(e) })
+	return nil
+}
+
+func (l *Memory) edit(edit Edit) {
+	kept := l.entries[:0]
+	for i := range l.entries {
+		if edit(&l.entries[i]) {
+			kept = append(kept, l.entries[i])
+		}
+	}
+	if len(kept) < l.Len() {
+		l.entries = kept
+		l.reindex()
+	}
+}
+
+// CopyTo saves all the entries in another ledger, which must be empty.
+func (l *Memory) CopyTo(other Ledger) error {
+	keys := make([]uint64, l.Len())
+	for i, e := range l.entries {
+		keys[i] = e.Key
+	}
+	if _, err := other.Load(keys); err != nil {
+		return err
+	}
+	all, _ := l.Load(keys)
+	return other.Save(keys, all)
+}
+
+// EndWalk implements Ledger. It also ranks the entries that had a mark above the rest.
 func (l *Memory) EndWalk() {
 	if !slices.ContainsFunc(l.entries, func(e Entry) bool { return e.Marked }) {
 		return
@@ -70,15 +97,6 @@ func (l *Memory) EndWalk() {
 	l.reindex()
 	for i := range l.entries {
 		l.entries[i].Marked = false
-	}
-}
-
-// Expire forgets the keys that have been gone since before a time.
-func (l *Memory) Expire(before time.Time) {
-	known := l.Len()
-	l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool { return e.goneBefore(before) })
-	if l.Len() < known {
-		l.reindex()
 	}
 }
 
@@ -99,11 +117,11 @@ func (l *Memory) Trim(maxKeys int, windowStart time.Time) (loss Loss) {
 	for _, listedToo := range []bool{false, true} {
 		l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
 			// A pushed key that is within its window is treated as listed, because a page may yet list it.
-			if excess == 0 || !listedToo && (e.GoneAt == 0 || e.Page == Pushed && !e.goneBefore(windowStart)) {
+			if excess == 0 || !listedToo && (e.GoneAt == 0 || e.Page == Pushed && !e.GoneBy(windowStart.Unix())) {
 				return false
 			}
 			excess--
-			loss = Loss{InWindow: loss.InWindow || !e.goneBefore(windowStart), Listed: loss.Listed || e.GoneAt == 0}
+			loss = Loss{InWindow: loss.InWindow || !e.GoneBy(windowStart.Unix()), Listed: loss.Listed || e.GoneAt == 0}
 			return true
 		})
 	}

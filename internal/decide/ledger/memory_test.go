@@ -34,7 +34,7 @@ func walk(l *Memory, at time.Time, newestFirst bool, listed ...uint64) {
 	for _, key := range listed {
 		mark(l, Entry{Key: key}, newestFirst)
 	}
-	l.Sweep(at, func(int, uint64) bool { return false })
+	_, _ = Sweep(l, at, func(int, uint64) bool { return false })
 	l.EndWalk()
 }
 
@@ -58,14 +58,15 @@ func TestOnlyTheKeysThatWereLoadedAreSaved(t *testing.T) {
 }
 
 func TestWindowStartsWhenAKeyIsNoLongerListed(t *testing.T) {
+	forget := func(*Entry) bool { return false }
 	var l Memory
 	walk(&l, start, false, 1, 2, 3)
 	walk(&l, start.Add(time.Hour), false, 1)
 	walk(&l, start.Add(2*time.Hour), false, 1, 3)
-	l.Sweep(start.Add(3*time.Hour), func(int, uint64) bool { return true })
-	l.Expire(start.Add(time.Hour - time.Second))
+	_, _ = Sweep(&l, start.Add(3*time.Hour), func(int, uint64) bool { return true })
+	_ = l.EditGone(start.Add(time.Hour-time.Second).Unix(), forget)
 	assert.Equal(t, []uint64{1, 2, 3}, keys(&l))
-	l.Expire(start.Add(100 * time.Hour))
+	_ = l.EditGone(start.Add(100*time.Hour).Unix(), forget)
 	assert.Equal(t, []uint64{1, 3}, keys(&l))
 }
 

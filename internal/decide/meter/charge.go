@@ -14,13 +14,13 @@ import (
 // whatever its answer, and the first try of a poll also counts the poll. Work that is lost with a worker is charged
 // as if it had been done, so that a budget is never overspent. For a shift, see Allowance in allowance.go.
 
-// Entry is what recording an attempt decided.
+// Entry is what recording an attempt decided. For a watch with a store it crosses history, so its JSON names are fixed.
 type Entry struct {
-	Ending     *outcome.Ending
-	Failure    *spec.FailedAttempt
-	PollFailed bool // the request's tries ran out
-	Quiet      bool // the poll has so far changed nothing that must be written to history
-	Pages      int  // how many pages the poll read, if this was its last
+	Ending     *outcome.Ending     `json:"ending,omitempty"`
+	Failure    *spec.FailedAttempt `json:"failure,omitempty"`
+	PollFailed bool                `json:"poll_failed,omitempty"` // the request's tries ran out
+	Quiet      bool                `json:"quiet,omitempty"`       // the poll has so far changed nothing that must be written to history
+	Pages      int                 `json:"pages,omitempty"`       // how many pages the poll read, if this was its last
 }
 
 // Record charges an attempt and schedules what follows. After an answer the poll stays open, with its
@@ -62,6 +62,12 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 func (m *Meter) TriesAllowed(e *spec.Endpoint) int {
 	const most = 10 // all are charged if the activity is lost
 	return min(max(e.Retry.Attempts-m.Tries, 1), m.RequestsLeft(e), most)
+}
+
+// PagesAllowed returns how many requests one activity may make on a walk, if it would like so many. All are charged
+// if the activity is lost, so it gets at most half of what the budgets have left.
+func (m *Meter) PagesAllowed(e *spec.Endpoint, wanted int) int {
+	return max(min(wanted, m.RequestsLeft(e)/2), 1)
 }
 
 // ChargeEarlierTries charges the tries that an activity made before its last one. Those that failed are known.

@@ -51,6 +51,7 @@ type Reply struct {
 	meter.Attempt
 	Reading *wait.Reading `json:"reading,omitempty"`
 	Page    *feed.Page    `json:"page,omitempty"`
+	Walked  *Walked       `json:"walked,omitempty"` // takes the place of Page for a watch with a store
 	// Release1 says that a worker of release 1 has already stepped this reply, so a replay must decide as that did.
 	Release1 bool `json:"-"`
 }
@@ -58,9 +59,9 @@ type Reply struct {
 // Result is what one step changed.
 type Result struct {
 	meter.Entry
-	Transition *spec.Transition // of a wait
-	Warnings   []string         // of a watch
-	Advised    bool             // the watch has new advice
+	Transition *spec.Transition `json:"-"`                  // of a wait
+	Warnings   []string         `json:"warnings,omitempty"` // of a watch
+	Advised    bool             `json:"advised,omitempty"`  // the watch has new advice
 }
 
 // New returns the poller for a new run of a valid wait or watch.

@@ -41,6 +41,7 @@ type State struct {
 	Cursor  *feed.Cursor  `json:"cursor,omitempty"`
 	Stats   *feed.Stats   `json:"tally,omitempty"`
 	Request *feed.Task    `json:"request,omitempty"` // the watch's last request, which a shift's final reply answers
+	Counts  *feed.Counts  `json:"counts,omitempty"`  // takes the place of Cursor and Request for a watch with a store
 }
 
 // Snapshot is a run's spec and state, as a shift gets them.
@@ -53,6 +54,9 @@ type Snapshot struct {
 // Poller returns a poller that goes on from the state. Its ledger is empty, so a step that is not quiet must be
 // thrown away, and taken again by the workflow.
 func (s Snapshot) Poller() Poller {
+	if s.Counts != nil {
+		return InStore{Watch: NewWatch(*s.Watch, nil, s.Stats), Counts: s.Counts}
+	}
 	if s.Watch != nil {
 		return NewWatch(*s.Watch, &feed.Feed{Cursor: *s.Cursor}, s.Stats)
 	}

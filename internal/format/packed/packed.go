@@ -54,6 +54,9 @@ func Open(frame []byte) *Reader {
 	return &Reader{rest: data}
 }
 
+// NewReader starts reading fields that are not compressed.
+func NewReader(data []byte) *Reader { return &Reader{rest: data} }
+
 // Err returns the first error.
 func (r *Reader) Err() error { return r.err }
 

@@ -5,10 +5,17 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 )
+
+// stallLimit bounds one statement and not a transaction, which may go through millions of keys.
+const stallLimit = 30 * time.Second
+
+var errStalled = errors.New("the database did not answer within " + stallLimit.String())
 
 // DB is one database. It connects when it is first used, and is safe for concurrent use.
 type DB struct {
@@ -49,18 +56,26 @@ func (db *DB) Read(ctx context.Context, do func(*Tx) error) error {
 	return db.transact(ctx, db.dialect.reading, do)
 }
 
-func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx) error) error {
+func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx) error) (err error) {
 	if !db.migrated.Load() {
 		if err := db.Migrate(ctx); err != nil {
 			return err
 		}
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	stalled := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	defer func() {
+		if stalled.Stop(); err != nil && errors.Is(context.Cause(ctx), errStalled) {
+			err = errStalled
+		}
+		cancel(nil)
+	}()
 	begun, err := db.pool.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = begun.Rollback() }() // It does nothing after a commit.
-	tx := &Tx{ctx: ctx, tx: begun, dialect: db.dialect}
+	tx := &Tx{ctx: ctx, tx: begun, dialect: db.dialect, stalled: stalled}
 	if setup := db.dialect.setup; setup != "" {
 		if err := tx.Exec(setup); err != nil {
 			return err
@@ -69,5 +84,11 @@ func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx)
 	if err := do(tx); err != nil {
 		return err
 	}
-	return begun.Commit()
+	if err := begun.Commit(); err != nil {
+		return err
+	}
+	for _, do := range tx.committed {
+		do()
+	}
+	return nil
 }

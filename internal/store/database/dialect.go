@@ -9,7 +9,8 @@ import (
 )
 
 // Dialect is what differs between the databases. Statements are written once, with $1 for an
-// argument and LIST($1) for a table of the numbers in a List, whose one column is named value.
+// argument and LIST($2) for a table of the numbers in a List, whose one column is named value.
+// A List is always the second argument, and may also follow IN.
 type Dialect struct {
 	name    string // of its folder of migrations
 	goose   goose.Dialect
@@ -23,12 +24,12 @@ type Dialect struct {
 var (
 	SQLite = &Dialect{
 		name: "sqlite", goose: goose.DialectSQLite3,
-		rewrite: strings.NewReplacer("LIST(", "json_each(", "$", "?"),
+		rewrite: strings.NewReplacer("IN LIST($2)", "IN (SELECT value FROM json_each(?2))", "LIST(", "json_each(", "$", "?"),
 		writers: 1, // SQLite has one writer, and those that wait for it are served in no order
 	}
 	Postgres = &Dialect{
 		name: "postgres", goose: goose.DialectPostgres,
-		rewrite: strings.NewReplacer("LIST($1)", postgresList("$1"), "LIST($2)", postgresList("$2"), "LIST($3)", postgresList("$3")),
+		rewrite: strings.NewReplacer("IN LIST($2)", "= ANY("+postgresArray+")", "LIST($2)", "unnest("+postgresArray+") AS list(value)"),
 		// A worker that freezes in a transaction must not keep its locks. And a plan that
 		// was made while a table was small must still use the index once it has millions of rows.
 		setup: `SELECT set_config('idle_in_transaction_session_timeout', '20s', true),
@@ -38,6 +39,4 @@ var (
 	}
 )
 
-func postgresList(argument string) string {
-	return "unnest(translate(" + argument + "::text, '[]', '{}')::bigint[]) AS list(value)"
-}
+const postgresArray = `translate($2::text, '[]', '{}')::bigint[]`

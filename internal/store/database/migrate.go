@@ -34,7 +34,9 @@ func (db *DB) Migrate(ctx context.Context) error {
 }
 
 func (db *DB) migrate(ctx context.Context) error {
-	if err := db.pool.PingContext(ctx); err != nil { // goose would wrap this error in words of its own
+	connecting, cancel := context.WithTimeout(ctx, stallLimit)
+	defer cancel()
+	if err := db.pool.PingContext(connecting); err != nil { // goose would wrap this error in words of its own
 		return err
 	}
 	options := []goose.ProviderOption{goose.WithTableName(versionsTable), goose.WithDisableGlobalRegistry(true)}

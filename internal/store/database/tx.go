@@ -4,13 +4,24 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"time"
 )
 
 // Tx is a transaction. Its statements are in the common form that Dialect describes.
 type Tx struct {
-	ctx     context.Context
-	tx      *sql.Tx
-	dialect *Dialect
+	ctx       context.Context
+	tx        *sql.Tx
+	dialect   *Dialect
+	stalled   *time.Timer // ends the transaction unless each statement resets it
+	committed []func()
+}
+
+// AfterCommit calls do once the transaction is committed.
+func (t *Tx) AfterCommit(do func()) { t.committed = append(t.committed, do) }
+
+func (t *Tx) prepare(statement string) string {
+	t.stalled.Reset(stallLimit)
+	return t.dialect.rewrite.Replace(statement)
 }
 
 // Exec runs a statement that returns no rows.
@@ -21,7 +32,7 @@ func (t *Tx) Exec(statement string, args ...any) error {
 
 // Count is Exec, and also returns how many rows the statement changed.
 func (t *Tx) Count(statement string, args ...any) (int64, error) {
-	result, err := t.tx.ExecContext(t.ctx, t.dialect.rewrite.Replace(statement), args...)
+	result, err := t.tx.ExecContext(t.ctx, t.prepare(statement), args...)
 	if err != nil {
 		return 0, err
 	}
@@ -30,12 +41,12 @@ func (t *Tx) Count(statement string, args ...any) (int64, error) {
 
 // Row runs a statement that returns one row at most.
 func (t *Tx) Row(statement string, args ...any) *sql.Row {
-	return t.tx.QueryRowContext(t.ctx, t.dialect.rewrite.Replace(statement), args...)
+	return t.tx.QueryRowContext(t.ctx, t.prepare(statement), args...)
 }
 
 // All runs a statement and returns its rows. For each row, columns gives the addresses to scan into.
 func All[Row any](t *Tx, columns func(*Row) []any, statement string, args ...any) (all []Row, err error) {
-	rows, err := t.tx.QueryContext(t.ctx, t.dialect.rewrite.Replace(statement), args...)
+	rows, err := t.tx.QueryContext(t.ctx, t.prepare(statement), args...)
 	if err != nil {
 		return nil, err
 	}

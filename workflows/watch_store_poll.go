@@ -1,0 +1,66 @@
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+)
+
+const (
+	// maxWalkPages bounds what one lost Walk activity is charged.
+	maxWalkPages = 1000
+	// sweepTimeout is how long the transaction at the end of a walk may take, which can go through every key.
+	sweepTimeout = time.Hour
+)
+
+// poll has one activity read several pages. It may read twice as many as the last one did, so a short list is
+// charged little for a crash, and a target that refuses is found out early.
+func (s *inStore) poll(ctx workflow.Context) {
+	w, e := s.w, s.w.Endpoint()
+	before := w.Meter.Requests
+	input := wire.WalkInput{Snapshot: s.poller.Snapshot(), Now: now(ctx), Meter: w.Meter, Requests: w.Meter.PagesAllowed(e, s.Pages)}
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:                fmt.Sprintf("%s (pages: up to %d)", w.requestSummary(), input.Requests),
+		StartToCloseTimeout:    e.Poll.Timeout.Std() + sweepTimeout,
+		HeartbeatTimeout:       wire.HeartbeatTimeout,
+		WaitForCancellation:    true,
+		ScheduleToCloseTimeout: w.backstop(ctx),
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	var reply run.Reply
+	if err := workflow.ExecuteActivity(ctx, wire.WalkActivity, input).Get(ctx, &reply); err != nil {
+		if temporal.IsCanceledError(err) { // before any worker took it: one that has begun returns what it spent
+			return
+		}
+		s.lost()
+		w.Meter.ChargeEarlierTries(e, nil, input.Requests)
+		reply.Attempt = meter.Attempt{Result: meter.Failed, Unsent: true, Cause: "the worker did not report back: " + causeOf(err)}
+		workflow.GetLogger(ctx).Warn("attempt lost", "cause", reply.Cause)
+	}
+	w.record(ctx, reply)
+	if s.Pages = min(2*(w.Meter.Requests-before), maxWalkPages); reply.Result != meter.Answered {
+		s.Pages = 1
+	}
+}
+
+func (s *inStore) step(ctx workflow.Context, reply run.Reply) run.Result {
+	step := s.poller.Step(&s.w.Meter, reply, now(ctx))
+	if walked := reply.Walked; walked != nil {
+		if walked.Found {
+			s.w.LastEventAt = now(ctx)
+		}
+		if walked.StoreFailure != "" {
+			s.fail(ctx, walked.StoreFailure, walked.Unsaved)
+		} else if reply.Result == meter.Answered {
+			s.worked()
+		}
+		s.learn(ctx, walked.Counts, time.Time{})
+	}
+	return step
+}
