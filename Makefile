@@ -48,8 +48,8 @@ chaos: ## Kill and freeze workers and the server for about 9 minutes, then check
 chaos-postgres: ## The same on Postgres, whose initdb must be on PATH
 	go run ./e2e/chaos -seed $(or $(SEED),1) -postgres
 
-bench-backfill: build ## Time a long backfill beside a plain Go loop
-	go run ./bench/backfill
+bench-backfill: build ## Time a long backfill beside a plain Go loop, with no store and with each; it needs Postgres installed
+	scripts/with-postgres go run ./bench/backfill $(ARGS)
 
 lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
 	.ci/lint

@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 	"github.com/pollkeeper/pollkeeper/workflows"
@@ -53,8 +54,9 @@ type harness struct {
 	runLength time.Duration // if set, continue-as-new is suggested this long into each run
 	prepared  func()        // if set, it is called before each run, once env is that run's
 
-	env  *testsuite.TestWorkflowEnvironment // of the current run
-	runs int
+	env   *testsuite.TestWorkflowEnvironment // of the current run
+	runs  int
+	store *store.Store // of the current run
 
 	t      require.TestingT
 	api    func(request) reply
@@ -150,13 +152,22 @@ func (h *harness) execute(kind spec.Kind, args ...any) error {
 	}
 }
 
+// sharing passes the activities' store on to the workflows, as the plugin does.
+type sharing struct {
+	activities.Registry
+	h *harness
+}
+
+func (s sharing) Share(_ func(), opened *store.Store) { s.h.store = opened }
+
 func (h *harness) prepare(now time.Time) {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment().SetTestTimeout(time.Minute)
 	env.SetStartTime(now)
-	workflows.Register(env, workflows.Options{SearchAttributes: h.config.SearchAttributes})
-	require.NoError(h.t, activities.Register(env, h.config))
+	_ = h.store.Close()
+	require.NoError(h.t, activities.Register(sharing{env, h}, h.config))
+	workflows.Register(store.Attach(env, h.store), workflows.Options{SearchAttributes: h.config.SearchAttributes})
 	if h.runLength > 0 {
 		env.RegisterDelayedCallback(func() { env.SetContinueAsNewSuggested(true) }, h.runLength)
 	}

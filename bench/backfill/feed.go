@@ -51,11 +51,20 @@ func makePage(number int) (p page) {
 	return p
 }
 
-// writeFeed renders the pages in advance, so that rendering adds no time to either measurement.
-func writeFeed(dir string, pages int) (feed http.Handler, size int, err error) {
-	for number := range pages {
-		p := makePage(number)
-		if number+1 < pages {
+// writeFeed renders the pages in advance, so that rendering adds no time to either measurement. Edit, if it
+// is set, may change an item or leave it out. The items after one that is left out move up, as in a real list.
+func writeFeed(dir string, pages int, edit func(index int, item *order) (keep bool)) (feed http.Handler, size int, err error) {
+	var queued []order
+	for made, number := 0, 0; number < pages; number++ {
+		for ; len(queued) < pageSize && made < pages; made++ {
+			for i, item := range makePage(made).Items {
+				if edit == nil || edit(made*pageSize+i, &item) {
+					queued = append(queued, item)
+				}
+			}
+		}
+		p := page{Items: queued[:min(pageSize, len(queued))]}
+		if queued = queued[len(p.Items):]; number+1 < pages {
 			p.Next = strconv.Itoa(number + 1)
 		}
 		encoded, err := json.Marshal(p)

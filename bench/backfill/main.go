@@ -21,13 +21,14 @@ func run(ctx context.Context, args []string) error {
 	switch { // the benchmark runs itself in these two roles
 	case len(args) == 3 && args[0] == "plain":
 		return plainLoop(ctx, args[1], args[2])
-	case len(args) == 4 && args[0] == "worker":
-		return serve(args[1], args[2], args[3])
+	case len(args) == 5 && args[0] == "worker":
+		return serve(args[1], args[2], args[3], args[4])
 	}
 	flags := flag.NewFlagSet("backfill", flag.ExitOnError)
 	binary := flags.String("pollkeeper", "bin/pollkeeper", "the `binary` that runs the engine")
 	list := flags.String("items", "100000,1000000", "the feed's `sizes`, in whole thousands")
-	profile := flags.String("cpuprofile", "", "write the worker's CPU profile for the last size to `file`")
+	stores := flags.String("stores", "none,sqlite,postgres", "where the watch keeps its keys; postgres needs $"+postgresVariable)
+	profile := flags.String("cpuprofile", "", "write the worker's CPU profile for the last store and size to `file`")
 	_ = flags.Parse(args) // it exits on an error
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
@@ -36,12 +37,25 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, items := range sizes {
-		if err := inScratch(*binary, func(b bench) error { return b.backfill(ctx, items, *profile) }); err != nil {
+	for store := range strings.SplitSeq(*stores, ",") {
+		b, measure := bench{binary: *binary, store: store, profile: *profile}, bench.mirror
+		switch {
+		case store == "none":
+			measure = bench.backfill
+			err = b.inScratch(func(b bench) error { return b.oneChange(ctx) })
+		case store == "postgres" && os.Getenv(postgresVariable) == "":
+			err = errors.New("-stores: postgres needs a server; run this under scripts/with-postgres")
+		case store != "postgres" && store != "sqlite":
+			err = fmt.Errorf("-stores: %q is not none, sqlite or postgres", store)
+		}
+		for i := 0; i < len(sizes) && err == nil; i++ {
+			err = b.inScratch(func(b bench) error { return measure(b, ctx, sizes[i]) })
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return inScratch(*binary, func(b bench) error { return b.oneChange(ctx) })
+	return nil
 }
 
 func parseSizes(list string) (sizes []int, err error) {
@@ -55,15 +69,14 @@ func parseSizes(list string) (sizes []int, err error) {
 	return sizes, nil
 }
 
-// bench is one measurement's binary and empty directory.
-type bench struct{ binary, dir string }
+// bench is one measurement's settings and empty directory.
+type bench struct{ binary, store, profile, dir string }
 
 func (b bench) path(name string) string { return filepath.Join(b.dir, name) }
 
-func inScratch(binary string, measure func(bench) error) error {
-	dir, err := os.MkdirTemp("", "pollkeeper-backfill-")
-	if err != nil {
+func (b bench) inScratch(measure func(bench) error) (err error) {
+	if b.dir, err = os.MkdirTemp("", "pollkeeper-backfill-"); err != nil {
 		return err
 	}
-	return errors.Join(measure(bench{binary, dir}), os.RemoveAll(dir))
+	return errors.Join(measure(b), os.RemoveAll(b.dir))
 }

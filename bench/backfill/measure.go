@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -28,41 +30,53 @@ func ordersWatch(url string) spec.Watch {
 	}
 }
 
+// cost is what the plain loop took.
+type cost struct{ wall, cpu time.Duration }
+
+// plainCopy runs the plain loop, and checks its copy.
+func (b bench) plainCopy(url string, pages int) (cost, error) {
+	began, plain := time.Now(), rig.Self("plain", url, b.path("plain.ndjson"))
+	if err := plain.Run(); err != nil {
+		return cost{}, fmt.Errorf("the plain loop: %w", err)
+	}
+	took := cost{time.Since(began), cpuOf(plain)}
+	return took, errors.Join(checkCopy(b.path("plain.ndjson"), pages, bareItem), os.Remove(b.path("plain.ndjson")))
+}
+
 // backfill copies a feed both ways, checks both copies, and prints what each cost.
-func (b bench) backfill(ctx context.Context, items int, profile string) error {
+func (b bench) backfill(ctx context.Context, items int) error {
 	pages := items / pageSize
-	handler, size, err := writeFeed(b.dir, pages)
+	handler, size, err := writeFeed(b.dir, pages, nil)
 	if err != nil {
 		return err
 	}
 	feed := httptest.NewServer(handler)
 	defer feed.Close()
 
-	began := time.Now()
-	plain := rig.Self("plain", feed.URL, b.path("plain.ndjson"))
-	if err := plain.Run(); err != nil {
-		return fmt.Errorf("the plain loop: %w", err)
+	plain, err := b.plainCopy(feed.URL, pages)
+	if err != nil {
+		return err
 	}
-	plainWall := time.Since(began)
-
 	var wall time.Duration
-	r, err := b.withSetup(ctx, profile, func(r setup) error {
+	r, err := b.withSetup(ctx, func(r setup) error {
 		watch := ordersWatch(feed.URL)
-		watch.Once, began = true, time.Now()
-		defer func() { wall = time.Since(began) }()
-		return r.run(ctx, watch, spec.ReasonComplete, items)
+		watch.Once = true
+		began := time.Now()
+		_, err := r.run(ctx, watch, pollkeeper.StartOptions{}, spec.ReasonComplete, items)
+		wall = time.Since(began)
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(checkCopy(b.path("plain.ndjson"), pages, bareItem), checkCopy(b.path("events.ndjson"), pages, eventItem)); err != nil {
+	if err := checkCopy(b.path("events.ndjson"), pages, eventItem); err != nil {
 		return err
 	}
 	cpu := cpuOf(r.worker) + cpuOf(r.engine)
-	fmt.Printf("%d items of %d bytes\n", items, size/items)
-	fmt.Printf("  plain loop  wall %6.2fs  CPU %6.2fs\n", plainWall.Seconds(), cpuOf(plain).Seconds())
+	fmt.Printf("%d items of %d bytes, no store\n", items, size/items)
+	fmt.Printf("  plain loop  wall %6.2fs  CPU %6.2fs\n", plain.wall.Seconds(), plain.cpu.Seconds())
 	fmt.Printf("  watch       wall %6.2fs  CPU %6.2fs (worker %.2fs, engine %.2fs)\n", wall.Seconds(), cpu.Seconds(), cpuOf(r.worker).Seconds(), cpuOf(r.engine).Seconds())
-	fmt.Printf("  ratio       wall %6.1fx  CPU %6.1fx\n", wall.Seconds()/plainWall.Seconds(), cpu.Seconds()/cpuOf(plain).Seconds())
+	fmt.Printf("  ratio       wall %6.1fx  CPU %6.1fx\n", wall.Seconds()/plain.wall.Seconds(), cpu.Seconds()/plain.cpu.Seconds())
 	fmt.Printf("  peak memory: worker %d MiB, engine %d MiB\n", peakMiB(r.worker), peakMiB(r.engine))
 	return nil
 }
@@ -80,10 +94,10 @@ func (b bench) oneChange(ctx context.Context) error {
 	}))
 	defer feed.Close()
 
-	_, err := b.withSetup(ctx, "", func(r setup) error {
+	_, err := b.withSetup(ctx, func(r setup) error {
 		watch := ordersWatch(feed.URL)
 		watch.Poll.Every, watch.Budget.Polls = spec.Duration(time.Second), polls
-		if err := r.run(ctx, watch, spec.ReasonPolls, pageSize+1); err != nil {
+		if _, err := r.run(ctx, watch, pollkeeper.StartOptions{}, spec.ReasonPolls, pageSize+1); err != nil {
 			return err
 		}
 		sizes, err := r.historyByPoll(ctx, watch.ID)

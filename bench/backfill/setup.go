@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -16,16 +17,18 @@ import (
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
 	"github.com/pollkeeper/pollkeeper/internal/engine/statedir"
+	_ "github.com/pollkeeper/pollkeeper/internal/store/database/drivers"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const (
-	taskQueue = "backfill" // not the queue of the worker inside pollkeeper dev
-	sinkName  = "archive"
+	taskQueue        = "backfill" // not the queue of the worker inside pollkeeper dev
+	sinkName         = "archive"
+	postgresVariable = "POLLKEEPER_TEST_POSTGRES" // scripts/with-postgres sets it
 )
 
 // serve is the worker's process.
-func serve(address, sink, profile string) (err error) {
+func serve(address, dir, store, profile string) (err error) {
 	if profile != "" {
 		stop, failed := rig.Profile(profile)
 		if failed != nil {
@@ -38,7 +41,13 @@ func serve(address, sink, profile string) (err error) {
 		return err
 	}
 	defer temporal.Close()
-	config := pollkeeper.Config{Sinks: map[string]activities.Sink{sinkName: {File: sink}}}
+	config := pollkeeper.Config{Sinks: map[string]activities.Sink{sinkName: {File: filepath.Join(dir, "events.ndjson")}}}
+	switch store {
+	case "sqlite":
+		config.Store.SQLite = filepath.Join(dir, "store.db")
+	case "postgres":
+		config.Store.Postgres = &activities.Secret{Env: postgresVariable}
+	}
 	w := worker.New(temporal, taskQueue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(config)}})
 	return w.Run(worker.InterruptCh())
 }
@@ -51,7 +60,7 @@ type setup struct {
 }
 
 // withSetup calls use once the worker is polling. It returns with both processes ended, so that their usage can be read.
-func (b bench) withSetup(ctx context.Context, profile string, use func(setup) error) (r setup, err error) {
+func (b bench) withSetup(ctx context.Context, use func(setup) error) (r setup, err error) {
 	var address string
 	if r.engine, address, err = rig.StartEngine(b.binary, "--state", b.path("state")); err != nil {
 		return r, err
@@ -69,7 +78,7 @@ func (b bench) withSetup(ctx context.Context, profile string, use func(setup) er
 	defer r.temporal.Close()
 	r.client = pollkeeper.NewClient(r.temporal, pollkeeper.ClientOptions{TaskQueue: taskQueue})
 
-	r.worker = rig.Self("worker", address, b.path("events.ndjson"), profile)
+	r.worker = rig.Self("worker", address, b.dir, b.store, b.profile)
 	if err := r.worker.Start(); err != nil {
 		return r, err
 	}
@@ -81,15 +90,15 @@ func (b bench) withSetup(ctx context.Context, profile string, use func(setup) er
 }
 
 // run runs a watch, and requires it to end for that reason with that many events delivered.
-func (r setup) run(ctx context.Context, watch spec.Watch, reason spec.Reason, events int) error {
-	if _, err := r.client.Start(ctx, watch, pollkeeper.StartOptions{}); err != nil {
-		return err
+func (r setup) run(ctx context.Context, watch spec.Watch, options pollkeeper.StartOptions, reason spec.Reason, events int) (spec.Receipt, error) {
+	if _, err := r.client.Start(ctx, watch, options); err != nil {
+		return spec.Receipt{}, err
 	}
 	receipt, err := r.client.Result(ctx, watch.ID)
 	if err == nil && (receipt.Reason != reason || receipt.Feed.Delivered != events) {
 		err = fmt.Errorf("want %d events and the reason %s, got: %s", events, reason, receipt.Message)
 	}
-	return err
+	return receipt, err
 }
 
 func cpuOf(cmd *exec.Cmd) time.Duration {

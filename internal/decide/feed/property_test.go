@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,6 +46,7 @@ type scenario struct {
 	Window    time.Duration
 	Behind    time.Duration // the server's clock
 	Future    bool          // one row is dated next year
+	Deletions bool          // the watch sends them, and the server sometimes leaves a row out
 	Moves     []move
 }
 
@@ -57,7 +59,7 @@ var scenarios = rapid.Custom(func(t *rapid.T) scenario {
 	moves := rapid.Custom(func(t *rapid.T) move {
 		kinds := []string{
 			"get", "write", "get", "write", "wait", "get", "write", "poll", "fail", "garble", "expire", "restart",
-			"delete", "delete read", "move read", "push", "twin",
+			"delete", "delete read", "move read", "push", "twin", "omit",
 		}
 		return move{rapid.SampledFrom(kinds).Draw(t, "do"), rapid.IntRange(0, 24).Draw(t, "id"), rapid.IntRange(0, 5).Draw(t, "minutes")}
 	})
@@ -77,6 +79,7 @@ var scenarios = rapid.Custom(func(t *rapid.T) scenario {
 		s.Positions = string(s.Style)
 	}
 	s.Since = s.Since && s.Timed
+	s.Deletions = !s.Since && s.Sort != "newest" && rapid.Bool().Draw(t, "deletions")
 	return s
 })
 
@@ -99,6 +102,7 @@ type model struct {
 	read    []int // the rows of the last page served
 	// A second read covers rows that shift in one walk, but not in two running.
 	shifted, shiftedBefore bool
+	omit                   bool // the next page lacks its first row
 
 	got    map[int]int  // the last version of each record
 	pushed map[int]bool // a poll that lags behind a push may take these back to an older version for a time
@@ -185,6 +189,9 @@ func (m *model) respond(request Task, twin bool) source.Response {
 		headers["link"] = fmt.Sprintf(`<%s>; rel="next"`, fields["url"])
 	}
 	rows, m.read = slices.Clip(rows[:min(m.Size, len(rows))]), nil
+	if m.omit {
+		rows, m.omit = rows[min(1, len(rows)):], false
+	}
 	for _, r := range rows {
 		m.read = append(m.read, r.ID)
 	}
@@ -257,6 +264,11 @@ func (m *model) play(move move) {
 		for pages := 0; !m.get(false); pages++ {
 			require.Less(m.t, pages, 100)
 		}
+	case "omit":
+		if m.Deletions && m.Positions == byKey && !m.shiftedBefore {
+			m.omit, m.shifted = true, true
+			m.get(false)
+		}
 	case "fail":
 		m.answer(source.Response{Status: 503})
 	case "garble":
@@ -280,10 +292,23 @@ func (s scenario) fields() string {
 	if s.Since {
 		fields += "since: {param: s, format: unix}\n"
 	}
+	if s.Deletions {
+		fields += "store: true\nchanges: [new, updated, deleted]\ndeletions: {at_most: 1}\n"
+	}
 	if s.Sort == "newest" {
 		fields += newest
 	}
 	return fields
+}
+
+// takeDeletion checks a deletion. A record that was pushed long before it was listed may be deleted for a time.
+func (m *model) takeDeletion(key string) {
+	id, err := strconv.Atoi(key)
+	require.NoError(m.t, err)
+	if _, listed := m.listed[id]; m.got[id] == 0 || listed && !m.pushed[id] {
+		m.broken = append(m.broken, fmt.Sprintf("wrongly deleted: record %d", id))
+	}
+	delete(m.got, id)
 }
 
 const futureID = 99
@@ -299,10 +324,17 @@ func (s scenario) run(t require.TestingT, fault func(*rig)) []string {
 	if s.Timed {
 		settle = []move{{Do: "wait", Minutes: 9}, {Do: "poll"}, {Do: "wait", Minutes: 9}, {Do: "poll"}}
 	}
+	if s.Deletions { // the walk under way may have listed a row before it went
+		settle = append(settle, move{Do: "poll"})
+	}
 	for _, move := range slices.Concat(s.Moves, settle) {
 		fault(m.rig)
 		m.play(move)
 		for _, event := range m.take() {
+			if event.Change == spec.ChangeDeleted {
+				m.takeDeletion(event.Key)
+				continue
+			}
 			var r record
 			require.NoError(t, json.Unmarshal(event.Item, &r))
 			if r.Version <= m.got[r.ID] && !m.pushed[r.ID] {
@@ -313,6 +345,8 @@ func (s scenario) run(t require.TestingT, fault func(*rig)) []string {
 	}
 	for _, r := range m.written {
 		switch {
+		case m.deleted[r.ID] && s.Deletions && m.got[r.ID] != 0:
+			m.broken = append(m.broken, fmt.Sprintf("undeleted: record %d", r.ID))
 		case m.deleted[r.ID] || m.got[r.ID] >= r.Version:
 		case m.pushed[r.ID]:
 			m.broken = append(m.broken, fmt.Sprintf("stale: the last event for record %d is older than version %d", r.ID, r.Version))
@@ -340,6 +374,10 @@ func TestThePropertyCatchesPlantedFaults(t *testing.T) {
 		"no overlap":         {func(r *rig) { r.spec.Since.Overlap = new(spec.Duration(0)) }, nil, "missed"},
 		"an early watermark": {func(r *rig) { r.Cursor.Pending = fromMilli(r.Cursor.Walk.Newest) }, nil, "missed"},
 		"no ledger":          {func(r *rig) { r.ledger = ledger.Memory{} }, nil, "repeated"},
+		"one walk deletes": {func(r *rig) {
+			_ = r.keys().EditGone(math.MaxInt64, func(e *ledger.Entry) bool { e.Misses = 1; return true })
+			_ = r.keys().EditUnmarked(func(e *ledger.Entry) bool { e.Misses = 1; return true })
+		}, func(s scenario) bool { return s.Deletions }, "wrongly deleted"},
 
 		"release 1, as rows shift":     {asRelease1, func(s scenario) bool { return s.Behind == 0 && !s.Style.ByPosition() }, "missed"},
 		"release 1, by a slow clock":   {asRelease1, func(s scenario) bool { return s.Positions == byKey }, "missed"},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -38,7 +39,13 @@ func parse(t require.TestingT, fields string) spec.Watch {
 }
 
 func newRig(t require.TestingT, fields string) *rig {
-	return &rig{Feed: &Feed{Epoch: "run0"}, t: t, spec: parse(t, fields), now: noon, spend: meter.Meter{StartedAt: noon}}
+	r := &rig{Feed: &Feed{Epoch: "run0"}, t: t, spec: parse(t, fields), now: noon, spend: meter.Meter{StartedAt: noon}}
+	if newStoredLedger != nil {
+		r.Keys, r.spec.Store = newStoredLedger(), true
+	} else if r.spec.Store {
+		r.Keys = new(ledger.Memory)
+	}
+	return r
 }
 
 func (r *rig) request() Task { return r.Cursor.Task(&r.spec, r.now) }
@@ -84,9 +91,9 @@ func (r *rig) serve(bodies ...string) (step StepResult) {
 
 func (r *rig) restart() {
 	r.runs++
-	var err error
-	r.Feed, err = Restore(r.Checkpoint(&r.spec), &r.spec, fmt.Sprint("run", r.runs))
+	restored, err := Restore(r.Checkpoint(&r.spec), &r.spec, fmt.Sprint("run", r.runs))
 	require.NoError(r.t, err)
+	restored.Keys, r.Feed = r.Keys, restored
 }
 
 func (r *rig) take() (taken []spec.Event) {
@@ -98,11 +105,11 @@ func (r *rig) take() (taken []spec.Event) {
 	return taken
 }
 
-// sent takes the pending events, as +key for a new item and ~key for an updated one.
+// sent takes the pending events, as +key for a new item, ~key for an updated one and -key for a deleted one.
 func (r *rig) sent() string {
 	var words []string
 	for _, event := range r.take() {
-		words = append(words, map[spec.Change]string{spec.ChangeNew: "+", spec.ChangeUpdated: "~"}[event.Change]+event.Key)
+		words = append(words, map[spec.Change]string{spec.ChangeNew: "+", spec.ChangeUpdated: "~", spec.ChangeDeleted: "-"}[event.Change]+event.Key)
 	}
 	return strings.Join(words, " ")
 }
