@@ -100,6 +100,9 @@ func (f *Feed) findDeletions(w *spec.Watch, step *StepResult, now time.Time) (ev
 	if err != nil {
 		return 0, err
 	}
+	if c.ReadToEnd { // a key that only an abandoned walk listed has passed for listed, and no page's digest would ever show otherwise
+		c.Cached = nil
+	}
 	if !count.tooMany(w, count.missing) {
 		c.Withheld = Withheld{}
 	}
