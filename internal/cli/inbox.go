@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -19,90 +20,86 @@ func (a *app) inboxCommand() *cobra.Command {
 		Use:   "inbox ID",
 		Short: "Print a watch's pending events",
 		Long: `Print a watch's pending events, oldest first, one JSON object a line. They stay pending until
-they are acknowledged. Those of a watch that has ended come from its checkpoint, and can
-be acknowledged only once it runs again.`,
+they are acknowledged. Those of a watch that has ended are kept for its next run, and can
+be acknowledged only then.`,
 		Example: `  pollkeeper inbox orders
   pollkeeper inbox orders --wait --ack`,
 	}
-	r := inboxReader{app: a}
+	r := inboxReader{eventPrinter: eventPrinter{app: a}}
 	command.Flags().BoolVar(&r.ack, "ack", false, "acknowledge the events once they are printed")
 	command.Flags().BoolVar(&r.wait, "wait", false, "wait until there is an event, or the watch ends")
 	return a.withSession(command, r.read)
 }
 
 type inboxReader struct {
-	*app
+	eventPrinter
 	ack, wait bool
-	// printed is the ID of the last event printed. It keeps read from printing again if it is called with a new session.
-	printed string
+	// done is set once the whole inbox is printed. It keeps read from printing more if it is called with a new session.
+	done bool
 }
 
 func (r *inboxReader) read(ctx context.Context, s *connect.Session, id string) error {
-	if r.printed == "" {
-		if err := r.print(ctx, s, id); err != nil || r.printed == "" {
+	if !r.done {
+		if err := r.printOrAwait(ctx, s, id); err != nil {
 			return err
 		}
+		r.done = true
 	}
-	// What is printed is acknowledged, even after an interrupt.
+	if r.last == "" {
+		r.Progress.Notef("No events are pending.")
+		return nil
+	}
+	// An inbox that was printed to its end is acknowledged, even after an interrupt.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connect.CallTimeout)
 	defer cancel()
 	if r.ack {
-		return acknowledge(ctx, s, id, r.printed)
+		return acknowledge(ctx, s, id, r.last)
 	}
 	if _, err := s.Receipt(ctx, id); err == nil {
-		r.Progress.Notef("%s has ended. These events are from its checkpoint, and cannot be acknowledged until it runs again.", id)
+		r.Progress.Notef("%s has ended. These events are kept for its next run, and cannot be acknowledged until it runs again.", id)
 	}
 	return nil
 }
 
-func (r *inboxReader) print(ctx context.Context, s *connect.Session, id string) error {
+func (r *inboxReader) printOrAwait(ctx context.Context, s *connect.Session, id string) error {
 	running, err := s.IsRunning(ctx, id)
 	if err != nil {
 		return err
 	}
-	events, err := pendingEvents(ctx, s, id)
-	if err == nil && len(events) == 0 && r.wait && running {
-		events, err = r.await(ctx, s, id)
-	}
-	if err != nil {
+	if err := r.printPending(ctx, s, id); err != nil || r.last != "" || !r.wait || !running {
 		return err
 	}
-	if len(events) == 0 {
-		r.Progress.Notef("No events are pending.")
-		return nil
-	}
-	if err := r.PrintEvents(ctx, events); err != nil {
-		return err
-	}
-	r.printed = events[len(events)-1].ID
-	return nil
-}
-
-func (r *inboxReader) await(ctx context.Context, s *connect.Session, id string) ([]spec.Event, error) {
 	if s.OwnsEngine {
-		return nil, fmt.Errorf("--wait: no process is polling for %s, so no event would come; run its command again to resume", id)
+		return fmt.Errorf("--wait: no process is polling for %s, so no event would come; run its command again to resume", id)
 	}
 	for status, err := range r.Statuses(ctx, s, foreground.Run{ID: id}) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if status.Receipt != nil {
 			r.Progress.Notef("%s has ended as %s.", id, status.Receipt.Outcome)
 			break
 		}
 		if status.Feed != nil && status.Feed.Pending > 0 {
-			if events, err := pendingEvents(ctx, s, id); err != nil || len(events) > 0 {
-				return events, err
+			if err := r.printPending(ctx, s, id); err != nil || r.last != "" {
+				return err
 			}
 		}
 	}
-	return pendingEvents(ctx, s, id)
+	return r.printPending(ctx, s, id)
 }
 
-func pendingEvents(ctx context.Context, s *connect.Session, id string) ([]spec.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, connect.CallTimeout)
-	defer cancel()
-	return s.Inbox(ctx, id)
+func (r *inboxReader) printPending(ctx context.Context, s *connect.Session, id string) error {
+	pending := func(ctx context.Context) iter.Seq2[[]spec.Event, error] { return s.Pending(ctx, id) }
+	for events, err := range whileAnswered(ctx, id, pending) {
+		if err == nil {
+			err = r.print(ctx, events...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *app) ackCommand() *cobra.Command {
@@ -139,7 +136,7 @@ func acknowledge(ctx context.Context, s *connect.Session, id, event string) erro
 	defer cancel()
 	err := s.Ack(ctx, id, event)
 	if errors.Is(err, pollkeeper.ErrEnded) {
-		return fmt.Errorf("%s has ended, so its events cannot be acknowledged until it runs again; they stay in its checkpoint", id)
+		return fmt.Errorf("%s has ended, so its events cannot be acknowledged until it runs again; they stay pending", id)
 	}
 	return err
 }

@@ -68,7 +68,9 @@ func TestABadWatchExits2BeforeTheEngineStarts(t *testing.T) {
 		"watch URL --deletions-at-most NaN":                            "above 0 and at most 1",
 		"watch URL --store --address 127.0.0.1:1 --config config.yaml": "config.yaml names none",
 		"inbox orders --address 127.0.0.1:1 --config config.yaml":      "--config is for --state",
-		"ack orders": "ack needs",
+		"replay orders":                                                `"since" not set`,
+		"events orders --since soon":                                   "must be a duration",
+		"ack orders":                                                   "ack needs",
 	} {
 		r := execute(t, assert.AnError, "", strings.Fields(strings.ReplaceAll(args, "URL", jobURL))...)
 		assert.Equal(t, result{code: exit.Usage, stderr: r.stderr}, r, args)

@@ -2,8 +2,10 @@ package connect
 
 import (
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/pollkeeper/pollkeeper/activities"
 	_ "github.com/pollkeeper/pollkeeper/internal/store/database/drivers" // Every program can host a worker.
@@ -23,4 +25,12 @@ func (s *Session) engineStore() activities.Store {
 		})
 	}
 	return activities.Store{SQLite: filepath.Join(dir, storeFile)}
+}
+
+// suggestConfig adds a hint to an error about the store, which comes from the workflow as text only.
+func suggestConfig(err error, stateDir string) error {
+	if err == nil || !strings.Contains(err.Error(), "the store ") {
+		return err
+	}
+	return fmt.Errorf("%w (this command used %s; if the watch ran with another store, name that with --config)", err, filepath.Join(stateDir, storeFile))
 }

@@ -32,12 +32,17 @@ func (c Connector) Use(ctx context.Context, flags Flags, body func(context.Conte
 		return err
 	}
 	return c.UseTarget(ctx, t, func(ctx context.Context, s *Session) error {
-		if s.OwnsEngine {
-			if err := s.hostWorkflows(config.Store); err != nil {
-				return err
-			}
+		if !s.OwnsEngine {
+			return body(ctx, s)
 		}
-		return body(ctx, s)
+		if err := s.hostWorkflows(config.Store); err != nil {
+			return err
+		}
+		err := body(ctx, s)
+		if flags.config.File == "" {
+			err = suggestConfig(err, t.StateDir)
+		}
+		return err
 	})
 }
 

@@ -3,7 +3,10 @@ package input
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -65,4 +68,33 @@ func TestPushedLines(t *testing.T) {
 			assert.ErrorContains(t, fault, c.fault, name)
 		}
 	}
+}
+
+func TestUpdateFlagsPatchTheStoreFields(t *testing.T) {
+	for args, want := range map[string]string{
+		"--store --changes new,deleted":     `{"store":true,"changes":["new","deleted"]}`,
+		"--store=false":                     `{"store":false}`,
+		"--deletions-at-most 1 --retain 2d": `{"deletions":{"at_most":1},"retain":"2d"}`,
+	} {
+		var fields PatchFlags
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		fields.Register(flags)
+		require.NoError(t, flags.Parse(strings.Fields(args)))
+		patch, err := fields.Encode()
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(patch))
+	}
+}
+
+func TestSinceIsADurationOrATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // The clock stands at the start of the year 2000.
+		for value, want := range map[string]string{"2d": "1999-12-30T00:00:00Z", "1999-06-01T02:00:00+02:00": "1999-06-01T00:00:00Z"} {
+			var since Since
+			require.NoError(t, since.Set(value))
+			assert.Equal(t, want, since.Time.UTC().Format(time.RFC3339))
+		}
+		for _, value := range []string{"24", "0s", "-1h", "yesterday", "2000-01-02T00:00:00Z"} {
+			assert.Error(t, new(Since).Set(value), value)
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -55,6 +56,34 @@ func (d *Duration) Set(value string) error {
 	}
 	if *d == 0 {
 		return errNotPositive
+	}
+	return nil
+}
+
+// Since is a flag that takes an RFC 3339 time, or a duration before now.
+type Since struct{ Time time.Time }
+
+// Type implements [pflag.Value].
+func (s *Since) Type() string { return "time" }
+
+func (s *Since) String() string {
+	if s.Time.IsZero() {
+		return ""
+	}
+	return s.Time.Format(time.RFC3339)
+}
+
+// Set implements [pflag.Value].
+func (s *Since) Set(value string) error {
+	var ago Duration
+	now := time.Now()
+	switch {
+	case ago.Set(value) == nil && ago > 0:
+		s.Time = now.Add(-time.Duration(ago))
+	case s.Time.UnmarshalText([]byte(value)) != nil:
+		return errors.New("must be a duration such as 24h or 7d, or a time such as 2026-01-31T09:00:00Z")
+	case s.Time.After(now):
+		return errors.New("is in the future")
 	}
 	return nil
 }

@@ -175,6 +175,11 @@ func (s Screen) Pushed(items int, pushed spec.Pushed) error {
 	return s.write(words + "\n")
 }
 
+// Replayed writes how many events a watch is to hand on again.
+func (s Screen) Replayed(events int) error {
+	return s.write(quantity(events, "event") + " to replay\n")
+}
+
 // Step writes what "apply" does to one watch.
 func (s Screen) Step(action, id string) error {
 	return s.write(fmt.Sprintf("%-6s %s\n", action, text.Line(id)))
