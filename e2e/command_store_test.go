@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -75,4 +76,23 @@ func TestAStoredInboxIsReadAcknowledgedAndReplayed(t *testing.T) {
 
 	s.cancel(id)
 	assert.Equal(t, first.stdout.String(), command("inbox", id).exits(0).stdout.String())
+}
+
+func TestSteeringAStoredWatchWithNoProcessMakesNoRequest(t *testing.T) {
+	t.Parallel()
+	gate, dir := newGate(), filepath.Join(t.TempDir(), "state")
+	list := newAPI(t, gate.before(body(`{"items": []}`)))
+	steer := func(command string) *process { return launch(t, command, "w", "--state", dir, "--json").exits(0) }
+	owner := launch(t, "watch", list.url, "--id", "w", "--items", ".items", "--every", "10m", "--store", "--state", dir)
+	receive(t, gate.reached)
+	gate.open()
+	steer("pause") // This returns once the reply is recorded.
+	owner.signal(os.Kill).exits(-1)
+
+	steer("poll-now")
+	receipt := steer("hand-off").receipt()
+
+	requireEnding(t, receipt, spec.HandedOff, spec.ReasonRequested)
+	assert.Equal(t, 1, list.requests())
+	assert.Equal(t, 1, receipt.Spent.Requests)
 }

@@ -47,7 +47,7 @@ func (s *Session) Steer(ctx context.Context, id string, change Change) (spec.Sta
 }
 
 // decliningClient steers in a state directory where no process polls. A run makes a change only after its pending Poll
-// activity has returned, and no worker is there to run it. So this client completes that activity as "not sent".
+// or Walk activity has returned, and no worker is there to run it. So this client completes that activity as "not sent".
 type decliningClient struct {
 	client.Client
 	session *Session
@@ -70,7 +70,7 @@ func (c decliningClient) UpdateWorkflow(ctx context.Context, options client.Upda
 	}
 	described, err := c.DescribeWorkflowExecution(ctx, execution.WorkflowId, execution.RunId)
 	for _, pending := range described.GetPendingActivities() {
-		if pending.GetActivityType().GetName() == wire.PollActivity {
+		if name := pending.GetActivityType().GetName(); name == wire.PollActivity || name == wire.WalkActivity {
 			c.session.declinePoll(execution, pending)
 		}
 	}
@@ -78,6 +78,7 @@ func (c decliningClient) UpdateWorkflow(ctx context.Context, options client.Upda
 }
 
 // declinePoll spends nothing itself, but has the run charged for the tries that an earlier process began.
+// A Walk has one try, and its result is the Reply that a PollResult embeds.
 func (s *Session) declinePoll(execution *common.WorkflowExecution, poll *workflow.PendingActivityInfo) {
 	begun := poll.Attempt
 	if poll.State == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
