@@ -50,15 +50,15 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	limits, err := config.limits()
-	if err != nil {
-		return err
-	}
 	db, err := config.Store.open()
 	if err != nil {
 		return err
 	}
-	a := &activities{source: sourcesOf(client), client: client, gate: origin.New(limits, origin.SystemClock{}), sinks: sinks, store: store.New(db)}
+	gate, err := config.gate(db)
+	if err != nil {
+		return err
+	}
+	a := &activities{source: sourcesOf(client), client: client, gate: gate, sinks: sinks, store: store.New(db)}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
 	if worker, ok := registry.(pluginRegistry); ok {
 		worker.Share(shifts.Stop, a.store)

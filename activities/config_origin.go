@@ -14,10 +14,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
+	"github.com/pollkeeper/pollkeeper/internal/store/database"
+	"github.com/pollkeeper/pollkeeper/internal/store/origins"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Origin is how one worker treats an origin. All its polls share the rate and the breaker.
+// Origin is how a worker treats an origin. All its polls share the rate and the breaker.
 type Origin struct {
 	// Rate is the most requests in a period, such as "10/s", "100/m" or "5000/h".
 	// They are spread evenly, first come, first served. The default is no limit.
@@ -26,6 +28,9 @@ type Origin struct {
 	Burst int `json:"burst,omitempty"`
 	// Breaker, if set, holds requests back while the origin is failing.
 	Breaker *Breaker `json:"breaker,omitempty"`
+	// Shared makes the rate, the breaker and the server's pacing hold across all workers that use the same store.
+	// While the store is down, no request goes to the origin. The default is that each worker keeps its own.
+	Shared bool `json:"shared,omitempty"`
 	// TLS sets a private CA or a client certificate.
 	TLS TLS `json:"tls,omitzero"`
 }
@@ -52,6 +57,21 @@ const (
 	defaultBreakerFailures = 5
 	defaultBreakerRecovery = 30 * time.Second
 )
+
+// gate returns the worker's gate. Db is nil without a store. Validate cannot ask for one,
+// because the built-in engine adds its own to a config that is already loaded.
+func (c Config) gate(db *database.DB) (*origin.Gate, error) {
+	limits, err := c.limits()
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
+		if c.Origins[key].Shared && db == nil {
+			return nil, document.Errorf("origins."+key+".shared", "needs a store; set store.postgres or store.sqlite, the same for each worker")
+		}
+	}
+	return origin.New(limits, origin.SystemClock{}, origin.Sharing{Store: origins.Store{DB: db}, Warn: logUnshared}), nil
+}
 
 // limits checks the origins, and returns their limits by normalised origin. It reads no file.
 func (c Config) limits() (map[string]origin.Limits, error) {
@@ -82,6 +102,7 @@ func (c Config) limits() (map[string]origin.Limits, error) {
 }
 
 func (o Origin) limits(path string) (limits origin.Limits, err error) {
+	limits.Shared = o.Shared
 	if o.Rate != "" {
 		if limits.Rate, err = origin.ParseRate(o.Rate); err != nil {
 			return limits, document.Errorf(path+".rate", "%v", err)

@@ -1,10 +1,13 @@
 package activities
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"strings"
 	"time"
+
+	"go.temporal.io/sdk/activity"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
@@ -30,6 +33,10 @@ func sharedPause(r source.Response, now time.Time) pacing.Pause {
 		return name == "x-poll-interval" || r.Status < 400 && strings.Contains(name, "retry-after")
 	})
 	return response.Pause(r, now)
+}
+
+func logUnshared(ctx context.Context, name string, err error) {
+	activity.GetLogger(ctx).Warn("the store did not take a pause or a breaker's count, so other workers will not see it", "origin", name, "error", err)
 }
 
 // verdictOnAnswer tells the circuit breaker whether the origin failed. Throttling and an unreadable body are not its failures.

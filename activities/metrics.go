@@ -95,6 +95,9 @@ func (a *activities) requestMetrics(handler client.MetricsHandler, url string) r
 }
 
 func (r requestMetrics) count(attempt meter.Attempt) {
+	if !attempt.Unsent || attempt.Outage { // another worker may have opened a shared breaker
+		r.worker.metrics.publishBreakers(r.handler, r.worker.gate)
+	}
 	if attempt.Unsent {
 		return
 	}
@@ -104,7 +107,6 @@ func (r requestMetrics) count(attempt meter.Attempt) {
 		r.counters[end] = r.handler.WithTags(tags).Counter(wire.RequestsMetric)
 	}
 	r.counters[end].Inc(1)
-	r.worker.metrics.publishBreakers(r.handler, r.worker.gate)
 }
 
 func statusLabel(status int) string {

@@ -33,7 +33,7 @@ func (g *gaugeLog) Update(value float64)                             { g.values 
 
 func TestABreakerIsPublishedWhenItChanges(t *testing.T) {
 	const name = "https://api.example.com"
-	gate := origin.New(map[string]origin.Limits{name: {Failures: 2, Recovery: time.Hour}}, origin.SystemClock{})
+	gate := origin.New(map[string]origin.Limits{name: {Failures: 2, Recovery: time.Hour}}, origin.SystemClock{}, origin.Sharing{})
 	pass, _ := gate.Enter(t.Context(), origin.Claim{Caller: origin.Caller{Origin: name}})
 	var m metrics
 	var gauge gaugeLog

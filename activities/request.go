@@ -59,7 +59,7 @@ func (a *activities) read(ctx context.Context, p run.Poller, got source.Response
 	pause := response.Pause(got, time.Now())
 	if pause.For > 0 {
 		if shared := sharedPause(got, time.Now()); shared.For > 0 {
-			a.gate.Pause(a.callerOf(got.URL, p.Endpoint().Credential), now().Add(shared.For), shared.Source)
+			a.gate.Pause(ctx, a.callerOf(got.URL, p.Endpoint().Credential), now(), shared.For, shared.Source)
 		}
 	}
 	reply := p.Read(got, now())

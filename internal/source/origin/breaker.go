@@ -18,14 +18,14 @@ const (
 	Failed                      // The origin failed, and a retry may work.
 )
 
-// State says whether a breaker lets requests through.
-type State string
+// BreakerState says whether a breaker lets requests through.
+type BreakerState string
 
 // The states of a breaker.
 const (
-	Closed   State = "closed"
-	Open     State = "open"
-	HalfOpen State = "half_open" // A probe is due or in flight.
+	Closed   BreakerState = "closed"
+	Open     BreakerState = "open"
+	HalfOpen BreakerState = "half_open" // A probe is due or in flight.
 )
 
 // minProbeWait is the shortest time that other requests are held while a probe is in flight.
@@ -34,61 +34,62 @@ const minProbeWait = time.Second
 // breaker is one origin's circuit breaker. It allows probes by the clock alone, so a probe that never
 // reports cannot keep it open.
 type breaker struct {
-	origin   string
-	limit    int
-	recovery time.Duration
-
-	failures  int // These are counted in a row, up to the limit.
-	cause     string
-	nextProbe time.Time
-	probing   time.Time // This is when the probe in flight was sent, or zero.
+	Failures int       `json:"failures,omitempty"` // These are counted in a row, up to the limit.
+	Cause    string    `json:"cause,omitempty"`
+	Since    time.Time `json:"since,omitzero"`   // The recovery time counts from here.
+	Probing  time.Time `json:"probing,omitzero"` // This is when the probe in flight was sent, or zero.
 }
 
-func (b *breaker) state(now time.Time) State {
+func (b *breaker) closed(l Limits) bool { return l.Failures == 0 || b.Failures < l.Failures }
+
+func (b *breaker) state(l Limits, now time.Time) BreakerState {
 	switch {
-	case b.failures < b.limit:
+	case b.closed(l):
 		return Closed
-	case now.Before(b.nextProbe) && b.probing.IsZero():
+	case now.Before(b.Since.Add(l.Recovery)) && b.Probing.IsZero():
 		return Open
 	}
 	return HalfOpen
 }
 
 // hold returns a deferred attempt, or nil if a request may go now.
-func (b *breaker) hold(now time.Time) *meter.Attempt {
-	if b.failures < b.limit || !now.Before(b.nextProbe) {
+func (b *breaker) hold(l Limits, origin string, now time.Time) *meter.Attempt {
+	if b.closed(l) {
 		return nil
 	}
-	wait := b.nextProbe.Sub(now)
-	if !b.probing.IsZero() { // The probe may close the breaker at any moment.
-		wait = min(wait, max(now.Sub(b.probing), minProbeWait))
+	wait := b.Since.Add(l.Recovery).Sub(now)
+	if wait <= 0 {
+		return nil
+	}
+	if !b.Probing.IsZero() { // The probe may close the breaker at any moment.
+		wait = min(wait, max(now.Sub(b.Probing), minProbeWait))
 	}
 	return &meter.Attempt{
 		Result: meter.Deferred, Unsent: true, Hold: wait, Outage: true,
-		Cause: fmt.Sprintf("the circuit breaker for %s is open after %s", b.origin, b.cause),
+		Cause: fmt.Sprintf("the circuit breaker for %s is open after %s", origin, b.Cause),
 	}
 }
 
 // admit is called after hold returned nil. It returns now if the request is a probe, or else zero.
-func (b *breaker) admit(now time.Time) time.Time {
-	if b.failures < b.limit {
+func (b *breaker) admit(l Limits, now time.Time) time.Time {
+	if b.closed(l) {
 		return time.Time{}
 	}
-	b.probing, b.nextProbe = now, now.Add(b.recovery)
+	b.Probing, b.Since = now, now
 	return now
 }
 
-func (b *breaker) record(verdict Verdict, cause string, probe, now time.Time) {
-	isProbe := !probe.IsZero() && probe.Equal(b.probing)
+func (b *breaker) record(l Limits, verdict Verdict, cause string, probe, now time.Time) {
+	isProbe := !probe.IsZero() && probe.Equal(b.Probing)
 	switch {
 	case verdict == Answered:
-		b.failures, b.probing = 0, time.Time{}
-	case verdict == Failed && (isProbe || b.failures < b.limit):
-		b.failures, b.cause, b.nextProbe = min(b.failures+1, b.limit), cause, now.Add(b.recovery)
+		*b = breaker{}
+	case verdict == Failed && (isProbe || b.closed(l)):
+		b.Failures, b.Cause, b.Since = min(b.Failures+1, l.Failures), cause, now
 	case verdict == Unsent && isProbe:
-		b.nextProbe = now
+		b.Since = time.Time{}
 	}
 	if isProbe {
-		b.probing = time.Time{}
+		b.Probing = time.Time{}
 	}
 }

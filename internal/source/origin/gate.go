@@ -1,23 +1,28 @@
 // Package origin decides when a worker's requests may go to an origin: by its rate, its circuit
-// breaker, and the pauses that its server has asked for.
+// breaker, and the pauses that its server has asked for. The rules work on a State, which is in the
+// worker's memory or, for a shared origin, in a Store.
 package origin
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
 const (
-	// maxQueueWait is the longest wait in the worker. A longer one is left to the workflow's timers, which need no activity slot.
-	maxQueueWait = time.Second
-	// maxSendWait is a second longer, because the timer of a request with a reservation may fire that late.
-	maxSendWait = 2 * time.Second
+	// enterTimeout bounds a request's way through the gate of a shared origin, and reportTimeout each write after its response.
+	enterTimeout  = 10 * time.Second
+	reportTimeout = 5 * time.Second
+	// storeRetry is how long a request is held when the store has failed.
+	storeRetry = 5 * time.Second
 	// maxPauses bounds the remembered pauses, since specs may name any number of origins.
 	maxPauses = 10_000
 )
@@ -29,6 +34,8 @@ type Limits struct {
 	// Failures in a row open the breaker, which then allows one probe each Recovery. Zero means no breaker.
 	Failures int
 	Recovery time.Duration
+	// Shared keeps the origin's state in the store, so that its limits and pauses hold across workers.
+	Shared bool
 }
 
 // Caller identifies the requests that share a pause when a server asks for one.
@@ -46,36 +53,43 @@ type Claim struct {
 	Reserved bool
 	// Deadline, by the gate's clock, is when a reservation would come too late. Zero means never.
 	Deadline time.Time
-	// RunTime reads the clock of the run's timers. Pauses are measured on it, so that a run which
+	// RunTime reads the clock of the run's timers. A worker measures its own pauses on it, so that a run which
 	// has slept through one is not held again.
 	RunTime func() time.Time
 }
 
-type pause struct {
-	until time.Time
-	by    string
+// Sharing is what a gate needs if any origin is shared.
+type Sharing struct {
+	Store Store
+	// Warn is told when the store did not take what a response showed. It gets the request's context.
+	Warn func(ctx context.Context, origin string, err error)
+}
+
+// limited is an origin that has limits.
+type limited struct {
+	Limits
+	keeper
 }
 
 // Gate is shared by all the requests of one worker. It is safe for concurrent use.
 type Gate struct {
-	clock    Clock
-	queues   map[string]*queue
-	breakers map[string]*breaker
+	clock   Clock
+	origins map[string]*limited
+	warn    func(ctx context.Context, origin string, err error)
 
-	mu     sync.Mutex // It also guards each queue and breaker.
-	pauses *simplelru.LRU[Caller, pause]
+	mu     sync.Mutex
+	pauses *simplelru.LRU[Caller, pause] // These are on the RunTime clock, and hold whatever becomes of a store.
 }
 
-// New returns a gate with limits for some origins. Pauses are shared for every origin.
-func New(limits map[string]Limits, clock Clock) *Gate {
-	g := &Gate{clock: clock, queues: map[string]*queue{}, breakers: map[string]*breaker{}}
+// New returns a gate with limits for some origins. A pause holds this worker's requests for any origin.
+func New(limits map[string]Limits, clock Clock, sharing Sharing) *Gate {
+	g := &Gate{clock: clock, origins: map[string]*limited{}, warn: sharing.Warn}
 	g.pauses, _ = simplelru.NewLRU[Caller, pause](maxPauses, nil) // It fails only for a size below 1.
 	for origin, l := range limits {
-		if l.Rate.Count > 0 {
-			g.queues[origin] = newQueue(l.Rate, max(l.Burst, 1))
-		}
-		if l.Failures > 0 {
-			g.breakers[origin] = &breaker{origin: origin, limit: l.Failures, recovery: l.Recovery}
+		if l.Shared {
+			g.origins[origin] = &limited{l, &inStore{store: sharing.Store, origin: origin, writing: make(chan struct{}, 1)}}
+		} else {
+			g.origins[origin] = &limited{l, &inMemory{clock: clock}}
 		}
 	}
 	return g
@@ -84,110 +98,128 @@ func New(limits map[string]Limits, clock Clock) *Gate {
 // Enter waits a few seconds at most. It returns either a permit, whose Done must be told how the
 // request went, or the unsent attempt to record in its place.
 func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
-	g.waitOutShortPause(ctx, r)
-	if q := g.queues[r.Origin]; q != nil {
-		for _, s := range q.stages(r) {
-			if ctx.Err() != nil {
-				break
-			}
-			if wait, held := g.take(r, q, s); held != nil {
-				return nil, *held
-			} else if wait > 0 {
-				g.clock.Sleep(ctx, wait)
-			}
+	t, storeCtx := turn{stage: admitting}, ctx
+	o := g.origins[r.Origin]
+	if o != nil {
+		if t = firstTurn(o.Limits, r); o.Shared {
+			var cancel context.CancelFunc
+			storeCtx, cancel = context.WithTimeout(ctx, enterTimeout)
+			defer cancel()
 		}
 	}
-	if ctx.Err() != nil {
-		return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
+	for first := true; ctx.Err() == nil; first = false {
+		next, err := g.advance(storeCtx, o, r, t)
+		switch {
+		case err != nil && ctx.Err() != nil: // The store is not to blame.
+		case err != nil:
+			return nil, storeOutage(r.Origin, err)
+		case next.held != nil && first && next.held.Pause > 0 && next.held.Pause <= maxQueueWait:
+			g.clock.Sleep(ctx, next.held.Pause) // This saves a trip through the workflow for a run that woke a moment early.
+		case next.held != nil:
+			return nil, *next.held
+		case next.stage == admitted:
+			return &Permit{ctx: ctx, gate: g, origin: r.Origin, probe: next.probe}, meter.Attempt{}
+		default:
+			t = next
+			g.clock.Sleep(ctx, t.wait)
+		}
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := g.clock.Now()
-	if held := g.heldBack(r, now); held != nil {
-		return nil, *held
-	}
-	permit := &Permit{gate: g, breaker: g.breakers[r.Origin]}
-	if permit.breaker != nil {
-		permit.probe = permit.breaker.admit(now)
-	}
-	return permit, meter.Attempt{}
+	return nil, meter.Attempt{Result: meter.Interrupted, Unsent: true}
 }
 
-// waitOutShortPause saves a trip through the workflow for a run that woke a moment early.
-func (g *Gate) waitOutShortPause(ctx context.Context, r Claim) {
+// advance takes a request as far as it can go now. O is nil for an origin with no limits.
+func (g *Gate) advance(ctx context.Context, o *limited, r Claim, t turn) (next turn, err error) {
+	if held := g.pausedHere(r); held != nil {
+		return turn{held: held}, nil
+	}
+	if o == nil {
+		return turn{stage: admitted}, nil
+	}
+	timeLeft := time.Duration(math.MaxInt64)
+	if !r.Deadline.IsZero() {
+		timeLeft = r.Deadline.Sub(g.clock.Now())
+	}
+	apply := keeper.update
+	if t.stage == admitting {
+		apply = keeper.check
+	}
+	err = apply(o.keeper, ctx, func(s *State, now time.Time) { next = s.advance(o.Limits, r.Caller, t, timeLeft, now) })
+	return next, err
+}
+
+// pausedHere returns a deferred attempt if a pause that this worker was asked for holds the request back, or else nil.
+func (g *Gate) pausedHere(r Claim) *meter.Attempt {
 	g.mu.Lock()
-	held := g.heldBack(r, g.clock.Now())
+	defer g.mu.Unlock()
+	p, ok := g.pauses.Get(r.Caller)
+	if !ok {
+		return nil
+	}
+	held := p.hold(r.Caller, r.RunTime())
+	if held == nil {
+		g.pauses.Remove(r.Caller)
+	}
+	return held
+}
+
+func storeOutage(origin string, err error) meter.Attempt {
+	why := "failed: " + text.Clip(err.Error(), 300)
+	if errors.Is(err, context.DeadlineExceeded) {
+		why = "did not answer in time"
+	}
+	return meter.Attempt{
+		Result: meter.Deferred, Unsent: true, Hold: storeRetry, Outage: true,
+		Cause: fmt.Sprintf("the limits for %s are shared, and the store %s", origin, why),
+	}
+}
+
+// Pause holds all of a caller's requests for a while from now, which is on the RunTime clock. It never shortens an earlier pause.
+func (g *Gate) Pause(ctx context.Context, c Caller, now time.Time, length time.Duration, by string) {
+	g.mu.Lock()
+	earlier, _ := g.pauses.Peek(c)
+	g.pauses.Add(c, earlier.longer(pause{now.Add(length), by}))
 	g.mu.Unlock()
-	if held != nil && held.Pause > 0 && held.Pause <= maxQueueWait {
-		g.clock.Sleep(ctx, held.Pause)
+	if o := g.origins[c.Origin]; o != nil && o.Shared {
+		g.report(ctx, c.Origin, keeper.update, func(s *State, now time.Time) { s.addPause(c.Credential, pause{now.Add(length), by}, now) })
 	}
 }
 
-// take takes a token from one stage of the queue, and returns how long to wait for it. If that would
-// be too long, it returns a deferred attempt instead.
-func (g *Gate) take(r Claim, q *queue, s stage) (time.Duration, *meter.Attempt) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	now := g.clock.Now()
-	if held := g.heldBack(r, now); held != nil {
-		return 0, held
+// report records what a response showed, even if its request's context has ended. The response is good whatever the store does.
+func (g *Gate) report(ctx context.Context, origin string, apply func(keeper, context.Context, func(*State, time.Time)) error, change func(*State, time.Time)) {
+	o := g.origins[origin]
+	if o.Shared {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+		defer cancel()
 	}
-	if nextIn(s.limiter, now) <= s.maxWait {
-		return s.limiter.ReserveN(now, 1).DelayFrom(now), nil
+	if err := apply(o.keeper, ctx, change); err != nil {
+		g.warn(ctx, origin, err)
 	}
-	held := &meter.Attempt{Result: meter.Deferred, Unsent: true, Cause: fmt.Sprintf("the rate limit of %s for %s", q.rate, r.Origin)}
-	held.Hold, held.Reserved = q.reserve(r, now)
-	return 0, held
 }
 
-// heldBack returns a deferred attempt if a shared pause or an open breaker holds the request back, or else nil.
-func (g *Gate) heldBack(r Claim, now time.Time) *meter.Attempt {
-	c := r.Caller
-	if p, ok := g.pauses.Get(c); ok {
-		if left := p.until.Sub(r.RunTime()); left > 0 {
-			return &meter.Attempt{Result: meter.Deferred, Unsent: true, Pause: left, PauseBy: p.by + ", shared across " + c.Origin}
+// Breakers returns the state of each origin that has a breaker. For a shared one, that is what this worker last saw.
+func (g *Gate) Breakers() map[string]BreakerState {
+	states := map[string]BreakerState{}
+	for origin, o := range g.origins {
+		if o.Failures > 0 {
+			b, now := o.lastSeen()
+			states[origin] = b.state(o.Limits, now)
 		}
-		g.pauses.Remove(c)
-	}
-	if b := g.breakers[c.Origin]; b != nil {
-		return b.hold(now)
-	}
-	return nil
-}
-
-// Pause holds all of a caller's requests until a time on the RunTime clock. It never shortens an earlier pause.
-func (g *Gate) Pause(c Caller, until time.Time, by string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if earlier, _ := g.pauses.Peek(c); until.After(earlier.until) {
-		g.pauses.Add(c, pause{until, by})
-	}
-}
-
-// Breakers returns the state of each origin that has a breaker.
-func (g *Gate) Breakers() map[string]State {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	states := make(map[string]State, len(g.breakers))
-	for origin, b := range g.breakers {
-		states[origin] = b.state(g.clock.Now())
 	}
 	return states
 }
 
 // Permit lets one request go.
 type Permit struct {
-	gate    *Gate
-	breaker *breaker  // It is nil if the origin has none.
-	probe   time.Time // This is when an open breaker let it through as a probe, or zero.
+	ctx    context.Context // It is the request's.
+	gate   *Gate
+	origin string
+	probe  time.Time // This is when an open breaker let it through as a probe, or zero.
 }
 
 // Done reports what the request showed of its origin. Cause says why it Failed.
 func (p *Permit) Done(verdict Verdict, cause string) {
-	if p.breaker == nil {
-		return
+	if o := p.gate.origins[p.origin]; o != nil && o.Failures > 0 {
+		p.gate.report(p.ctx, p.origin, keeper.check, func(s *State, now time.Time) { s.Breaker.record(o.Limits, verdict, cause, p.probe, now) })
 	}
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	p.breaker.record(verdict, cause, p.probe, p.gate.clock.Now())
 }

@@ -44,7 +44,7 @@ func newGate(t *testing.T, rate string, limits Limits) (*Gate, *stillClock) {
 		require.NoError(t, err)
 	}
 	clock := &stillClock{now: time.Unix(1e9, 0)}
-	return New(map[string]Limits{api: limits}, clock), clock
+	return New(map[string]Limits{api: limits}, clock, Sharing{}), clock
 }
 
 func permitted(t *testing.T, g *Gate, r Claim) *Permit {
@@ -149,8 +149,8 @@ func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	g, clock := newGate(t, "", Limits{})
 	ci := Claim{Caller: Caller{api, "ci"}}
 	ci.RunTime = clock.Now
-	g.Pause(ci.Caller, clock.now.Add(time.Minute), "Retry-After")
-	g.Pause(ci.Caller, clock.now.Add(time.Second), "Retry-After")
+	g.Pause(t.Context(), ci.Caller, clock.now, time.Minute, "Retry-After")
+	g.Pause(t.Context(), ci.Caller, clock.now, time.Second, "Retry-After")
 	assert.Equal(t, time.Minute, refused(t, g, ci).Pause)
 	permitted(t, g, plain)
 	clock.advance(time.Minute - time.Millisecond)
@@ -159,7 +159,7 @@ func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	assert.Equal(t, time.Millisecond, clock.slept)
 
 	for i := range maxPauses + 10 {
-		g.Pause(Caller{Origin: fmt.Sprint(i)}, clock.now.Add(time.Hour), "Retry-After")
+		g.Pause(t.Context(), Caller{Origin: fmt.Sprint(i)}, clock.now, time.Hour, "Retry-After")
 	}
 	assert.Equal(t, maxPauses, g.pauses.Len())
 }

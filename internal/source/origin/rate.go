@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -38,44 +36,48 @@ func ParseRate(text string) (Rate, error) {
 
 func (r Rate) String() string { return r.text }
 
+func (r Rate) perSecond() float64 { return r.Count / r.Per.Seconds() }
+
 // queue spreads an origin's requests over time, first come, first served. Requests that sleep until
-// their reservation wake late and in bunches, so a second limiter spaces them again as they are sent.
+// their reservation wake late and in bunches, so a second bucket spaces them again as they are sent.
 type queue struct {
-	rate                Rate
-	reservations, sends *rate.Limiter
+	Reservations bucket `json:"reservations,omitzero"`
+	Sends        bucket `json:"sends,omitzero"`
 }
 
-func newQueue(r Rate, burst int) *queue {
-	limit := rate.Limit(r.Count / r.Per.Seconds())
-	return &queue{rate: r, reservations: rate.NewLimiter(limit, burst), sends: rate.NewLimiter(limit, burst)}
-}
-
-// stage is one of a queue's limiters, and the longest that a request waits for it in the worker.
-type stage struct {
-	limiter *rate.Limiter
-	maxWait time.Duration
-}
-
-// stages returns the limiters that a request has yet to wait for, in order.
-func (q *queue) stages(r Claim) []stage {
-	if r.Reserved {
-		return []stage{{q.sends, maxSendWait}}
-	}
-	return []stage{{q.reservations, maxQueueWait}, {q.sends, maxSendWait}}
-}
-
-// reserve takes the place at the back of the queue, unless it would come after the request's deadline.
-func (q *queue) reserve(r Claim, now time.Time) (wait time.Duration, reserved bool) {
-	wait = max(nextIn(q.reservations, now), nextIn(q.sends, now))
-	if !r.Deadline.IsZero() && now.Add(wait).After(r.Deadline) {
+// reserve takes the place at the back of the queue, unless that is more than timeLeft away.
+func (q *queue) reserve(l Limits, timeLeft time.Duration, now time.Time) (wait time.Duration, reserved bool) {
+	wait = max(q.Reservations.nextIn(l, now), q.Sends.nextIn(l, now))
+	if wait > timeLeft {
 		return wait, false
 	}
-	q.reservations.ReserveN(now, 1)
+	q.Reservations.take(l, now)
 	return wait, true
 }
 
-func nextIn(l *rate.Limiter, now time.Time) time.Duration {
+// bucket is a token bucket as plain data, which a store can keep. The zero value is full.
+type bucket struct {
+	Taken float64   `json:"taken"` // These are the tokens that had not yet come back At that time.
+	At    time.Time `json:"at"`
+}
+
+func (b *bucket) takenAt(l Limits, now time.Time) float64 {
+	return max(b.Taken-max(now.Sub(b.At), 0).Seconds()*l.Rate.perSecond(), 0)
+}
+
+func (b *bucket) nextIn(l Limits, now time.Time) time.Duration {
 	const century = 100 * 365 * 24 * time.Hour // This cap keeps the conversion from overflowing.
-	seconds := max(1-l.TokensAt(now), 0) / float64(l.Limit())
+	seconds := max(b.takenAt(l, now)+1-float64(max(l.Burst, 1)), 0) / l.Rate.perSecond()
 	return time.Duration(min(seconds, century.Seconds()) * float64(time.Second))
+}
+
+func (b *bucket) take(l Limits, now time.Time) { b.Taken, b.At = b.takenAt(l, now)+1, now }
+
+// takeWithin takes the next token and returns how long to wait for it, unless that would be more than maxWait.
+func (b *bucket) takeWithin(l Limits, maxWait time.Duration, now time.Time) (wait time.Duration, taken bool) {
+	if wait = b.nextIn(l, now); wait > maxWait {
+		return 0, false
+	}
+	b.take(l, now)
+	return wait, true
 }

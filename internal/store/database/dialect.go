@@ -11,6 +11,7 @@ import (
 // Dialect is what differs between the databases. Statements are written once, with $1 for an
 // argument and LIST($2) for a table of the numbers in a List, whose one column is named value.
 // A List is always the second argument, and may also follow IN.
+// MICROS() is the time by the database's clock, in microseconds since 1970.
 type Dialect struct {
 	name    string // of its folder of migrations
 	goose   goose.Dialect
@@ -24,12 +25,14 @@ type Dialect struct {
 var (
 	SQLite = &Dialect{
 		name: "sqlite", goose: goose.DialectSQLite3,
-		rewrite: strings.NewReplacer("IN LIST($2)", "IN (SELECT value FROM json_each(?2))", "LIST(", "json_each(", "$", "?"),
+		rewrite: strings.NewReplacer("IN LIST($2)", "IN (SELECT value FROM json_each(?2))", "LIST(", "json_each(", "$", "?",
+			"MICROS()", "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"),
 		writers: 1, // SQLite has one writer, and those that wait for it are served in no order
 	}
 	Postgres = &Dialect{
 		name: "postgres", goose: goose.DialectPostgres,
-		rewrite: strings.NewReplacer("IN LIST($2)", "= ANY("+postgresArray+")", "LIST($2)", "unnest("+postgresArray+") AS list(value)"),
+		rewrite: strings.NewReplacer("IN LIST($2)", "= ANY("+postgresArray+")", "LIST($2)", "unnest("+postgresArray+") AS list(value)",
+			"MICROS()", "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"),
 		// A worker that freezes in a transaction must not keep its locks. And a plan that
 		// was made while a table was small must still use the index once it has millions of rows.
 		setup: `SELECT set_config('idle_in_transaction_session_timeout', '20s', true),
