@@ -199,7 +199,7 @@ func (m *model) respond(request Task, twin bool) source.Response {
 		rows = append(rows, rows[0])
 		rows[len(rows)-1].Twin = true
 	}
-	fields["items"] = rows
+	fields["items"] = append([]record{}, rows...) // a null list would delete nothing
 	body, err := json.Marshal(fields)
 	require.NoError(m.t, err)
 	validators := weburl.NewValidators(request.URL, string(body), "")
@@ -236,7 +236,9 @@ func (m *model) pushVersion(id, ago int) {
 	item, err := json.Marshal(versions[max(len(versions)-1-ago, 0)])
 	require.NoError(m.t, err)
 	m.pushed[id] = true
-	m.push(string(item))
+	if m.push(string(item)); m.Deletions {
+		m.now = m.now.Add(time.Millisecond) // so that the next walk begins after it
+	}
 }
 
 func (m *model) play(move move) {
