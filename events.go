@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -52,8 +53,8 @@ func (c *Client) Replay(ctx context.Context, id string, since time.Time) (events
 // Forget removes a watch's place, keys and events from the store, pending events too. The next run of its ID starts from nothing.
 // It waits for a worker. A watch that is running gives [ErrConflict], and one that the store does not have gives [ErrNotFound].
 func (c *Client) Forget(ctx context.Context, id string) error {
-	if last, err := c.describe(ctx, id); err == nil && !last.memo.Store { // another run under its ID would hide its receipt and checkpoint
-		return mark(ErrInvalid, "%q has no store, so there is nothing to forget; --fresh starts a watch over", id)
+	if err := c.checkForget(ctx, id); err != nil {
+		return err
 	}
 	run, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: id, TaskQueue: c.taskQueue, WorkflowExecutionErrorWhenAlreadyStarted: true}, wire.ForgetWorkflow)
 	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
@@ -67,6 +68,24 @@ func (c *Client) Forget(ctx context.Context, id string) error {
 		return fmt.Errorf("%q is not forgotten: %s", id, failure.Message())
 	} else if err == nil && !found {
 		return mark(ErrNotFound, "the store has no watch %q", id)
+	}
+	return err
+}
+
+// checkForget refuses what Forget would fail at, because its workflow hides the watch's last receipt and checkpoint even then.
+func (c *Client) checkForget(ctx context.Context, id string) error {
+	last, err := c.describe(ctx, id)
+	switch {
+	case errors.Is(err, ErrNotFound): // the store outlasts Temporal's record of a run
+		return nil
+	case err != nil || last.memo.Running:
+		return err
+	case !last.memo.Store:
+		return mark(ErrInvalid, "%q has no store, so there is nothing to forget; --fresh starts a watch over", id)
+	}
+	page, err := awaitQuery[wire.EventsPage](ctx, c, last, wire.EventsQuery, wire.EventsRequest{After: math.MaxInt64})
+	if err == nil && page.Unavailable != "" {
+		err = fmt.Errorf("%q is not forgotten: %s", id, page.Unavailable)
 	}
 	return err
 }

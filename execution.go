@@ -37,6 +37,9 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 	if found.memo, err = c.memoOf(ctx, info); err != nil {
 		return execution{}, err
 	}
+	if info.GetType().GetName() == wire.ForgetWorkflow {
+		return execution{}, mark(ErrNotFound, "%q has been forgotten", id)
+	}
 	if found.memo.Kind == "" {
 		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)
 	}

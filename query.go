@@ -64,9 +64,9 @@ func cannotReplay(err error) bool {
 }
 
 // awaitQuery repeats a query until a worker answers it, so that it waits for a worker as an update does.
-func awaitQuery[T any](ctx context.Context, c *Client, found execution, name string) (T, error) {
+func awaitQuery[T any](ctx context.Context, c *Client, found execution, name string, args ...any) (T, error) {
 	for {
-		answer, err := query[T](ctx, c, found.memo.ID, name)
+		answer, err := query[T](ctx, c, found.memo.ID, name, args...)
 		if found.suspended || !isTransient(err) && !cannotReplay(err) {
 			return answer, err
 		}

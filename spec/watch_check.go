@@ -72,7 +72,7 @@ func (w Watch) checkChanges() error {
 }
 
 func (w Watch) checkStore() error {
-	err := cmp.Or(notNegative("retain", w.Retain), require(w.Store || w.Retain == 0, "retain", "needs store: true"))
+	err := cmp.Or(notNegative("retain", w.Retain), require(w.Store || w.Retain == 0, "retain", "needs store: true; a watch that has had a store can leave it only with --fresh"))
 	if !slices.Contains(w.Changes, ChangeDeleted) {
 		return cmp.Or(err, require(w.Deletions == Deletions{}, "deletions", "needs deleted among changes"))
 	}

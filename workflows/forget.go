@@ -11,5 +11,6 @@ func (r runner) runForget(ctx workflow.Context) (found bool, err error) {
 	if err := callStore(ctx, "forget the watch", &found, forgetWatch, r.store, storeName(ctx)); err != nil {
 		return false, temporal.NewApplicationError("the store cannot be used: "+causeOf(err), "")
 	}
+	_ = callStore(ctx, "delete its rows", nil, reclaimRows, r.store) // the store's janitor finishes what this leaves
 	return found, nil
 }

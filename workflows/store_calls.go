@@ -56,6 +56,8 @@ func forgetWatch(ctx context.Context, s *store.Store, name store.Name) (bool, er
 	return stored(s.Forget(ctx, name))
 }
 
+func reclaimRows(ctx context.Context, s *store.Store) error { return s.Reclaim(ctx) }
+
 func ackEvents(ctx context.Context, rows *store.Watch, ack store.Ack) (store.Acked, error) {
 	return stored(rows.Ack(ctx, ack))
 }

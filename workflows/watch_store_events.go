@@ -9,6 +9,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
@@ -30,7 +31,13 @@ func (s *inStore) serve(ctx workflow.Context) error {
 	)
 }
 
-func (s *inStore) rows() *store.Watch { return s.w.store.Watch(s.name, s.Counts.Handle) }
+func (s *inStore) rows() *store.Watch {
+	known := s.Counts.Handle
+	if !s.opened() {
+		known.Store = feed.StoreOf(s.origin)
+	}
+	return s.w.store.Watch(s.name, known)
+}
 
 // change makes a transaction for an update, and returns the error for its sender.
 func (s *inStore) change(ctx workflow.Context, summary string, result, activity any, args ...any) error {
@@ -107,7 +114,7 @@ func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error)
 
 // events answers a query from the store. That writes no history, so no replay depends on it.
 func (s *inStore) events(request wire.EventsRequest) wire.EventsPage {
-	if !s.opened() {
+	if !s.opened() && (!s.w.closed || s.origin != "" && feed.StoreOf(s.origin) == "") { // the rows may be those that the run is to replace
 		return wire.EventsPage{Unavailable: s.unavailable()}
 	}
 	//workflowcheck:ignore

@@ -22,8 +22,8 @@ var tables = [...]struct {
 	{"pollkeeper_keys", "hash", 20_000},
 }
 
-// reclaim deletes the events that are no longer retained, and the rows of forgotten watches. Workers may do so side by side.
-func (s *Store) reclaim(ctx context.Context) error {
+// Reclaim deletes the events that are no longer retained, and the rows of forgotten watches. Workers may do so side by side.
+func (s *Store) Reclaim(ctx context.Context) error {
 	var forgotten []int64
 	var overdue []Name
 	err := s.db.Read(ctx, func(tx *database.Tx) (err error) {

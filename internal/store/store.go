@@ -28,7 +28,7 @@ func New(db *database.DB) *Store {
 		return nil
 	}
 	s := &Store{db: db}
-	s.janitor = newJanitor(s.reclaim)
+	s.janitor = newJanitor(s.Reclaim)
 	return s
 }
 

@@ -315,7 +315,7 @@ func TestDeliveredEventsAreKeptForRetainAndThenReclaimed(t *testing.T) {
 		assert.Equal(t, "c d e", r.kept())
 
 		before := countRows(t, s)
-		require.NoError(t, s.reclaim(t.Context()))
+		require.NoError(t, s.Reclaim(t.Context()))
 		assert.Equal(t, before-2, countRows(t, s), "the batch of a, and the first delivery")
 		assert.Equal(t, "c d e", r.kept())
 		replayed, err := r.Replay(t.Context(), spec.Target{}, time.Time{})
@@ -341,7 +341,7 @@ func TestTheRowsOfAForgottenWatchAreReclaimed(t *testing.T) {
 			r.serve("a b", "c >1")
 			r.ack(1)
 			forget()
-			require.NoError(t, s.reclaim(t.Context()))
+			require.NoError(t, s.Reclaim(t.Context()))
 			assert.Equal(t, othersRows, countRows(t, s))
 		}
 		assert.Equal(t, "x", other.pending())

@@ -27,12 +27,16 @@ func OpenSQLite(path string) (*DB, error) {
 	const settings = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)" +
 		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(100000000)&_pragma=cache_size(-8000)"
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + settings
-	return open(SQLite, "sqlite", "modernc.org/sqlite", func(_ context.Context, linked driver.Driver) (driver.Conn, error) {
+	db, err := open(SQLite, "sqlite", "modernc.org/sqlite", func(_ context.Context, linked driver.Driver) (driver.Conn, error) {
 		if err := createPrivate(path); err != nil {
 			return nil, err
 		}
 		return linked.Open(name)
 	})
+	if err == nil {
+		db.lockFile = path + ".lock"
+	}
+	return db, err
 }
 
 // createPrivate creates a missing file for its owner alone. SQLite gives its side files the same mode.

@@ -25,6 +25,7 @@ type DB struct {
 
 	migrating *semaphore.Weighted
 	migrated  atomic.Bool
+	lockFile  string // keeps other processes from migrating a SQLite file at the same time, if it is set
 	writers   *semaphore.Weighted
 }
 

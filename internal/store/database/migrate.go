@@ -5,7 +5,9 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 )
@@ -36,6 +38,16 @@ func (db *DB) Migrate(ctx context.Context) error {
 func (db *DB) migrate(ctx context.Context) error {
 	connecting, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
+	if db.lockFile != "" {
+		if err := createPrivate(db.lockFile); err != nil {
+			return err
+		}
+		others := flock.New(db.lockFile)
+		if _, err := others.TryLockContext(connecting, 20*time.Millisecond); err != nil {
+			return fmt.Errorf("cannot lock %s: %w", db.lockFile, err)
+		}
+		defer func() { _ = others.Unlock() }()
+	}
 	if err := db.pool.PingContext(connecting); err != nil { // goose would wrap this error in words of its own
 		return err
 	}

@@ -38,7 +38,6 @@ func newWorker(t *testing.T, db *database.DB, skew time.Duration, rate string, l
 		limits.Rate, err = origin.ParseRate(rate)
 		require.NoError(t, err)
 	}
-	require.NoError(t, db.Migrate(t.Context()))
 	clock := skewedClock{by: skew}
 	warn := func(_ context.Context, _ string, err error) { t.Error(err) }
 	return worker{origin.New(map[string]origin.Limits{api: limits}, clock, origin.Sharing{Store: Store{db}, Warn: warn}), t, clock}
