@@ -9,3 +9,5 @@ import (
 )
 
 func (*process) freeze(context.Context, time.Duration, func()) error { return errors.ErrUnsupported }
+
+func (*process) killWithChildren(context.Context) error { return errors.ErrUnsupported }

@@ -14,6 +14,7 @@ import (
 type options struct {
 	seed        uint64
 	short       bool
+	noStore     bool
 	postgres    bool
 	postgresBin string
 	binary      string
@@ -36,9 +37,10 @@ func dispatch(ctx context.Context) error {
 	var o options
 	flag.Uint64Var(&o.seed, "seed", 1, "fixes the specs, faults, changes and order of kills")
 	flag.BoolVar(&o.short, "short", false, "fewer runs and kills, in about a minute")
-	flag.BoolVar(&o.postgres, "postgres", false, "run Temporal on a private Postgres, not on SQLite")
+	flag.BoolVar(&o.postgres, "postgres", false, "run Temporal and the store each on a private Postgres, not on SQLite")
 	flag.StringVar(&o.postgresBin, "postgres-bin", "", "the `folder` with initdb and postgres, if not on PATH; implies -postgres")
 	flag.StringVar(&o.binary, "binary", "", "a pollkeeper or worker `program` to run the workers with (default: build ./worker)")
+	flag.BoolVar(&o.noStore, "no-store", false, "give no watch a store, for a -binary that has none")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", flag.Arg(0))

@@ -41,6 +41,15 @@ func (s size) outages() []outage {
 		{"outage: server SIGSTOP, short", (*rig).freezeServer, withinLease},
 		{"outage: blackout", (*rig).blackout, 0},
 	}
+	if s.postgres {
+		round = append(round, outage{"outage: Temporal's Postgres SIGKILL", (*rig).killTemporalPostgres, withinLease})
+	}
+	switch {
+	case s.mirrors > 0 && s.postgres:
+		round = append(round, outage{"outage: store's Postgres SIGKILL", (*rig).stopStore, withinLease})
+	case s.mirrors > 0 && !s.short: // for longer than a worker waits for SQLite's lock
+		round = append(round, outage{"outage: store locked", (*rig).stopStore, pastLease})
+	}
 	if s.short {
 		return round
 	}
@@ -111,21 +120,32 @@ func (r *rig) freezeServer(ctx context.Context, down time.Duration) error {
 
 func restartServer(signal syscall.Signal) func(*rig, context.Context, time.Duration) error {
 	return func(r *rig, ctx context.Context, down time.Duration) error {
-		caught, err := r.catchRequest(ctx)
-		if err != nil {
-			return err
-		}
-		err = r.server.end(ctx, signal)
-		caught.Release()
-		if err := errors.Join(err, sleep(ctx, down)); err != nil {
-			return err
-		}
-		return r.startServer(ctx)
+		return r.interrupt(ctx, down, func(ctx context.Context) (func() error, error) {
+			return func() error { return r.startServer(ctx) }, r.server.end(ctx, signal)
+		})
 	}
 }
 
-// blackout kills every process after a write to a sink and before Temporal is told of it, a moment that chance would
-// rarely hit. It takes the sinks' own file locks to make a delivery wait until the server is dead.
+func (r *rig) killTemporalPostgres(ctx context.Context, down time.Duration) error {
+	return r.interrupt(ctx, down, func(ctx context.Context) (func() error, error) { return r.killPostgres(ctx, &r.postgres) })
+}
+
+// interrupt stops something that the workers need while a request is in flight, and resumes it after a time.
+func (r *rig) interrupt(ctx context.Context, down time.Duration, stop func(context.Context) (resume func() error, err error)) error {
+	caught, err := r.catchRequest(ctx)
+	if err != nil {
+		return err
+	}
+	resume, err := stop(ctx)
+	caught.Release()
+	if err := errors.Join(err, sleep(ctx, down)); err != nil {
+		return err
+	}
+	return resume()
+}
+
+// blackout kills every process after a write to a sink and before Temporal or the store is told of it, a moment that chance would
+// rarely hit. It takes the sinks' own file locks to make a delivery wait until both are down.
 func (r *rig) blackout(ctx context.Context, down time.Duration) error {
 	unlock, err := r.lockSinks(ctx)
 	defer unlock()
@@ -139,6 +159,10 @@ func (r *rig) blackout(ctx context.Context, down time.Duration) error {
 	if err := r.server.end(ctx, syscall.SIGKILL); err != nil {
 		return err
 	}
+	resumeStore, err := r.store.stop(ctx)
+	if err != nil {
+		return err
+	}
 	unlock()
 	for began := time.Now(); r.sinkBytes() == before && time.Since(began) < 10*time.Second && ctx.Err() == nil; {
 		time.Sleep(50 * time.Millisecond)
@@ -149,7 +173,7 @@ func (r *rig) blackout(ctx context.Context, down time.Duration) error {
 	if err := errors.Join(r.killWorkers(ctx), sleep(ctx, down)); err != nil {
 		return err
 	}
-	if err := r.startServer(ctx); err != nil {
+	if err := errors.Join(r.startServer(ctx), resumeStore()); err != nil {
 		return err
 	}
 	return r.startWorkers(ctx)

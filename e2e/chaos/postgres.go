@@ -36,8 +36,14 @@ func database(port int, name string) *config.SQL {
 	}
 }
 
-// startPostgres starts a new cluster with Temporal's schema.
-func (r *rig) startPostgres(ctx context.Context, bin string, port int) error {
+// postgres is a cluster of the run's own.
+type postgres struct {
+	process
+	port int
+}
+
+// createPostgres starts a new cluster, whose name and port are set.
+func (r *rig) createPostgres(ctx context.Context, p *postgres, bin string) error {
 	initdb, err := exec.LookPath(filepath.Join(bin, "initdb"))
 	if err == nil {
 		initdb, err = filepath.Abs(initdb)
@@ -45,7 +51,7 @@ func (r *rig) startPostgres(ctx context.Context, bin string, port int) error {
 	if err != nil {
 		return fmt.Errorf("%w; name the folder of Postgres's programs with -postgres-bin", err)
 	}
-	data := filepath.Join(r.dir, "postgres")
+	data := filepath.Join(r.dir, p.name)
 	owner, err := makeDataDir(data)
 	if err != nil {
 		return err
@@ -57,18 +63,35 @@ func (r *rig) startPostgres(ctx context.Context, bin string, port int) error {
 	if err := setup.wait(ctx); err != nil {
 		return err
 	}
-	r.postgres = process{name: "postgres", dir: r.dir, account: owner, args: []string{
-		filepath.Join(filepath.Dir(initdb), "postgres"), "-D", data, "-h", localhost, "-p", strconv.Itoa(port), "-k", "",
-	}}
-	if err := r.postgres.start(); err != nil {
+	p.dir, p.account = r.dir, owner
+	p.args = []string{filepath.Join(filepath.Dir(initdb), "postgres"), "-D", data, "-h", localhost, "-p", strconv.Itoa(p.port), "-k", ""}
+	return r.startPostgres(ctx, p)
+}
+
+// startPostgres returns once the cluster has recovered and takes connections.
+func (r *rig) startPostgres(ctx context.Context, p *postgres) error {
+	if err := p.start(); err != nil {
+		return err
+	}
+	return r.until(ctx, "reach "+p.name, func(context.Context) error {
+		return administer(p.port, "postgres", func(db sqlplugin.AdminDB) error { return db.Exec("SELECT 1") })
+	})
+}
+
+// killPostgres kills every process of a cluster.
+func (r *rig) killPostgres(ctx context.Context, p *postgres) (restart func() error, err error) {
+	return func() error { return r.startPostgres(ctx, p) }, p.killWithChildren(ctx)
+}
+
+// setUpTemporalPostgres starts a new cluster with Temporal's schema.
+func (r *rig) setUpTemporalPostgres(ctx context.Context, bin string, port int) error {
+	r.postgres = postgres{process{name: "postgres"}, port}
+	if err := r.createPostgres(ctx, &r.postgres, bin); err != nil {
 		return err
 	}
 	for name, version := range map[string]string{mainStore: v12.Version, visibilityStore: v12.VisibilityVersion} {
-		err := r.until(ctx, "create the database "+name, func(context.Context) error {
-			return administer(port, "postgres", func(db sqlplugin.AdminDB) error { return db.CreateDatabase(name) })
-		})
-		if err != nil {
-			return err
+		if err := administer(port, "postgres", func(db sqlplugin.AdminDB) error { return db.CreateDatabase(name) }); err != nil {
+			return fmt.Errorf("create the database %s: %w", name, err)
 		}
 		if err := administer(port, name, func(db sqlplugin.AdminDB) error { return installSchema(db, name, version) }); err != nil {
 			return fmt.Errorf("the schema of %s: %w", name, err)

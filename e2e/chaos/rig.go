@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
 )
@@ -30,16 +31,18 @@ const workerVariable = "CHAOS_WORKER"
 
 // rig is the processes under test, and the clients that reach them.
 type rig struct {
-	dir      string
-	world    *world.World
-	counts   judge.Tally
-	freezes  []judge.Freeze
-	log      *log.Logger
-	postgres process
-	server   process
-	workers  [2]process
-	temporal client.Client
-	client   *pollkeeper.Client
+	dir           string
+	world         *world.World
+	counts        judge.Tally
+	freezes       []judge.Freeze
+	log           *log.Logger
+	postgres      postgres // Temporal's
+	storePostgres postgres
+	store         store
+	server        process
+	workers       [2]process
+	temporal      client.Client
+	client        *pollkeeper.Client
 }
 
 func (r *rig) start(ctx context.Context, o options) error {
@@ -47,16 +50,19 @@ func (r *rig) start(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	ports, err := freePorts(5)
+	ports, err := freePorts(6)
 	if err != nil {
 		return err
 	}
 	l := layout{Frontend: ports[0], History: ports[1], Matching: ports[2], Worker: ports[3], Dir: filepath.Join(r.dir, "state")}
 	if o.postgres {
 		l.Postgres = ports[4]
-		if err := r.startPostgres(ctx, o.postgresBin, l.Postgres); err != nil {
+		if err := r.setUpTemporalPostgres(ctx, o.postgresBin, l.Postgres); err != nil {
 			return err
 		}
+	}
+	if err := r.setUpStore(ctx, o, ports[5]); err != nil {
+		return err
 	}
 	if err := r.setUpServer(ctx, l); err != nil {
 		return err
@@ -124,7 +130,11 @@ func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
 		sinks[watch.ID()] = object{"file": r.sinkPath(watch)}
 	}
 	credential := object{"origins": r.world.Origins(), "header": object{"name": world.WorkerHeader, "env": workerVariable}}
-	config, err := json.Marshal(object{"sinks": sinks, "credentials": object{world.Credential: credential}})
+	fields := object{"sinks": sinks, "credentials": object{world.Credential: credential}}
+	if r.store.config != (activities.Store{}) {
+		fields["store"] = r.store.config
+	}
+	config, err := json.Marshal(fields)
 	if err != nil {
 		return err
 	}
@@ -134,7 +144,8 @@ func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
 	}
 	for n := range r.workers {
 		name := fmt.Sprint("worker-", n+1)
-		r.workers[n] = process{name: name, dir: r.dir, env: []string{workerVariable + "=" + name}, args: []string{binary, "worker", "--address", address, "--config", path}}
+		env := []string{workerVariable + "=" + name, storeVariable + "=" + r.store.url}
+		r.workers[n] = process{name: name, dir: r.dir, env: env, args: []string{binary, "worker", "--address", address, "--config", path}}
 	}
 	return r.startWorkers(ctx)
 }
@@ -173,7 +184,7 @@ func (r *rig) stop() error {
 	}
 	ctx := context.Background()
 	// SIGINT is Postgres's fast shutdown, which ends its own children too.
-	return errors.Join(r.killWorkers(ctx), r.server.end(ctx, syscall.SIGKILL), r.postgres.end(ctx, syscall.SIGINT))
+	return errors.Join(r.killWorkers(ctx), r.server.end(ctx, syscall.SIGKILL), r.postgres.end(ctx, syscall.SIGINT), r.storePostgres.end(ctx, syscall.SIGINT))
 }
 
 var errGaveUp = errors.New("gave up")
@@ -189,7 +200,7 @@ func (r *rig) until(ctx context.Context, what string, step func(context.Context)
 		if err == nil {
 			return nil
 		}
-		if err := errors.Join(ctx.Err(), r.postgres.died(), r.server.died(), r.workers[0].died(), r.workers[1].died()); err != nil {
+		if err := errors.Join(ctx.Err(), r.postgres.died(), r.storePostgres.died(), r.server.died(), r.workers[0].died(), r.workers[1].died()); err != nil {
 			return fmt.Errorf("%s: %w", what, err)
 		}
 		if sleep(limited, 250*time.Millisecond) != nil && ctx.Err() == nil {

@@ -30,12 +30,17 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer w.Close()
+	if s.mirrors > 0 {
+		if err := w.UseStore(s.mirrors); err != nil {
+			return err
+		}
+	}
 	dir, err := os.MkdirTemp("", "pollkeeper-chaos-")
 	if err != nil {
 		return err
 	}
 	r := &rig{dir: dir, world: w, counts: judge.Tally{}, log: log.New(out, "", log.Ltime)}
-	r.log.Printf("seed %d: %d waits and %d watches", o.seed, s.waits, s.watches)
+	r.log.Printf("seed %d: %d waits and %d watches", o.seed, len(w.Waits), len(w.Watches))
 	runs, err := r.play(limited, o, s)
 	if err = errors.Join(err, r.stop()); runs != nil {
 		err = errors.Join(err, r.report(runs, s))
@@ -66,7 +71,8 @@ func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) 
 	return runs, errors.Join(err, failure)
 }
 
-// disrupt causes the outages, and starts a batch of waits before each. The feeds keep changing until it returns.
+// disrupt causes the outages, and before each starts a batch of waits and moves some watches to the store.
+// The feeds keep changing until it returns.
 func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 	defer r.world.Still()
 	defer everySecond(ctx, func(context.Context) { r.world.Stir() })()
@@ -82,8 +88,10 @@ func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 	random.Shuffle(len(planned), func(i, j int) { planned[i], planned[j] = planned[j], planned[i] })
 	batches := len(planned) - 2 // so that the last batch meets several outages too
 	for n, b := range planned {
-		batch := r.world.Waits[min(n, batches)*s.waits/batches : min(n+1, batches)*s.waits/batches]
-		if err := errors.Join(r.launch(ctx, batch), sleep(ctx, s.calm)); err != nil {
+		batch := func(all []*world.Target) []*world.Target {
+			return all[min(n, batches)*len(all)/batches : min(n+1, batches)*len(all)/batches]
+		}
+		if err := errors.Join(r.launch(ctx, batch(r.world.Waits)), sleep(ctx, s.calm), r.moveIn(ctx, batch(r.world.Movers))); err != nil {
 			return err
 		}
 		// Now and then a restart outlasts the lease too, so that live workers lose their work.
@@ -149,8 +157,13 @@ func (r *rig) settle(ctx context.Context) error {
 // drained returns nil once a sink is up to date and no old version can still reach it, either from
 // the inbox or from a response that was sent before the feeds stopped changing.
 func (r *rig) drained(ctx context.Context, watch *world.Target, still time.Time) error {
-	if !slices.ContainsFunc(watch.Evidence().Requests, func(request judge.Request) bool { return request.At.After(still) }) {
+	seen := watch.Evidence()
+	if !slices.ContainsFunc(seen.Requests, func(request judge.Request) bool { return request.At.After(still) }) {
 		return fmt.Errorf("%s has not polled again", watch.ID())
+	}
+	// Until then, a row that the last lie hid may still be deleted.
+	if seen.Mirror != nil && seen.Mirror.WalksSince(still) < 2 {
+		return fmt.Errorf("%s has not walked twice more", watch.ID())
 	}
 	status, err := r.client.Status(ctx, watch.ID())
 	if err != nil {

@@ -11,17 +11,23 @@ import (
 // size is how much a run does.
 type size struct {
 	short          bool // a round has fewer outages
+	postgres       bool
 	waits, watches int
+	mirrors        int           // watches with deletions, besides the others; 0 in a run with no store
 	rounds         int           // each round causes everything that outages lists
 	calm           time.Duration // the pause before each outage
 	transit        time.Duration // how long a request may take to reach the API
 }
 
 func sizeOf(o options) size {
+	s := size{waits: 200, watches: 2 * world.Styles(), mirrors: 2 * len(world.Lies()), rounds: 4, calm: 5 * time.Second, transit: time.Second}
 	if o.short {
-		return size{short: true, waits: 2 * world.Parts(), watches: world.Styles(), rounds: 1, calm: 2 * time.Second, transit: 5 * time.Second}
+		s = size{short: true, waits: 2 * world.Parts(), watches: world.Styles(), mirrors: len(world.Lies()), rounds: 1, calm: 2 * time.Second, transit: 5 * time.Second}
 	}
-	return size{waits: 200, watches: 2 * world.Styles(), rounds: 4, calm: 5 * time.Second, transit: time.Second}
+	if s.postgres = o.postgres; o.noStore {
+		s.mirrors = 0
+	}
+	return s
 }
 
 // minimums returns the least count of each thing that must happen. The scripts guarantee each, or it is far below the usual count.
@@ -39,6 +45,12 @@ func (s size) minimums() judge.Tally {
 		judge.PushedAgain:   s.rounds,
 		judge.FailureHidden: s.waits / world.Parts(),
 		judge.Redirected:    s.waits / world.Parts(),
+	}
+	if s.mirrors > 0 {
+		least[movedIn], least[judge.Deletions], least[judge.PutBack] = s.watches/8, s.mirrors*s.rounds, s.mirrors*s.rounds/2
+		for _, lie := range world.Lies() {
+			least[lie] = s.rounds
+		}
 	}
 	for _, b := range s.outages() {
 		least[b.name] += s.rounds

@@ -65,6 +65,10 @@ type Run struct {
 	Pushed bool
 	// SharedKey is a key that the feed gives to two different records.
 	SharedKey string
+	// Stored is set for a watch that has had a store from its start.
+	Stored bool
+	// Mirror is set for a watch that sends deletions.
+	Mirror *Mirror `json:",omitempty"`
 	// Moves counts what the fixture did to mislead the run, besides faults.
 	Moves Tally
 
@@ -72,7 +76,7 @@ type Run struct {
 	Freezes  []Freeze
 	// Records has the last revision of each of a feed's records. Revisions count from 1.
 	Records map[string]int
-	// Deleted has the keys that the feed no longer lists, which a sink may lack.
+	// Deleted has the keys that the feed no longer lists, which a sink may lack and a mirror must.
 	Deleted []string
 	Sink    []byte
 	Receipt *spec.Receipt
@@ -95,6 +99,8 @@ const (
 	Overspent      Rule = "overspent budgets"
 	LostItem       Rule = "lost items"
 	StaleItem      Rule = "stale items"
+	WrongDeletion  Rule = "wrong deletions"
+	MissedDeletion Rule = "missed deletions"
 	NoWarning      Rule = "missing warnings"
 	Repeat         Rule = "repeats in a sink"
 	BadEvent       Rule = "bad events"
@@ -105,7 +111,7 @@ const (
 
 // Rules lists the rules in the order of a report.
 func Rules() []Rule {
-	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, StaleItem, NoWarning, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
+	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, StaleItem, WrongDeletion, MissedDeletion, NoWarning, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
 }
 
 // Violation is a broken rule.

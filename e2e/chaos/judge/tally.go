@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // Tally counts what happened, by name.
@@ -11,11 +13,12 @@ type Tally map[string]int
 
 // The names that a Tally counts under, besides those of faults and endings.
 const (
-	Requests = "requests"
-	Inexact  = "inexact receipts"
-	Records  = "records"
-	Edited   = "records edited"
-	Events   = "events in sinks"
+	Requests  = "requests"
+	Inexact   = "inexact receipts"
+	Records   = "records"
+	Edited    = "records edited"
+	Events    = "events in sinks"
+	Deletions = "deleted events in sinks"
 
 	HeldByFreeze = "late requests held by a freeze"
 )
@@ -28,6 +31,12 @@ const (
 	PushedAgain   = "move: version pushed again"
 	FailureHidden = "move: failed check hidden"
 	Redirected    = "move: redirect to a holding page"
+	PutBack       = "move: deleted row put back"
+	ShortAnswer   = "lie: short answer"
+	EmptiedList   = "lie: emptied list"
+	NoContent     = "lie: 204"
+	NullList      = "lie: null list"
+	FailingPage   = "lie: failing page"
 )
 
 // Name returns the name that a Tally counts the fault under.
@@ -51,6 +60,11 @@ func (t Tally) Add(run Run) {
 		}
 	}
 	t[Events] += run.lines()
+	for _, e := range run.validEvents() {
+		if e.Change == spec.ChangeDeleted {
+			t[Deletions]++
+		}
+	}
 	if receipt := run.Receipt; receipt != nil {
 		t[Ending(receipt.Outcome, receipt.Reason)]++
 		if !receipt.Spent.Exact {

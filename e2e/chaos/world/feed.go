@@ -30,6 +30,7 @@ type feed struct {
 	records []record
 	changes int64
 	still   bool
+	hidden  int // how many rows the end of the list lacks
 	walks   walks
 	webhook webhook
 }
@@ -37,10 +38,14 @@ type feed struct {
 // setUpFeed gives the target a feed with a backlog, and returns the YAML fields that are specific to its spec.
 func (t *Target) setUpFeed(n int, random *rand.Rand) string {
 	t.feed = newFeed(styles()[n%Styles()], random, t.run.Moves)
+	return t.setUpWatch(2000+random.IntN(2000), n%5 == 4)
+}
+
+func (t *Target) setUpWatch(everyMillis int, audit bool) string {
 	t.run.Kind, t.run.Script, t.run.Pushed, t.run.SharedKey = spec.KindWatch, t.feed.name, t.feed.pushed, t.feed.sharedKey
 	t.run.Endings = []string{judge.Ending(spec.Cancelled, spec.ReasonRequested)}
 	return fmt.Sprintf("items: .items\ndeliver: {sink: %s, batch: 8}\npoll: {every: %dms, audit: %t}\nbudget: {requests: 100000}\ncost: 0.01\n%s",
-		t.ID(), 2000+random.IntN(2000), n%5 == 4, t.feed.rules)
+		t.ID(), everyMillis, audit, t.feed.rules)
 }
 
 func newFeed(s style, random *rand.Rand, moves judge.Tally) *feed {
@@ -65,15 +70,21 @@ func newFeed(s style, random *rand.Rand, moves judge.Tally) *feed {
 func (f *feed) now() time.Time { return time.Now().Add(-f.behind) }
 
 // Stir changes some of the feeds by adding records, adding late ones and editing. The quiet time in between lets shifts begin.
-func (w *World) Stir() { w.eachFeed((*feed).stir) }
+func (w *World) Stir() {
+	w.eachWatch(func(t *Target) {
+		if t.mirror == nil {
+			t.feed.stir()
+		}
+	})
+}
 
-// Still stops the feeds from changing during walks.
-func (w *World) Still() { w.eachFeed(func(f *feed) { f.still = true }) }
+// Still stops the feeds from changing during walks, and the mirrors' lists from lying.
+func (w *World) Still() { w.eachWatch(func(t *Target) { t.feed.still = true }) }
 
-func (w *World) eachFeed(change func(*feed)) {
+func (w *World) eachWatch(change func(*Target)) {
 	for _, target := range w.Watches {
 		target.mu.Lock()
-		change(target.feed)
+		change(target)
 		target.mu.Unlock()
 	}
 }

@@ -63,7 +63,7 @@ func (f *feed) list(asked url.URL) (page, string) {
 func (f *feed) listed(from time.Time) []record {
 	listed := slices.DeleteFunc(slices.Clone(f.records), func(r record) bool { return r.deleted || r.Updated.Before(from) })
 	slices.SortFunc(listed, func(a, b record) int { return cmp.Compare(f.position(a), f.position(b)) })
-	return listed
+	return listed[:max(len(listed)-f.hidden, 0)]
 }
 
 // moveRows edits the first row of the page that was just read, and deletes its last, so that later rows move up.

@@ -53,5 +53,6 @@ func TestWalksThatCountSkipRowsButNeverTwiceInARow(t *testing.T) {
 func TestEverySpecParses(t *testing.T) {
 	w, err := New(1, Parts(), Styles())
 	require.NoError(t, err)
-	w.Close()
+	defer w.Close()
+	require.NoError(t, w.UseStore(len(mirrorStyles())))
 }

@@ -23,6 +23,7 @@ func Faults() []judge.Fault {
 type reply struct {
 	fault    judge.Fault
 	variant  int
+	status   int // set for a lie that is not a 200
 	body     any
 	next     string // for the Link header
 	location string // makes it a redirect
@@ -47,6 +48,8 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
 	case t.job != nil:
 		entry.State = t.report(&r, *request.URL)
+	case t.mirror != nil:
+		t.mirror.answer(&r, *request.URL, entry)
 	default:
 		r.body, r.next = t.feed.list(*request.URL)
 	}
@@ -68,6 +71,11 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 	header.Set("Date", r.date.UTC().Format(http.TimeFormat))
 	if r.location != "" {
 		http.Redirect(out, request, r.location, http.StatusFound)
+		return
+	}
+	if r.status != 0 {
+		out.WriteHeader(r.status)
+		_, _ = out.Write(body) // a 204 takes none
 		return
 	}
 	switch r.fault {

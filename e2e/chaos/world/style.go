@@ -6,6 +6,13 @@ const (
 	since       = "since: {param: since, overlap: 10s}\n"
 	updated     = "updated: .updated\n"
 	newestFirst = "order: newest_first\n"
+
+	nextURL = "page: {style: url, next: .next}"
+	after   = "page: {style: cursor, param: after, next: .cursor}"
+	cursor  = "page: {style: cursor, param: cursor, next: .cursor}"
+	offset  = "page: {style: offset, param: offset}"
+	number  = "page: {style: number, param: page}"
+	resume  = "page: {style: cursor, param: after, next: .cursor, resume: .last}"
 )
 
 // unit is what the position of a page counts.
@@ -34,19 +41,12 @@ type style struct {
 	sharedKey string
 }
 
+func byNumber(r record) int64 { return r.number }
+
 func styles() []style {
-	byNumber := func(r record) int64 { return r.number }
 	byChange := func(r record) int64 { return r.change }
 	byTime := func(r record) int64 { return r.Updated.UnixNano() }
 	byAge := func(r record) int64 { return -byTime(r) }
-	const (
-		url    = "page: {style: url, next: .next}"
-		after  = "page: {style: cursor, param: after, next: .cursor}"
-		cursor = "page: {style: cursor, param: cursor, next: .cursor}"
-		offset = "page: {style: offset, param: offset}"
-		number = "page: {style: number, param: page}"
-		resume = "page: {style: cursor, param: after, next: .cursor, resume: .last}"
-	)
 	byKey := func(name, rules string, position func(record) int64) style {
 		return style{name: name, rules: rules, pageSize: 10, position: position, param: "after"}
 	}
@@ -64,13 +64,13 @@ func styles() []style {
 		byCount("offset", updated+offset, 40, byNumber, "offset", rows),
 		byKey("resume", resume, byChange),
 		byCount("number", "version: .revision\n"+number, 40, byNumber, "page", pages),
-		byKey("keyset URL, newest first", updated+since+newestFirst+url, byAge),
+		byKey("keyset URL, newest first", updated+since+newestFirst+nextURL, byAge),
 		byCount("offset, since", updated+since+offset, 10, byTime, "offset", rows),
 		byCount("number, newest first", updated+since+newestFirst+number, 10, byAge, "page", pages),
 		byCount("offset in Link", updated+since, 8, byTime, "offset", rows),
 		byCount("number in Link, newest first", updated+since+newestFirst, 8, byAge, "page", pages),
-		byCount("number in URL", updated+since+url, 8, byTime, "page", pages),
-		byCount("offset in URL, newest first", updated+since+newestFirst+url, 8, byAge, "offset", rows),
+		byCount("number in URL", updated+since+nextURL, 8, byTime, "page", pages),
+		byCount("offset in URL, newest first", updated+since+newestFirst+nextURL, 8, byAge, "offset", rows),
 		byCount("offset in cursor", updated+since+cursor, 8, byTime, "cursor", rows),
 		byCount("number in cursor, newest first", updated+since+newestFirst+cursor, 8, byAge, "cursor", pages),
 		pushed, pushedWithoutTimes, slow, shared,

@@ -32,7 +32,10 @@ const (
 // World serves on loopback until it is closed.
 type World struct {
 	Waits, Watches []*Target
+	// Movers are the watches that start without a store, and are to be given one while they run.
+	Movers []*Target
 
+	random  *rand.Rand
 	servers []*httptest.Server
 	byID    map[string]*Target
 	ambush  chan chan<- Caught
@@ -47,6 +50,7 @@ type Target struct {
 	faults *rand.Rand
 	job    *job
 	feed   *feed
+	mirror *mirror // wraps feed, for a watch that sends deletions
 }
 
 // Caught is a request that has been logged, and gets no response until Release is called.
@@ -57,28 +61,37 @@ type Caught struct {
 
 // New starts a world. The seed fixes every spec, script, sequence of faults and sequence of changes.
 func New(seed uint64, waits, watches int) (*World, error) {
-	w := &World{byID: map[string]*Target{}, ambush: make(chan chan<- Caught)}
+	w := &World{random: rand.New(rand.NewPCG(seed, 0)), byID: map[string]*Target{}, ambush: make(chan chan<- Caught)}
 	for range origins {
 		w.servers = append(w.servers, httptest.NewServer(http.HandlerFunc(w.serve)))
 	}
-	random := rand.New(rand.NewPCG(seed, 0))
 	for n := range waits + watches {
-		target, origin := &Target{faults: fork(random), run: judge.Run{Moves: judge.Tally{}}}, w.servers[n%origins].URL
+		var target *Target
 		var fields string
 		if n < waits {
-			target.run.ID, w.Waits = fmt.Sprintf("wait-%03d", n), append(w.Waits, target)
-			fields = target.setUpJob(n, random)
+			target = w.newTarget(fmt.Sprintf("wait-%03d", n))
+			w.Waits, fields = append(w.Waits, target), target.setUpJob(n, w.random)
 		} else {
-			target.run.ID, w.Watches = fmt.Sprintf("watch-%02d", n-waits), append(w.Watches, target)
-			fields = target.setUpFeed(n-waits, fork(random))
+			target = w.newTarget(fmt.Sprintf("watch-%02d", n-waits))
+			w.Watches, fields = append(w.Watches, target), target.setUpFeed(n-waits, fork(w.random))
 		}
-		if err := target.parse(origin, fields); err != nil {
+		if err := w.add(target, fields); err != nil {
 			w.Close()
 			return nil, err
 		}
-		w.byID[target.ID()] = target
 	}
 	return w, nil
+}
+
+func (w *World) newTarget(id string) *Target {
+	return &Target{faults: fork(w.random), run: judge.Run{ID: id, Moves: judge.Tally{}}}
+}
+
+// add serves a target from the next origin in turn.
+func (w *World) add(target *Target, fields string) error {
+	origin := w.servers[len(w.byID)%origins].URL
+	w.byID[target.ID()] = target
+	return target.parse(origin, fields)
 }
 
 func fork(random *rand.Rand) *rand.Rand {
@@ -131,6 +144,9 @@ func (t *Target) Evidence() judge.Run {
 	run.Requests, run.Moves = slices.Clone(run.Requests), maps.Clone(run.Moves)
 	if t.feed != nil {
 		run.Records, run.Deleted = t.feed.revisions()
+	}
+	if t.mirror != nil {
+		run.Mirror = &judge.Mirror{AtMost: run.Mirror.AtMost, Pages: slices.Clone(t.mirror.pages)}
 	}
 	return run
 }
