@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -195,16 +196,25 @@ func (r *rig) lockSinks(ctx context.Context) (unlock func(), err error) {
 
 func (r *rig) sinkBytes() (total int64) {
 	for _, watch := range r.world.Watches {
-		if info, err := os.Stat(r.sinkPath(watch)); err == nil {
-			total += info.Size()
-		}
+		total += r.sinkSize(watch)
 	}
 	return total
 }
 
-// deliveringSince returns nil if a worker has started a delivery since that time and is still running it.
+func (r *rig) sinkSize(watch *world.Target) int64 {
+	if info, err := os.Stat(r.sinkPath(watch)); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
+// deliveringSince returns nil if a worker has started a delivery since that time and is still running it. In a run with
+// a store it must be a delivery from the store.
 func (r *rig) deliveringSince(ctx context.Context, since time.Time) error {
 	for _, watch := range r.world.Watches {
+		if r.store.config != (activities.Store{}) && !watch.Evidence().Stored {
+			continue
+		}
 		found, err := r.temporal.DescribeWorkflowExecution(ctx, watch.ID(), "")
 		if err != nil {
 			return err

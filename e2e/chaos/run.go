@@ -30,17 +30,12 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer w.Close()
-	if s.mirrors > 0 {
-		if err := w.UseStore(s.mirrors); err != nil {
-			return err
-		}
-	}
 	dir, err := os.MkdirTemp("", "pollkeeper-chaos-")
 	if err != nil {
 		return err
 	}
 	r := &rig{dir: dir, world: w, counts: judge.Tally{}, log: log.New(out, "", log.Ltime)}
-	r.log.Printf("seed %d: %d waits and %d watches", o.seed, len(w.Waits), len(w.Watches))
+	r.log.Printf("seed %d: %d waits and %d watches", o.seed, s.waits, s.watches+s.mirrors)
 	runs, err := r.play(limited, o, s)
 	if err = errors.Join(err, r.stop()); runs != nil {
 		err = errors.Join(err, r.report(runs, s))
@@ -56,6 +51,11 @@ func run(ctx context.Context, o options, out io.Writer) error {
 
 // play runs the test. It gathers the evidence even if a step timed out, because the cause may be a stuck workflow.
 func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) {
+	if s.mirrors > 0 {
+		if err := r.world.UseStore(s.mirrors, r.sinkSize); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.start(ctx, o); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type Mirror struct {
 type Page struct {
 	At     time.Time
 	Worker string
+	// Written is the size of the sink when the page was asked for. It dates events without trusting their seen_at.
+	Written int64
 	// Position is empty for the first page, and Next for the last.
 	Position, Next string
 	Items          []Item
@@ -42,10 +44,12 @@ func (p Page) lists(key string) bool {
 	return slices.ContainsFunc(p.Items, func(item Item) bool { return item.Key == key })
 }
 
-// before returns how many pages had been asked for by a time.
-func (m *Mirror) before(at time.Time) int {
-	n, _ := slices.BinarySearchFunc(m.Pages, at, func(p Page, at time.Time) int { return p.At.Compare(at) })
-	return n
+// find returns the first index from a given one on that matches, or the number of pages.
+func (m *Mirror) find(from int, matches func(n int) bool) int {
+	for from < len(m.Pages) && !matches(from) {
+		from++
+	}
+	return from
 }
 
 // read reports whether the watch surely read a page, because it went on from there. Any other answer may have been lost in a crash.
@@ -96,43 +100,59 @@ func (m *Mirror) soundWalks(key string, from, to int) (most int) {
 }
 
 // WalksSince returns how many complete walks the API has answered that began after a time.
-func (m *Mirror) WalksSince(at time.Time) int { return m.walksWithout("", m.before(at), len(m.Pages)) }
+func (m *Mirror) WalksSince(at time.Time) int {
+	return m.walksWithout("", m.find(0, func(n int) bool { return m.Pages[n].At.After(at) }), len(m.Pages))
+}
 
-// row is an item in a consumer's copy of the list.
-type row struct {
-	revision int
-	since    int // how many pages had been asked for when its last event was made
+// row is an item in a consumer's copy of the list. Its last event came from one of Pages[from:to].
+type row struct{ revision, from, to int }
+
+// causeOf returns the first page from a given one on that justifies an event. old is the key's row before the event.
+func (m *Mirror) causeOf(e event, old row, from int) int {
+	return m.find(from, func(n int) bool {
+		if e.Change != spec.ChangeDeleted {
+			return slices.Contains(m.Pages[n].Items, *e.Item)
+		}
+		return m.Pages[n].Next == "" && m.walksWithout(e.Key, old.from, n+1) >= 2
+	})
 }
 
 // checkMirror applies the events to a copy of the list, as a consumer would, and reports whether the copy ends equal to the list.
+// Each event needs a cause: a page that is no older than the cause of the event before, and was asked for before the event was written.
 func (c *checker) checkMirror() bool {
-	rows := map[string]row{}
-	var atOnce, last int // the deletions since the last request, and how many pages had been asked for by then
+	m, rows := c.Mirror, map[string]row{}
+	var from, to, atOnce int // atOnce counts the deletions whose cause is Pages[from]
 	for _, e := range c.events() {
-		now := c.Mirror.before(e.SeenAt.Add(time.Millisecond)) // seen_at is cut to the millisecond
-		if now != last {
-			atOnce, last = 0, now
-		}
 		old, known := rows[e.Key]
-		if known {
-			c.checkKept(e.Key, old, now)
+		to = m.find(to, func(n int) bool { return m.Pages[n].Written > e.offset })
+		cause := m.causeOf(e, old, from)
+		if cause < to && cause > from {
+			from, atOnce = cause, 0
 		}
 		if e.Change != spec.ChangeDeleted {
-			c.checkUpsert(e, old)
-			rows[e.Key] = row{e.Item.Revision, now}
+			c.checkUpsert(e, old, cause < to)
+			if known {
+				c.checkKept(e.Key, old, from)
+			}
+			rows[e.Key] = row{e.Item.Revision, from, to}
 			continue
 		}
 		delete(rows, e.Key)
 		atOnce++
-		switch walks, keys := c.Mirror.walksWithout(e.Key, old.since, now), len(rows)+atOnce; {
+		switch keys := len(rows) + atOnce; {
 		case !known:
 			c.breaks(Repeat, "event %s deletes %s, which the consumer does not have", e.ID, e.Key)
-		case walks < 2:
-			c.breaks(WrongDeletion, "event %s deletes %s after %d complete walks without it", e.ID, e.Key, walks)
-		case atOnce > fewKeys && float64(atOnce) > c.Mirror.AtMost*float64(keys):
+		case cause >= to:
+			c.breaks(WrongDeletion, "event %s deletes %s, which no two complete walks in a row had missed", e.ID, e.Key)
+		case atOnce > fewKeys && float64(atOnce) > m.AtMost*float64(keys):
 			c.breaks(WrongDeletion, "event %s makes %d deletions at once, of %d keys", e.ID, atOnce, keys)
 		}
 	}
+	return c.compare(rows)
+}
+
+// compare reports whether the consumer's copy equals the list.
+func (c *checker) compare(rows map[string]row) bool {
 	equal := true
 	for _, key := range slices.Sorted(maps.Keys(c.Records)) {
 		got, known := rows[key]
@@ -150,19 +170,21 @@ func (c *checker) checkMirror() bool {
 	return equal
 }
 
-// checkKept finds a deletion that came late, or never came because its row was put back.
+// checkKept finds a deletion that never came because its row was put back.
 func (c *checker) checkKept(key string, kept row, until int) {
-	if walks := c.Mirror.soundWalks(key, kept.since, until); walks >= overdue {
+	if walks := c.Mirror.soundWalks(key, kept.to, until); walks >= overdue {
 		c.breaks(MissedDeletion, "the consumer kept %s through %d walks without it", key, walks)
 	}
 }
 
-func (c *checker) checkUpsert(e event, old row) {
+func (c *checker) checkUpsert(e event, old row, listed bool) {
 	switch known := old.revision > 0; {
 	case e.Item.Revision == old.revision:
 		c.breaks(Repeat, "%s at revision %d, as event %s", e.Key, e.Item.Revision, e.ID)
 	case e.Item.Revision < old.revision:
 		c.breaks(BadEvent, "%s went back from revision %d to %d", e.Key, old.revision, e.Item.Revision)
+	case !listed:
+		c.breaks(BadEvent, "event %s sends %s at revision %d, which no page had listed since the event before", e.ID, e.Key, e.Item.Revision)
 	case known != (e.Change == spec.ChangeUpdated):
 		c.breaks(BadEvent, "event %s calls %s %s, and the consumer has revision %d", e.ID, e.Key, e.Change, old.revision)
 	}

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 )
 
-// mirrorAfter plays a story, a step a second, in which each row is a letter and the list ends as listed.
+// mirrorAfter plays a story in which each row is a letter and the list ends as listed.
 //
 //	ab|c  a walk of two pages     +ab  new events for a and b
 //	ab|   one that stops short    -c   a deleted event for c
@@ -18,23 +17,22 @@ import (
 func mirrorAfter(story, listed string) Run {
 	mirror, records := &Mirror{AtMost: 0.5}, map[string]int{}
 	var sink strings.Builder
-	for n, step := range strings.Fields(story) {
-		at := time.Unix(int64(n), 0)
+	for _, step := range strings.Fields(story) {
 		if change := map[byte]string{'+': "new", '~': "updated", '-': "deleted"}[step[0]]; change != "" {
 			for key := range strings.SplitSeq(step[1:], "") {
 				item := fmt.Sprintf(`{"id":%q,"revision":1}`, key)
 				if change == "deleted" {
 					item = "null"
 				}
-				fmt.Fprintf(&sink, `{"id":"%d","watch":"feed","key":%q,"change":%q,"seen_at":%q,"item":%s}`+"\n",
-					sink.Len(), key, change, at.Format(time.RFC3339), item)
+				fmt.Fprintf(&sink, `{"id":"%d","watch":"feed","key":%q,"change":%q,"item":%s}`+"\n",
+					sink.Len(), key, change, item)
 			}
 			continue
 		}
 		pages := strings.Split(step, "|")
 		for i, text := range pages {
 			p := Page{
-				At: at, Position: strings.Repeat(">", i), Next: strings.Repeat(">", (i+1)%len(pages)),
+				Written: int64(sink.Len()), Position: strings.Repeat(">", i), Next: strings.Repeat(">", (i+1)%len(pages)),
 				Void: text == "!", Held: strings.Contains(text, "?"), Partial: strings.Contains(text, "*"),
 			}
 			for key := range strings.SplitSeq(strings.Trim(text, "!?*"), "") {
@@ -68,19 +66,20 @@ func TestMirrors(t *testing.T) {
 		"a walk goes on after a fault":  {"a| |cd a|cd -b", "acd", nil, true},
 		"a listing lost in a crash":     {"a|cd ab| a|cd -b", "acd", nil, true},
 		"a listing held for an outage":  {"ab|c ab|cd? ab|c -d", "abc", nil, true},
+		"written late":                  {"a|cd a|cd ab|cd ab|cd -b +b", "abcd", nil, true},
 		"gone for one walk":             {"a|cd ab|cd", "abcd", nil, true},
 		"an emptied list is held back":  {"* * * ab|cd", "abcd", nil, true},
 		"deleted after one walk":        {"a|cd -b a|cd", "acd", []Rule{WrongDeletion}, true},
 		"deleted while listed":          {"ab|cd ab|cd -b ab|cd +b", "abcd", []Rule{WrongDeletion}, true},
 		"the walks are not in a row":    {"ab|c* ab|cd ab|c* -d ab|cd +d", "abcd", []Rule{WrongDeletion}, true},
-		"deleted after its return":      {"a|cd a|cd ab|cd ab| -b", "acd", []Rule{WrongDeletion}, true},
+		"deleted after its return":      {"a|cd a|cd ab|cde +e -b", "acde", []Rule{WrongDeletion}, true},
 		"a 204 ended a walk":            {"ab|! ab|c -d", "abc", []Rule{WrongDeletion}, true},
 		"a walk did not end":            {"a|cd a| -b", "acd", []Rule{WrongDeletion}, true},
 		"a last page was asked twice":   {"a|cd |cd -b", "acd", []Rule{WrongDeletion}, true},
 		"old walks count again":         {"a|cd a|cd -b ab|cd? +b a|cd -b", "acd", []Rule{WrongDeletion}, true},
 		"never deleted":                 {"a|cd a|cd", "acd", []Rule{MissedDeletion}, false},
 		"put back before it is deleted": {"a|cd a|cd a|cd ab|cd", "abcd", []Rule{MissedDeletion}, true},
-		"deleted late":                  {"a|cd a|cd a|cd a|cd -b", "acd", []Rule{MissedDeletion}, true},
+		"new, and not listed again":     {"a|cd a|cd -b +b ab|cd", "abcd", []Rule{BadEvent}, true},
 		"its return is lost":            {"a|cd a|cd -b ab|cd", "abcd", []Rule{LostItem}, false},
 		"deleted twice":                 {"a|cd a|cd -b a|cd a|cd -b", "acd", []Rule{Repeat}, true},
 		"new twice":                     {"ab|cd +a", "abcd", []Rule{Repeat}, true},

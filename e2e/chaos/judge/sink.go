@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -67,15 +66,17 @@ func (r Run) lines() int { return bytes.Count(r.Sink, []byte("\n")) }
 type event struct {
 	ID, Watch, Key string
 	Change         spec.Change
-	SeenAt         time.Time `json:"seen_at"`
 	Item           *Item
+	offset         int64 // in the sink
 }
 
 // events checks each line of the sink on its own, and returns those that are events of this feed.
 func (c *checker) events() (events []event) {
 	ids := map[string]bool{}
+	var offset int64
 	for line := range bytes.Lines(c.Sink) {
-		var e event
+		e := event{offset: offset}
+		offset += int64(len(line))
 		if err := json.Unmarshal(line, &e); err != nil || !c.couldSend(e) {
 			c.breaks(BadEvent, "the feed never listed %q", line)
 			continue

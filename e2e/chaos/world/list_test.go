@@ -54,5 +54,5 @@ func TestEverySpecParses(t *testing.T) {
 	w, err := New(1, Parts(), Styles())
 	require.NoError(t, err)
 	defer w.Close()
-	require.NoError(t, w.UseStore(len(mirrorStyles())))
+	require.NoError(t, w.UseStore(len(mirrorStyles()), nil))
 }

@@ -62,18 +62,19 @@ func mirrorStyles() []mirrorStyle {
 type mirror struct {
 	*feed
 	toEmptyPage bool
-	turns       []string // the present one, and those to come
-	lies        int      // picks the next lie
-	voidsFirst  bool     // a 204 or a null list takes the place of the first page, and not of the last
-	failures    int      // in this walk
+	turns       []string     // the present one, and those to come
+	lies        int          // picks the next lie
+	voidsFirst  bool         // a 204 or a null list takes the place of the first page, and not of the last
+	failures    int          // in this walk
+	written     func() int64 // the size of the sink
 	pages       []judge.Page
 }
 
 // setUpMirror gives the target a list to mirror, and returns the YAML fields that are specific to its spec.
-func (t *Target) setUpMirror(n int, random *rand.Rand) string {
+func (t *Target) setUpMirror(n int, random *rand.Rand, written func() int64) string {
 	s := mirrorStyles()[n%len(mirrorStyles())]
 	t.feed = newFeed(s.style, random, t.run.Moves)
-	t.mirror = &mirror{feed: t.feed, toEmptyPage: s.toEmptyPage, turns: []string{calm, calm}, lies: n}
+	t.mirror = &mirror{feed: t.feed, toEmptyPage: s.toEmptyPage, turns: []string{calm, calm}, lies: n, written: written}
 	t.run.Mirror = &judge.Mirror{AtMost: s.atMost}
 	return fmt.Sprintf("store: true\nchanges: [new, updated, deleted]\ndeletions: {at_most: %v}\n%s", s.atMost, t.setUpWatch(1000+random.IntN(500), n%4 == 3))
 }
@@ -136,7 +137,7 @@ func (m *mirror) answer(r *reply, asked url.URL, request judge.Request) {
 		m.nextTurn()
 	}
 	p, _ := m.list(asked)
-	told := judge.Page{At: request.At, Worker: request.Worker, Held: request.Held, Position: position, Partial: m.hidden > 0}
+	told := judge.Page{At: request.At, Worker: request.Worker, Held: request.Held, Written: m.written(), Position: position, Partial: m.hidden > 0}
 	last := p.Next == ""
 	switch turn := m.turns[0]; {
 	case turn == judge.FailingPage && last && m.failures < pageFailures:

@@ -34,7 +34,7 @@ func walk(m *mirror) (keys map[string]bool, void bool) {
 func TestAMirrorsListTellsEveryLieUntilItIsStill(t *testing.T) {
 	for n, s := range mirrorStyles() {
 		target := &Target{run: judge.Run{Moves: judge.Tally{}}}
-		target.setUpMirror(n, rand.New(rand.NewPCG(1, 1)))
+		target.setUpMirror(n, rand.New(rand.NewPCG(1, 1)), func() int64 { return 0 })
 		for range 60 {
 			walk(target.mirror)
 		}
