@@ -84,6 +84,9 @@ func (c *Client) checkForget(ctx context.Context, id string) error {
 		return mark(ErrInvalid, "%q has no store, so there is nothing to forget; --fresh starts a watch over", id)
 	}
 	page, err := awaitQuery[wire.EventsPage](ctx, c, last, wire.EventsQuery, wire.EventsRequest{After: math.MaxInt64})
+	if err == nil && page.Unavailable == "" && page.Counts.Store == "" {
+		return mark(ErrInvalid, "%q never moved into the store, so there is nothing to forget; --fresh starts a watch over", id)
+	}
 	if err == nil && page.Unavailable != "" {
 		err = fmt.Errorf("%q is not forgotten: %s", id, page.Unavailable)
 	}

@@ -38,7 +38,7 @@ func (c *Client) describe(ctx context.Context, id string) (execution, error) {
 		return execution{}, err
 	}
 	if info.GetType().GetName() == wire.ForgetWorkflow {
-		return execution{}, mark(ErrNotFound, "%q has been forgotten", id)
+		return execution{}, mark(ErrNotFound, "no run has the ID %q; it has been forgotten", id)
 	}
 	if found.memo.Kind == "" {
 		return execution{}, mark(ErrNotFound, "%q is not a Pollkeeper workflow", id)

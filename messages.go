@@ -33,6 +33,9 @@ func update[T any](ctx context.Context, c *Client, id, name string, args ...any)
 			return result, translate(id, err)
 		}
 		if times.Sleep(ctx, delay) != nil {
+			if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+				err = mark(err, "%s", refusal.Message())
+			}
 			return result, fmt.Errorf("%w: %w", err, ctx.Err())
 		}
 	}

@@ -62,7 +62,7 @@ func (a *activities) walkPages(ctx context.Context, in run.Snapshot, spend meter
 		sent.count(attempt)
 		logFailure(ctx, &w.spec.Endpoint, w.Failure)
 		due, ending := w.Meter.Next(spec.KindWatch, &w.spec.Endpoint, now())
-		morePages := attempt.Result == meter.Answered && w.Meter.InPoll && w.Ending == nil && !w.Unsaved
+		morePages := attempt.Result == meter.Answered && w.Meter.InPoll && w.Ending == nil && w.StoreFailure == ""
 		if requests--; requests == 0 || !morePages || ending != nil || due.After(now()) || now().After(until) {
 			return run.Reply{Attempt: attempt, Walked: &w.Walked}
 		}
@@ -94,7 +94,7 @@ func (w *walker) request(ctx context.Context) meter.Attempt {
 		return err
 	})
 	if err != nil {
-		w.Entry, w.StoreFailure, w.Unsaved = w.Meter.Record(&w.spec.Endpoint, reply.Attempt, now), storeFailure(err), true
+		w.Entry, w.StoreFailure = w.Meter.Record(&w.spec.Endpoint, reply.Attempt, now), storeFailure(err)
 		return reply.Attempt
 	}
 	w.Entry, w.Advised, w.Found = step.Entry, w.Advised || step.Advised, w.Found || found

@@ -56,6 +56,16 @@ func forgetWatch(ctx context.Context, s *store.Store, name store.Name) (bool, er
 	return stored(s.Forget(ctx, name))
 }
 
+// forgetIfStored gives up soon, because its watch needs no store and must not wait for one.
+func forgetIfStored(ctx context.Context, s *store.Store, name store.Name) (bool, error) {
+	if s == nil {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeQueryTimeout)
+	defer cancel()
+	return forgetWatch(ctx, s, name)
+}
+
 func reclaimRows(ctx context.Context, s *store.Store) error { return s.Reclaim(ctx) }
 
 func ackEvents(ctx context.Context, rows *store.Watch, ack store.Ack) (store.Acked, error) {

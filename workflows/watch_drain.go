@@ -11,7 +11,7 @@ import (
 func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 	w.storage.flush()
 	if !w.delivers() {
-		awaitUntil(lasting, now(ctx).Add(stopGrace), "the store", func() bool { return w.storage.current() || w.storeFailing() })
+		awaitUntil(lasting, now(ctx).Add(stopGrace), "the store", func() bool { return w.storage.current() || w.storage.failure() != "" })
 		w.awaitPoke(lasting)
 		finished := w.awaitReader(lasting)
 		if finished && w.HasReader && w.pending() > 0 && w.Ending.Outcome == spec.Satisfied {
@@ -33,11 +33,9 @@ func (w *watcher) drain(ctx, lasting workflow.Context) bool {
 			w.end(overdue)
 		}
 	}
-	awaitUntil(lasting, now(ctx).Add(stopGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 || w.storeFailing() })
+	awaitUntil(lasting, now(ctx).Add(stopGrace), "last deliveries", func() bool { return done() || w.Delivery.Count > 0 || w.storage.failure() != "" })
 	return true
 }
-
-func (w *watcher) storeFailing() bool { return w.Stored.Failures.Count > 0 && !w.Stored.Open }
 
 // awaitPoke waits briefly for the poke about an ending watch's last events, unless quiet hours or a refusal delay it.
 func (w *watcher) awaitPoke(ctx workflow.Context) {

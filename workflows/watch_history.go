@@ -44,7 +44,9 @@ func (*inHistory) serve(workflow.Context) error { return nil }
 func (h *inHistory) keep(ctx workflow.Context) {
 	if h.w.Fresh && h.w.release.reached(ctx) {
 		h.w.Fresh = false
-		_ = callStore(ctx, "forget the watch", nil, forgetWatch, h.w.store, storeName(ctx)) // most workers have no store, and this watch needs none
+		if err := callStore(ctx, "forget the watch", nil, forgetIfStored, h.w.store, storeName(ctx)); err != nil {
+			h.w.warn(ctx, "if this watch has had rows in the worker's store, they are still there: "+causeOf(err))
+		}
 	}
 }
 
@@ -52,12 +54,14 @@ func (h *inHistory) queue() feed.Queue {
 	return feed.Queue{Numbered: h.feed.Inbox.Numbered, Polled: h.w.Polled, Acked: h.feed.Inbox.Acked}
 }
 
+func (h *inHistory) awaited() int64    { return h.w.Polled }
 func (h *inHistory) walking() bool     { return h.feed.Cursor.Walking() }
 func (*inHistory) current() bool       { return true }
 func (*inHistory) problems() []problem { return nil }
 func (*inHistory) lost()               {}
 
-func (h *inHistory) unavailable() string { return "" }
+func (*inHistory) unavailable() string { return "" }
+func (*inHistory) failure() string     { return "" }
 
 func (h *inHistory) poll(ctx workflow.Context) { h.w.loop.poll(ctx) }
 

@@ -21,12 +21,12 @@ func (w *watcher) step(ctx workflow.Context, reply run.Reply) run.Result {
 
 // hold stops polling while the consumer is slow or down, so that the API's quota is not spent on events that cannot go out.
 func (w *watcher) hold() string {
-	switch queue := w.storage.queue(); {
+	switch {
 	case w.storage.unavailable() != "":
 		return w.storage.unavailable()
 	case w.Delivery.Cause != "":
 		return "delivery is refused: " + w.Delivery.Cause
-	case w.delivers() && queue.Acked < queue.Polled:
+	case w.delivers() && w.storage.queue().Acked < w.storage.awaited():
 		return "events are being delivered"
 	case w.full:
 		return "the inbox is full"

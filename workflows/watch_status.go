@@ -36,5 +36,8 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
 	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
 		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
+	if failure := w.storage.failure(); failure != "" {
+		receipt.Message += "; the store has failed: " + failure
+	}
 	return receipt
 }

@@ -20,11 +20,15 @@ type storage interface {
 	keep(workflow.Context)
 
 	queue() feed.Queue
+	// awaited returns the number of the last event that a target must take before polling goes on.
+	awaited() int64
 	walking() bool
 	// current reports whether queue counts every event. After a lost activity a store may have more.
 	current() bool
 	// unavailable says why the storage can take no page, push or acknowledgement for now, or "".
 	unavailable() string
+	// failure says why the storage has failed, if it has and does not work again yet.
+	failure() string
 	problems() []problem
 
 	// poll makes the next request, or the next few. step records a reply, and lost hears that one will never come.

@@ -23,7 +23,8 @@ type storeState struct {
 	// Open is false until the store has taken the present spec, and after any failure or lost activity until it has begun a new epoch.
 	Open    bool `json:"open,omitempty"`
 	Current bool `json:"current,omitempty"` // no activity has been lost since it was last opened
-	// Failures are the store's. Lasting says that opening it does not show them to be over, as when its disk is full.
+	// Failures are the store's. Lasting says that opening it does not show them to be over, because an
+	// activity met them: its worker may have another store, or the disk may be full.
 	Failures refusals `json:"failures,omitzero"`
 	Lasting  bool     `json:"lasting,omitempty"`
 	Pages    int      `json:"pages,omitempty"` // how many the next Walk activity should be allowed
@@ -38,17 +39,22 @@ type inStore struct {
 	name   store.Name
 	origin string // the checkpoint that the run began with, until the store has taken it
 
-	closings int  // how often Open has been cleared
-	refused  bool // the store cannot go on with this spec or checkpoint
+	polledBefore int64 // Counts.Polled as the last Walk activity began
+	closings     int   // how often Open has been cleared
+	refused      bool  // the store cannot go on with this spec or checkpoint
 }
 
 func (w *watcher) keepInStore(ctx workflow.Context, checkpoint string) error {
-	if _, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), ""); err != nil {
+	origin, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), "")
+	if err != nil {
 		return invalid(err)
 	}
 	w.Watch = run.NewWatch(w.written, nil, &w.Stats)
 	s := &inStore{storeState: &w.Stored, w: w, poller: run.InStore{Watch: w.Watch, Counts: &w.Stored.Counts}, name: storeName(ctx), origin: checkpoint}
 	w.storage, w.poller, w.display.stored = s, s.poller, true
+	if !s.opened() { // until the store answers, the checkpoint says what is pending
+		s.Counts.Queue = feed.Queue{Numbered: origin.Inbox.Numbered, Acked: origin.Inbox.Acked}
+	}
 	s.learn(ctx, s.Counts, time.Time{})
 	return nil
 }
@@ -65,7 +71,7 @@ func (s *inStore) open(ctx workflow.Context) {
 	opening := store.Opening{Spec: w.Spec, Known: s.Counts.Handle, Checkpoint: s.origin, Fresh: w.Fresh, Ending: w.Ending != nil, Now: now(ctx)}
 	var opened store.Opened
 	if err := callStore(ctx, "open the store", &opened, openWatch, w.store, s.name, opening); isInvalid(err) {
-		s.refused = true
+		s.refused, s.Counts.Queue = true, feed.Queue{}
 		w.end(outcome.End(spec.ObservationError, spec.ReasonRefused, "%s", causeOf(err)))
 		return
 	} else if err != nil {
@@ -137,6 +143,13 @@ func (s *inStore) unavailable() string {
 	return "the store is being opened"
 }
 
+func (s *inStore) failure() string {
+	if s.Open {
+		return ""
+	}
+	return s.Failures.Cause
+}
+
 func (s *inStore) problems() []problem {
 	return []problem{
 		{"the store has failed", s.Failures.Cause, s.Failures.Since, atOnce},
@@ -163,5 +176,5 @@ func (s *inStore) checkpoint() string {
 	if !s.opened() {
 		return s.origin
 	}
-	return feed.StoreCheckpoint(&s.w.Spec, s.Counts.Store)
+	return feed.StoreCheckpoint(&s.w.Spec, s.Counts.Store, s.Counts.Queue)
 }

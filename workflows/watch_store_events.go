@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -114,7 +115,12 @@ func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error)
 
 // events answers a query from the store. That writes no history, so no replay depends on it.
 func (s *inStore) events(request wire.EventsRequest) wire.EventsPage {
-	if !s.opened() && (!s.w.closed || s.origin != "" && feed.StoreOf(s.origin) == "") { // the rows may be those that the run is to replace
+	if s.origin != "" && feed.StoreOf(s.origin) == "" { // the watch has yet to move in
+		box, _ := feed.InboxOf(s.origin) // it was checked when the run began
+		box.Batches = slices.DeleteFunc(box.Batches, func(b inbox.Batch) bool { return b.Last() <= request.After })
+		return wire.EventsPage{Batches: box.Batches, After: max(box.Acked, request.After), Counts: s.Counts}
+	}
+	if !s.opened() && !s.w.closed { // the rows may be those that the run is to replace
 		return wire.EventsPage{Unavailable: s.unavailable()}
 	}
 	//workflowcheck:ignore

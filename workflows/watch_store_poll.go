@@ -15,6 +15,8 @@ import (
 const (
 	// maxWalkPages bounds what one lost Walk activity is charged.
 	maxWalkPages = 1000
+	// From this many pages an activity on, a walk counts as long.
+	longWalkPages = 16
 	// sweepTimeout is how long the transaction at the end of a walk may take, which can go through every key.
 	sweepTimeout = time.Hour
 )
@@ -24,6 +26,7 @@ const (
 func (s *inStore) poll(ctx workflow.Context) {
 	w, e := s.w, s.w.Endpoint()
 	before := w.Meter.Requests
+	s.polledBefore = s.Counts.Polled
 	input := wire.WalkInput{Snapshot: s.poller.Snapshot(), Now: now(ctx), Meter: w.Meter, Requests: w.Meter.PagesAllowed(e, s.Pages)}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:                fmt.Sprintf("%s (pages: up to %d)", w.requestSummary(), input.Requests),
@@ -49,6 +52,14 @@ func (s *inStore) poll(ctx workflow.Context) {
 	}
 }
 
+// awaited lets a long walk read one activity's pages while those of the one before are delivered.
+func (s *inStore) awaited() int64 {
+	if s.Counts.Walking && s.Pages >= longWalkPages {
+		return s.polledBefore
+	}
+	return s.Counts.Polled
+}
+
 func (s *inStore) step(ctx workflow.Context, reply run.Reply) run.Result {
 	step := s.poller.Step(&s.w.Meter, reply, now(ctx))
 	if walked := reply.Walked; walked != nil {
@@ -56,8 +67,8 @@ func (s *inStore) step(ctx workflow.Context, reply run.Reply) run.Result {
 			s.w.LastEventAt = now(ctx)
 		}
 		if walked.StoreFailure != "" {
-			s.fail(ctx, walked.StoreFailure, walked.Unsaved)
-		} else if reply.Result == meter.Answered {
+			s.fail(ctx, walked.StoreFailure, true)
+		} else if !reply.Unsent {
 			s.worked()
 		}
 		s.learn(ctx, walked.Counts, time.Time{})

@@ -115,6 +115,14 @@ type Watch struct {
 // Watch returns the watch that gave a handle.
 func (s *Store) Watch(name Name, known feed.Handle) *Watch { return &Watch{s, name, known} }
 
+// check returns an error unless the row is the run's own, and its stored revision is as late as any that the run has seen.
+func (w *Watch) check(r *row, found error, revision int64) error {
+	if err := r.belongsTo(w.known, found); err != nil || revision >= w.known.Revision {
+		return err
+	}
+	return errRolledBack
+}
+
 // change runs do on the locked row, and saves it.
 func (w *Watch) change(ctx context.Context, do func(*row) error) (r *row, err error) {
 	if w.store == nil {
@@ -123,11 +131,8 @@ func (w *Watch) change(ctx context.Context, do func(*row) error) (r *row, err er
 	w.store.janitor.start()
 	err = w.store.db.Write(ctx, func(tx *database.Tx) error {
 		r, err = lock(tx, w.name)
-		switch err := r.belongsTo(w.known, err); {
-		case err != nil:
+		if err := w.check(r, err, r.revision-1); err != nil {
 			return err
-		case r.revision <= w.known.Revision:
-			return errRolledBack
 		}
 		if err := do(r); err != nil {
 			return err
@@ -148,11 +153,8 @@ func (w *Watch) read(ctx context.Context, do func(*row) error) error {
 	}
 	return w.store.db.Read(ctx, func(tx *database.Tx) error {
 		r, err := scan(tx, tx.Row(`SELECT `+rowColumns+` FROM pollkeeper_watches WHERE namespace = $1 AND name = $2`, w.name.Namespace, w.name.ID))
-		switch err := r.belongsTo(w.known, err); {
-		case err != nil:
+		if err := w.check(r, err, r.revision); err != nil {
 			return err
-		case r.revision < w.known.Revision:
-			return errRolledBack
 		}
 		return do(r)
 	})

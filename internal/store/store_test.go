@@ -185,11 +185,11 @@ func TestTheWrongStoreIsRefused(t *testing.T) {
 		_, err := s.Watch(orders, elsewhere).Place(t.Context())
 		require.ErrorContains(t, err, "is not the one that has the watch (other)")
 		for _, name := range []Name{orders, {"default", "unknown"}} {
-			_, err = s.Open(t.Context(), name, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, "other")})
+			_, err = s.Open(t.Context(), name, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, "other", feed.Queue{})})
 			require.ErrorContains(t, err, "is not the one that has the watch (other)")
 			require.NotErrorAs(t, err, new(InvalidError), "the worker can still be given the right one")
 		}
-		_, err = s.Open(t.Context(), Name{"default", "unknown"}, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, r.counts.Store)})
+		_, err = s.Open(t.Context(), Name{"default", "unknown"}, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, r.counts.Store, feed.Queue{})})
 		requireInvalid(t, err, "--fresh")
 		_, err = s.Open(t.Context(), orders, Opening{Spec: watchSpec(t, "store: true\nkey: .name")})
 		requireInvalid(t, err, "key: changing it")

@@ -17,6 +17,7 @@ type decision struct {
 
 	before     ledger.Entry // the key's entry just before this item changed it
 	known      bool         // there was such an entry
+	named      bool         // its key has just got its Name
 	readInWalk bool         // the walk under way had read the key before it came to this page
 }
 
@@ -36,7 +37,7 @@ func admit(l ledger.Ledger, items []item, d deduper, wanted filter) (decisions [
 		return nil, err
 	}
 	if decisions = d.decide(items); d.spec.Store {
-		d.noteSeen(items)
+		d.noteSeen(decisions)
 	}
 	for i := range decisions {
 		wanted.apply(&decisions[i], d.now)
@@ -49,6 +50,7 @@ type admitted struct {
 	records    []inbox.Record // of the items to send, in the order that they came
 	items      int            // a page carries only the items that its digest does not show to be the same
 	duplicates int
+	named      int
 	fresh      int // items that no page had listed at that version
 
 	shifted      int  // items that an earlier page of this walk had listed, before new rows pushed them down
@@ -61,6 +63,9 @@ func sumUp(decisions []decision) admitted {
 	for _, d := range decisions {
 		if d.send {
 			sum.records = append(sum.records, d.record)
+		}
+		if d.named {
+			sum.named++
 		}
 		if d.verdict.isFresh() {
 			sum.fresh++
@@ -89,6 +94,7 @@ func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, er
 		return admitted{}, err
 	}
 	sum := sumUp(decisions)
+	c.Named += sum.named
 	for _, d := range decisions {
 		if sum.warnings == nil {
 			sum.warnings = c.repeatedKeyWarnings(w, d, page)
@@ -103,7 +109,7 @@ func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, er
 	case w.Order == spec.OrderNewestFirst:
 		c.buffer(w, &f.Inbox, &c.Walk, page, decisions)
 		return sum, nil
-	case len(sum.records) == len(items):
+	case len(sum.records) == len(items) && x.Page.Records != nil:
 		return sum, f.Inbox.AddPage(f.Epoch, sum.records, x.Page.Records)
 	}
 	return sum, f.Inbox.Add(f.Epoch, sum.records)

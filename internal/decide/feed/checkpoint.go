@@ -25,7 +25,7 @@ type checkpoint struct {
 	Cursor Cursor      `json:"cursor"`
 	Ledger []byte      `json:"ledger"`
 	Inbox  inbox.Inbox `json:"inbox"`
-	// Store is the ID of the store that has the feed. If it is set, the cursor, ledger and inbox here are empty.
+	// Store is the ID of the store that has the feed. If it is set, the cursor and ledger here are empty, and the inbox has only counts.
 	Store string `json:"store,omitempty"`
 }
 
@@ -69,12 +69,12 @@ func (r SpecHashes) allow(next SpecHashes) error {
 // CheckChange reports why a running watch cannot go from one spec to another.
 func CheckChange(from, to *spec.Watch) error {
 	if from.Store && !to.Store {
-		return errLeavesStore
+		return errors.New("store: a running watch cannot leave its store; cancel it and start it without store, which needs --fresh once it has moved in")
 	}
 	return HashSpec(from).allow(HashSpec(to))
 }
 
-var errLeavesStore = errors.New("store: the watch's place is in a store, and cannot move out; keep store: true, or cancel the watch if it runs and start it with --fresh")
+var errLeavesStore = errors.New("store: the watch's place is in a store, and cannot move out; keep store: true, or start it with --fresh")
 
 // Adapt forgets what is no longer true after a change of spec. It fails, and changes nothing, if the feed cannot follow that change.
 func (f *Feed) Adapt(from SpecHashes, w *spec.Watch) error {
@@ -85,7 +85,7 @@ func (f *Feed) Adapt(from SpecHashes, w *spec.Watch) error {
 	if from.Walk != to.Walk {
 		c.abandonWalk()
 		if !wantsDeletions(w) {
-			c.Withheld = Withheld{}
+			c.Believed, c.Withheld = 0, Withheld{}
 		}
 		f.Inbox.Flush(f.Epoch)
 	}
@@ -103,9 +103,9 @@ func (f *Feed) Checkpoint(w *spec.Watch) string {
 	return checkpoint{Spec: HashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}.encode()
 }
 
-// StoreCheckpoint returns a checkpoint which says only that the feed is in the store with that ID.
-func StoreCheckpoint(w *spec.Watch, store string) string {
-	return checkpoint{Spec: HashSpec(w), Store: store}.encode()
+// StoreCheckpoint returns a checkpoint which says only that the feed is in the store with that ID, and how many events are pending there.
+func StoreCheckpoint(w *spec.Watch, store string, queue Queue) string {
+	return checkpoint{Spec: HashSpec(w), Store: store, Inbox: inbox.Inbox{Numbered: queue.Numbered, Acked: queue.Acked}}.encode()
 }
 
 // StoreOf returns the ID of the store that a checkpoint points to, or "" if it has the feed itself or cannot be read.
@@ -161,7 +161,7 @@ func decodeCheckpoint(text string) (stored checkpoint, err error) {
 	if err == nil {
 		data, err = packed.Decompress(data)
 	}
-	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Inbox.Check() != nil {
+	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Store == "" && stored.Inbox.Check() != nil {
 		return stored, errDamaged
 	}
 	return stored, nil

@@ -45,7 +45,7 @@ type Walk struct {
 	FoundSkipped bool `json:"found_skipped,omitempty"` // it has found a row that the walk before skipped
 	RowsToReread int  `json:"reread,omitempty"`        // becomes the watermark's when the walk is complete
 
-	// Doubtful says that it ended with no list, or was suspended on its way, so it may have read only a part of the feed.
+	// Doubtful says that a page had no list, or that it was suspended on its way, so it may have read only a part of the feed.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
 

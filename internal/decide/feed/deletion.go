@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -21,12 +23,18 @@ const (
 	// deletionsPerBatch bounds the memory that many deletions take before they are compressed.
 	deletionsPerBatch = 5000
 
-	doubtfulWarning = "keys are missing, but no deletion is sent after a walk that ended with a 204 or a null list, or ran into 100 empty pages; " +
-		"if this API always ends its list with null, add // [] to items"
+	doubtfulWarning = "keys are missing, but no deletion is sent after a walk that met a 204 or a null list, or ran into 100 empty pages; " +
+		"if this API gives null for an empty page, add // [] to items"
 )
 
 // vanishing is what a watch knows of the keys that its walks have missed.
 type vanishing struct {
+	// Named counts the keys that have a Name, which are the ones that can be sent as deleted. The others came from a
+	// checkpoint, are an item's alias, or were never kept by select. They are forgotten when their window has passed.
+	Named int `json:"named,omitempty"`
+	// Believed is what Named was after the last walk that missed no more keys than the spec allows.
+	// A share is taken of it, so that keys which have come since make a loss look no smaller.
+	Believed int      `json:"believed,omitempty"`
 	Withheld Withheld `json:"withheld,omitzero"`
 }
 
@@ -38,19 +46,15 @@ type Withheld struct {
 
 func wantsDeletions(w *spec.Watch) bool { return slices.Contains(w.Changes, spec.ChangeDeleted) }
 
-// awaitsDeletion reports whether a key that is gone is removed by the rules here. The others, which came from a
-// checkpoint with no name or are an item's alias, are forgotten when their window has passed.
-func awaitsDeletion(e *ledger.Entry) bool { return e.Name != "" || !e.Selected }
-
 // noteSeen records the items' keys as text, and when they were pushed.
-func (d *deduper) noteSeen(items []item) {
-	for _, it := range items {
+func (d *deduper) noteSeen(decisions []decision) {
+	for i, it := range decisions {
 		e, known := d.Entries[it.key]
 		if !known {
 			continue
 		}
-		if !it.dropped && e.Name != string(it.record.Key) {
-			e.Name = string(it.record.Key)
+		if e.Name == "" && e.Selected && !it.dropped {
+			e.Name, decisions[i].named = string(it.record.Key), true
 		}
 		if d.page == ledger.Pushed {
 			e.PushedAt, e.Misses = d.now.UnixMilli(), 0
@@ -59,87 +63,70 @@ func (d *deduper) noteSeen(items []item) {
 	}
 }
 
-// misses counts keys after a complete walk.
-type misses struct {
-	keys    int // all that could be deleted
-	missing int // those that the walk did not list
-	due     int // those that have been missed often enough
-	events  int // those of them that select had kept
-}
-
-func (m misses) tooMany(w *spec.Watch, vanished int) bool {
-	return vanished > alwaysBelieved && float64(vanished) > w.Deletions.AtMost*float64(m.keys)
-}
-
-func (f *Feed) countMisses(walk *Walk) (count misses, err error) {
-	count.keys = f.keys().Len()
+// countMisses notes that a complete walk has missed the keys that are gone. It returns how many of them are
+// due for deletion, and how many must be missed again.
+func (f *Feed) countMisses(walk *Walk) (due, awaited int, err error) {
 	err = f.keys().EditGone(math.MaxInt64, func(e *ledger.Entry) bool {
 		switch {
-		case !awaitsDeletion(e):
-			count.keys--
+		case e.Name == "":
 			return true
 		case walk.Doubtful:
 			e.Misses = 0
 		case e.PushedAt < walk.StartedAt.UnixMilli():
 			e.Misses = min(e.Misses+1, missesToDelete)
 		}
-		if count.missing++; e.Misses == missesToDelete {
-			if count.due++; e.Selected {
-				count.events++
-			}
+		if e.Misses == missesToDelete {
+			due++
+		} else {
+			awaited++
 		}
 		return true
 	})
-	return count, err
+	return due, awaited, err
 }
 
 // findDeletions follows the sweep of a walk over the whole list. It queues an event for each key that is deleted, and returns their count.
 func (f *Feed) findDeletions(w *spec.Watch, step *StepResult, now time.Time) (events int, err error) {
 	c := &f.Cursor
-	count, err := f.countMisses(step.Completed)
+	due, awaited, err := f.countMisses(step.Completed)
 	if err != nil {
 		return 0, err
 	}
-	if c.ReadToEnd { // a key that only an abandoned walk listed has passed for listed, and no page's digest would ever show otherwise
+	doubtful := step.Completed.Doubtful
+	if doubtful && awaited > 0 {
+		step.Warnings = append(step.Warnings, doubtfulWarning)
+	}
+	step.AwaitsWalk = !doubtful && awaited > 0
+	// The next walk must read every item, so that no deletion rests on a 304 or a digest. So it must after a walk
+	// that was restarted: a key that only the abandoned part listed has passed for listed, and no digest would show otherwise.
+	if step.AwaitsWalk || due > 0 || c.ReadToEnd {
 		c.Cached = nil
 	}
-	if !count.tooMany(w, count.missing) {
-		c.Withheld = Withheld{}
+
+	vanished, of := max(due, awaited), cmp.Or(c.Believed, c.Named)
+	if vanished <= alwaysBelieved || w.Deletions.AtMost == 1 || float64(vanished) <= w.Deletions.AtMost*float64(of) {
+		c.Named -= due
+		c.Believed, c.Withheld = c.Named, Withheld{}
+		return due, f.deleteDue(due, now)
 	}
-	switch {
-	case count.missing == 0:
-		return 0, nil
-	case step.Completed.Doubtful:
-		step.Warnings = append(step.Warnings, doubtfulWarning)
-		return 0, nil
+	if due > 0 {
+		c.Withheld = Withheld{Since: times.Earliest(c.Withheld.Since, now), Cause: fmt.Sprintf(
+			"%d of %d keys have vanished at once, which is over deletions.at_most of %v; if they are really deleted, raise it, up to 1", vanished, of, w.Deletions.AtMost)}
 	}
-	c.Cached = nil // the next walk reads every item, so that no deletion rests on a 304 or a digest
-	step.Unconfirmed = count.missing > count.due
-	if count.events > 0 && count.tooMany(w, count.due) {
-		if c.Withheld.Since.IsZero() {
-			c.Withheld.Since = now
-		}
-		c.Withheld.Cause = fmt.Sprintf("%d of %d keys have vanished at once, which is over deletions.at_most of %v; if they are really deleted, raise it, up to 1",
-			count.due, count.keys, w.Deletions.AtMost)
-		return 0, nil
-	}
-	if count.due > 0 {
-		c.Withheld, err = Withheld{}, f.deleteDue(now)
-	}
-	return count.events, err
+	return 0, nil
 }
 
-func (f *Feed) deleteDue(now time.Time) error {
+func (f *Feed) deleteDue(due int, now time.Time) error {
+	if due == 0 {
+		return nil
+	}
 	var records []inbox.Record
 	var failed error
 	err := f.keys().EditGone(math.MaxInt64, func(e *ledger.Entry) bool {
 		if e.Misses < missesToDelete {
 			return true
 		}
-		if e.Selected {
-			records = append(records, inbox.Deletion(e.Name, now))
-		}
-		if len(records) == deletionsPerBatch {
+		if records = append(records, inbox.Deletion(e.Name, now)); len(records) == deletionsPerBatch {
 			failed, records = errors.Join(failed, f.Inbox.Add(f.Epoch, records)), nil
 		}
 		return false

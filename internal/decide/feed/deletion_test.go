@@ -28,8 +28,9 @@ func (r *rig) act(action string) {
 		r.answer(source.Response{Status: 503})
 	case action == "410":
 		r.answer(source.Response{Status: 410})
-	case action == "null":
-		r.serve(`{"items": null}`)
+	case strings.HasPrefix(action, "null"):
+		_, next, _ := strings.Cut(action, ">")
+		r.serve(fmt.Sprintf(`{"items": null, "next": %q}`, next))
 	case action == "week":
 		r.now = r.now.AddDate(0, 0, 7)
 	default:
@@ -46,6 +47,7 @@ func TestWhenAKeyIsDeleted(t *testing.T) {
 		"from a later page":            {"", "a >1|b c, a >1|c, a >1|c", "+a +b +c, , -b"},
 		"not by a 204":                 {"", "a b, 204, 204, 204, a b", "+a +b, , , , "},
 		"not by a null list":           {"", "a >1|b, a >1, null, a >1, null", "+a +b, , , , "},
+		"not by one in mid-walk":       {"", "a >1|b >2|c, a >1, null >2, c, a >1, null >2, c", "+a +b +c, , , , , , "},
 		"a 204 breaks the row":         {"", "a b, a, 204, a, a", "+a +b, , , , -b"},
 		"not by a walk that fails":     {"", "a >1|b, a >1, 503, 503, 410, a >1, 503", "+a +b, , , , , , "},
 		"not if a failed walk lists":   {"", "a b, a, b >1, 410, a, a, a", "+a +b, , , , , , -b"},
@@ -116,6 +118,27 @@ func TestManyKeysThatVanishAtOnceAreNotBelieved(t *testing.T) {
 		r.pages(numbered(row.left))
 		assert.Len(t, r.take(), row.keys-row.left, "raising the field lets them out")
 		assert.Zero(t, r.Cursor.Withheld)
+	}
+}
+
+func TestTheShareIsOfTheKeysThatWereSentBeforeAnyVanished(t *testing.T) {
+	others := func(n int) string { return " " + strings.ReplaceAll(numbered(n), "k", "x") }
+	for name, row := range map[string]struct {
+		fields  string
+		walks   []string
+		deleted int
+	}{
+		"another list in its place":     {"", []string{numbered(100), others(100), others(100), others(100)}, 0},
+		"new keys while it is withheld": {"", []string{numbered(100), numbered(40), numbered(40), numbered(40) + others(50), numbered(40) + others(50)}, 0},
+		"a confirming walk that is cut": {"", []string{numbered(100), numbered(55), "", ""}, 0},
+		"a list that shrinks steadily":  {"", []string{numbered(100), numbered(70), numbered(40), numbered(40)}, 60},
+		"all that select kept":          {`select: 'select(.id < "x")'`, []string{numbered(50) + others(150), others(150), others(150)}, 0},
+		"many that select dropped":      {`select: 'select(.id < "x")'`, []string{numbered(50) + others(150), numbered(49), numbered(49)}, 1},
+	} {
+		r := newRig(t, deletions+row.fields)
+		r.pages(strings.Join(row.walks, "|"))
+		assert.Equal(t, row.deleted, strings.Count(r.sent(), "-"), name)
+		assert.Equal(t, row.deleted == 0, r.Cursor.Withheld != Withheld{}, name)
 	}
 }
 

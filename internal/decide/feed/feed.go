@@ -65,7 +65,7 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 	}
 	if step.Completed != nil {
 		f.closeWalk(w, &step, now)
-		if w.Once && step.Unconfirmed && firstWalk && c.Withheld == (Withheld{}) { // the walk that confirms the deletions follows at once
+		if w.Once && step.AwaitsWalk && firstWalk && c.Withheld == (Withheld{}) { // the walk that confirms the deletions follows at once
 			step.Ending = nil
 			spend.Hurry()
 		}
@@ -117,7 +117,10 @@ func (f *Feed) expire(w *spec.Watch) error {
 		return nil
 	}
 	return f.keys().EditGone(f.Cursor.CompletedAt.Add(-w.Dedup.Window.Std()).Unix(), func(e *ledger.Entry) bool {
-		return wantsDeletions(w) && awaitsDeletion(e)
+		if e.Name != "" && !wantsDeletions(w) {
+			f.Cursor.Named--
+		}
+		return e.Name != "" && wantsDeletions(w)
 	})
 }
 

@@ -46,4 +46,7 @@ func (f filter) apply(d *decision, now time.Time) {
 		d.record.Updated, change = true, spec.ChangeUpdated
 	}
 	d.send = (d.verdict == newKey || d.verdict == newVersion) && !beforeStart && slices.Contains(f.changes, change)
+	if d.send {
+		d.encode()
+	}
 }

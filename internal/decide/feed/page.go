@@ -12,6 +12,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/packed"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
@@ -66,6 +67,9 @@ type Items struct {
 	Warnings  []string `json:"warnings,omitempty"`
 	Release   int      `json:"release,omitempty"`    // is 0 if release 1 read the items, or if there are none
 	OtherKeys []byte   `json:"other_keys,omitempty"` // has the alias, former identity and counter of the items that have any
+
+	// unpacked takes the place of the packed fields for a watch with a store, whose items never cross history.
+	unpacked []item
 }
 
 // identity is the hashes of an item's key and version. The version has ledger.VersionBytes bytes.
@@ -81,6 +85,14 @@ type item struct {
 	dropped          bool      // the spec's select gave nothing for it
 	v1               bool      // release 1 read it
 	record           inbox.Record
+	selected         any // what select made of it, until that is encoded as the record's item
+}
+
+// encode completes the item's record, unless it came packed.
+func (it *item) encode() {
+	if it.record.Item == nil {
+		it.record.Item = jq.Encode(it.selected)
+	}
 }
 
 func (id identity) appendTo(data []byte) []byte {
@@ -120,7 +132,7 @@ func packItems(items []item) Items {
 
 func (p Items) unpack() ([]item, error) {
 	if len(p.Index) == 0 {
-		return nil, nil
+		return p.unpacked, nil
 	}
 	records, err := inbox.UnpackRecords(p.Records)
 	if err != nil {

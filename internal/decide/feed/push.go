@@ -65,7 +65,7 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 	}
 	sum, result := sumUp(decisions), PushResult{Warnings: slices.Clip(pushed.Warnings)}
 	result.Events, result.Duplicates = len(sum.records), sum.duplicates
-	stats.Duplicates += sum.duplicates
+	stats.Duplicates, f.Cursor.Named = stats.Duplicates+sum.duplicates, f.Cursor.Named+sum.named
 	for _, d := range decisions {
 		mayLookDeleted := wantsDeletions(w) && d.known && !d.verdict.isDuplicate() // if its page stays the same, no walk would mark it
 		if d.unordered && w.Page.Resume == "" || mayLookDeleted {                  // a feed that resumes would not list the item again

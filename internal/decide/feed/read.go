@@ -18,9 +18,6 @@ import (
 // An index of this size and the page's items, both in base64, together fit one of Temporal's 2 MiB payloads.
 const maxIndexBytes = 896 << 10
 
-// maxStoredBytes bounds a page's items where no payload does, so that they can be unpacked again. Only a select that adds to them reaches it.
-const maxStoredBytes = 128 << 20
-
 // Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
 func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (meter.Attempt, *Page) {
 	r := response.NewReader(raw, w.Format)
@@ -131,20 +128,22 @@ func (r *itemReader) pack(items []item, selected []any, changed uint64, maxBytes
 	if warning := sharedKeyWarning(r.spec, items, selected); warning != "" {
 		r.warn(warning)
 	}
-	var kept []item
-	size := 0
+	kept := items[:0:0]
 	for i, it := range items {
 		if isChanged(changed, it.key) || it.alias != 0 && isChanged(changed, it.alias) {
-			it.record.Item = jq.Encode(selected[i])
-			kept, size = append(kept, it), size+len(it.record.Key)+len(it.record.Item)
+			it.selected = selected[i]
+			kept = append(kept, it)
 		}
+	}
+	if r.spec.Store { // most items of a long list are duplicates, and are then never encoded
+		return Items{Warnings: r.warnings, Release: release, unpacked: kept}, nil
+	}
+	for i := range kept {
+		kept[i].encode()
 	}
 	result := packItems(kept)
 	result.Warnings = r.warnings
 	switch {
-	case r.spec.Store && size > maxStoredBytes:
-		return result, fmt.Errorf("items of %d MiB are %w of %d MiB; take fewer at a time, or keep less of each with select", size>>20, jq.ErrLimit, maxStoredBytes>>20)
-	case r.spec.Store:
 	case len(result.Records) > maxBytes:
 		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; set store: true, take fewer at a time, or keep less of each with select",
 			len(result.Records)>>10, jq.ErrLimit, maxBytes>>10)

@@ -26,8 +26,8 @@ type StepResult struct {
 	Completed *Walk // the walk that this page completed, if it did
 	Whole     bool  // that walk read the feed to its end, and did not stop early
 	Suspended bool  // the poll has ended before the walk, because page after page was empty or the same
-	// Unconfirmed says that the completed walk missed keys that only another walk can show to be deleted.
-	Unconfirmed bool
+	// AwaitsWalk says that the completed walk missed keys that only another walk can show to be deleted.
+	AwaitsWalk bool
 
 	foundGone bool // the completed walk did not list a key that the one before did
 }
@@ -78,7 +78,6 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 			spend.SuspendWalk(&w.Endpoint, now)
 		}
 	default:
-		c.Walk.Doubtful = c.Walk.Doubtful || page.NoList
 		step.Completed, step.Whole = new(c.Walk), page.Next == nil
 		step.Pages = x.Request.Index + 1
 		if err := f.sweep(w, &step, now); err != nil {
@@ -113,6 +112,7 @@ func (c *Cursor) addPage(w *spec.Watch, x Exchange, sum admitted) Summary {
 	walk.Items, walk.Known = walk.Items+page.Count, walk.Known+page.Count-sum.fresh-sum.shifted
 	walk.Oldest, walk.Newest = older(walk.Oldest, page.Oldest), max(walk.Newest, page.Newest)
 	walk.Differs = walk.Differs || x.Page.Changed != 0 && (!x.Request.Resumed || x.Page.Count > 0)
+	walk.Doubtful = walk.Doubtful || page.NoList
 	walk.FoundSkipped = walk.FoundSkipped || sum.foundSkipped
 	// In a list that is newest first, a fresh row can be skipped only where the fresh rows run past the end of a page.
 	if walk.ByPosition && (c.ReadToEnd || sum.fresh > 0 && (x.Request.Index > 0 || sum.fresh >= page.Count)) {

@@ -37,6 +37,7 @@ func TestTheRulesHoldInEachDatabase(t *testing.T) {
 			TestAPushThatNoTimeOrdersIsListedAgainThoughTheWatermarkHasPassedIt, TestWhichPollsAreQuiet, TestWarningsOfKeysAndOrder,
 			TestTheWatermarkWaitsForAWalkThatFindsNoSkippedRow, TestRowsThatKeepShiftingAreWarnedOf, TestASkippedRowIsNewThoughItWasCreatedLongAgo,
 			TestWhenAKeyIsDeleted, TestManyKeysThatVanishAtOnceAreNotBelieved, TestOnceConfirmsDeletionsWithASecondWalk,
+			TestTheShareIsOfTheKeysThatWereSentBeforeAnyVanished,
 			TestAKeyIsNotDeletedByAWalkThatBeganBeforeItsPush, TestAWalkThatWasSuspendedDeletesNothing, TestAFeedMovesToAnotherLedger,
 			TestNothingIsMissedOrRepeated,
 		} {
@@ -76,7 +77,7 @@ func TestAWatchCannotLeaveItsStore(t *testing.T) {
 	require.NoError(t, CheckChange(&plain, &stored))
 	require.ErrorContains(t, CheckChange(&stored, &plain), "--fresh")
 
-	checkpoint := StoreCheckpoint(&stored, "abc")
+	checkpoint := StoreCheckpoint(&stored, "abc", Queue{})
 	assert.Equal(t, "abc", StoreOf(checkpoint))
 	assert.Empty(t, StoreOf(new(Feed).Checkpoint(&plain)))
 	_, err := Restore(checkpoint, &stored, "")

@@ -17,9 +17,8 @@ type Walked struct {
 	Counts feed.Counts `json:"counts"`
 	Found  bool        `json:"found,omitempty"` // they queued an event
 
-	// StoreFailure is why the store stopped them, if it did. Unsaved says that it failed to take a page that was read.
+	// StoreFailure is why the store stopped them, if it did.
 	StoreFailure string `json:"store_failure,omitempty"`
-	Unsaved      bool   `json:"unsaved,omitempty"`
 }
 
 // InStore is the Poller of a watch whose feed is in a store, as its workflow and its shifts see it. The store

@@ -10,7 +10,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-const maxUnpackedBytes = 256 << 20
+// maxUnpackedBytes has room for all that the expressions on one response may give, with its keys.
+const maxUnpackedBytes = 512 << 20
 
 // Both are safe for concurrent use, and with these options neither constructor fails.
 var (

@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/url"
@@ -24,8 +25,8 @@ func OpenSQLite(path string) (*DB, error) {
 		return nil, err
 	}
 	// A commit must survive a power cut, because events are delivered as soon as it returns.
-	const settings = "?_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)" +
-		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(100000000)&_pragma=cache_size(-8000)"
+	const settings = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)" +
+		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(100000000)&_pragma=cache_size(-8000)&_pragma=temp_store(memory)"
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + settings
 	db, err := open(SQLite, "sqlite", "modernc.org/sqlite", func(_ context.Context, linked driver.Driver) (driver.Conn, error) {
 		if err := createPrivate(path); err != nil {
@@ -91,6 +92,9 @@ func withoutSecret(err error) error {
 	}
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return certificate
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the Postgres server closed the connection")
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return errors.New("the Postgres server did not answer in time")

@@ -12,10 +12,14 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// stallLimit bounds one statement and not a transaction, which may go through millions of keys.
-const stallLimit = 30 * time.Second
+const (
+	// beginLimit bounds connecting and beginning a transaction. It is short, because a workflow that waits for the store answers no query.
+	beginLimit = 5 * time.Second
+	// stallLimit bounds one statement and not a transaction, which may go through millions of keys.
+	stallLimit = 30 * time.Second
+)
 
-var errStalled = errors.New("the database did not answer within " + stallLimit.String())
+var errStalled = errors.New("the database did not answer in time")
 
 // DB is one database. It connects when it is first used, and is safe for concurrent use.
 type DB struct {
@@ -64,7 +68,7 @@ func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx)
 		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	stalled := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	stalled := time.AfterFunc(beginLimit, func() { cancel(errStalled) })
 	defer func() {
 		if stalled.Stop(); err != nil && errors.Is(context.Cause(ctx), errStalled) {
 			err = errStalled
@@ -78,7 +82,7 @@ func (db *DB) transact(ctx context.Context, options *sql.TxOptions, do func(*Tx)
 	defer func() { _ = begun.Rollback() }() // It does nothing after a commit.
 	tx := &Tx{ctx: ctx, tx: begun, dialect: db.dialect, stalled: stalled}
 	if setup := db.dialect.setup; setup != "" {
-		if err := tx.Exec(setup); err != nil {
+		if _, err := begun.ExecContext(ctx, setup); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,8 @@ func TestAListKeepsEveryBitOfItsNumbers(t *testing.T) {
 		want := []int64{-1 << 63, -1, 1<<53 + 1, 1<<63 - 1}
 		require.NoError(t, connect().Write(t.Context(), func(tx *database.Tx) error {
 			require.NoError(t, tx.Exec(`INSERT INTO pollkeeper_keys (watch, hash, block) SELECT $1, value, 1 FROM LIST($2)`, 1, database.List(append(want, 1<<53))))
-			got, err := database.Numbers(tx, `SELECT hash FROM pollkeeper_keys WHERE watch = $1 AND hash IN LIST($2) ORDER BY hash`, 1, database.List(want))
+			require.NoError(t, tx.DeleteListed("pollkeeper_keys", 1, "hash", []int64{1 << 53, 7}))
+			got, err := database.Numbers(tx, `SELECT hash FROM pollkeeper_keys ORDER BY hash`)
 			assert.Equal(t, want, got)
 			return err
 		}))

@@ -36,7 +36,7 @@ func (db *DB) Migrate(ctx context.Context) error {
 }
 
 func (db *DB) migrate(ctx context.Context) error {
-	connecting, cancel := context.WithTimeout(ctx, stallLimit)
+	connecting, cancel := context.WithTimeout(ctx, beginLimit)
 	defer cancel()
 	if db.lockFile != "" {
 		if err := createPrivate(db.lockFile); err != nil {
@@ -48,7 +48,9 @@ func (db *DB) migrate(ctx context.Context) error {
 		}
 		defer func() { _ = others.Unlock() }()
 	}
-	if err := db.pool.PingContext(connecting); err != nil { // goose would wrap this error in words of its own
+	if err := db.pool.PingContext(connecting); err != nil && ctx.Err() == nil && connecting.Err() != nil {
+		return errStalled
+	} else if err != nil { // goose would wrap this error in words of its own
 		return err
 	}
 	options := []goose.ProviderOption{goose.WithTableName(versionsTable), goose.WithDisableGlobalRegistry(true)}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 )
 
@@ -39,6 +41,11 @@ func (t *Tx) Count(statement string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
+// DeleteListed deletes the rows of a table that have these values in a column. The table's key is watch and that column.
+func (t *Tx) DeleteListed(table string, watch int64, column string, values []int64) error {
+	return t.Exec(fmt.Sprintf(t.dialect.deleteListed, table, column), watch, List(values))
+}
+
 // Row runs a statement that returns one row at most.
 func (t *Tx) Row(statement string, args ...any) *sql.Row {
 	return t.tx.QueryRowContext(t.ctx, t.prepare(statement), args...)
@@ -70,4 +77,13 @@ func Numbers(t *Tx, statement string, args ...any) ([]int64, error) {
 func List(numbers []int64) string {
 	encoded, _ := json.Marshal(append([]int64{}, numbers...)) // Numbers always encode.
 	return string(encoded)
+}
+
+// Pairs returns the argument for a PAIRS.
+func Pairs(pairs [][2]int64) string {
+	var members []byte
+	for _, pair := range pairs {
+		members = fmt.Appendf(members, `,"%d":%d`, pair[0], pair[1])
+	}
+	return "{" + strings.TrimPrefix(string(members), ",") + "}"
 }

@@ -2,7 +2,9 @@ package keys
 
 import (
 	"database/sql"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
 	"github.com/pollkeeper/pollkeeper/internal/store/database"
@@ -11,18 +13,20 @@ import (
 // blockEntries makes a block about one page of a database, so keys that come in no order cost no more than a row each would.
 const blockEntries = 100
 
+const blocksPerStatement = 25
+
 // block is a row of pollkeeper_blocks, and the changes to it that are not yet written.
 type block struct {
 	id      int64
 	entries []ledger.Entry
 
-	changed        bool
-	added, removed []int64 // the hashes of keys
+	changed bool
+	removed []int64 // the hashes of keys
 }
 
 // add appends an entry, and returns its index.
 func (b *block) add(e ledger.Entry) int {
-	b.entries, b.added, b.changed = append(b.entries, e), append(b.added, int64(e.Key)), true
+	b.entries, b.changed = append(b.entries, e), true
 	return len(b.entries) - 1
 }
 
@@ -54,16 +58,16 @@ func (b *block) summary(current int64) (walk, goneAt sql.NullInt64) {
 	return walk, goneAt
 }
 
-func (l *Ledger) read(ids []int64) ([]*block, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
+func (l *Ledger) readByID(ids []int64) ([]*block, error) {
+	return l.read(`SELECT value, (SELECT entries FROM pollkeeper_blocks WHERE watch = $1 AND block = value) FROM LIST($2)`, database.List(ids))
+}
+
+func (l *Ledger) read(statement string, argument any) ([]*block, error) {
 	type row struct {
 		id   int64
 		data []byte
 	}
-	rows, err := database.All(l.tx, func(r *row) []any { return []any{&r.id, &r.data} },
-		`SELECT block, entries FROM pollkeeper_blocks WHERE watch = $1 AND block IN LIST($2) ORDER BY block`, l.watch, database.List(ids))
+	rows, err := database.All(l.tx, func(r *row) []any { return []any{&r.id, &r.data} }, statement, l.watch, argument)
 	if err != nil {
 		return nil, err
 	}
@@ -77,40 +81,44 @@ func (l *Ledger) read(ids []int64) ([]*block, error) {
 	return blocks, nil
 }
 
-// write stores the blocks that have changed, and brings the index up to date. The blocks are of no further use.
+// write stores the blocks that have changed, and takes the removed keys out of the index. The blocks are of no further use.
 func (l *Ledger) write(blocks []*block) error {
-	var removed []int64
+	var kept []*block
+	var emptied, removed []int64
 	for _, b := range blocks {
-		if !b.changed {
-			continue
-		}
-		if len(b.removed) > 0 {
+		if before := len(b.entries); len(b.removed) > 0 {
 			b.entries = slices.DeleteFunc(b.entries, func(e ledger.Entry) bool { return slices.Contains(b.removed, int64(e.Key)) })
-			removed = append(removed, b.removed...)
+			removed, l.totals.Keys = append(removed, b.removed...), l.totals.Keys-(before-len(b.entries))
 		}
-		if err := l.writeBlock(b); err != nil {
+		if len(b.entries) == 0 {
+			emptied = append(emptied, b.id)
+		} else if b.changed {
+			kept = append(kept, b)
+		}
+	}
+	for some := range slices.Chunk(kept, blocksPerStatement) {
+		if err := l.upsert(some); err != nil {
 			return err
 		}
 	}
 	if len(removed) == 0 {
 		return nil
 	}
-	count, err := l.tx.Count(`DELETE FROM pollkeeper_keys WHERE watch = $1 AND hash IN LIST($2)`, l.watch, database.List(removed))
-	l.totals.Keys -= int(count)
-	return err
-}
-
-func (l *Ledger) writeBlock(b *block) error {
-	if len(b.entries) == 0 {
-		return l.tx.Exec(`DELETE FROM pollkeeper_blocks WHERE watch = $1 AND block = $2`, l.watch, b.id)
-	}
-	walk, goneAt := b.summary(l.totals.Walk)
-	err := l.tx.Exec(`INSERT INTO pollkeeper_blocks (watch, block, walk, gone_at, entries) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (watch, block) DO UPDATE SET walk = excluded.walk, gone_at = excluded.gone_at, entries = excluded.entries`,
-		l.watch, b.id, walk, goneAt, ledger.PackBlock(b.entries, l.totals.Walk))
-	if err != nil || len(b.added) == 0 {
+	if err := l.tx.DeleteListed("pollkeeper_blocks", l.watch, "block", emptied); err != nil {
 		return err
 	}
-	l.totals.Keys += len(b.added)
-	return l.tx.Exec(`INSERT INTO pollkeeper_keys (watch, hash, block) SELECT $1, value, $3 FROM LIST($2)`, l.watch, database.List(b.added), b.id)
+	return l.tx.DeleteListed("pollkeeper_keys", l.watch, "hash", removed)
+}
+
+func (l *Ledger) upsert(blocks []*block) error {
+	var rows []string
+	args := []any{l.watch}
+	for _, b := range blocks {
+		walk, goneAt := b.summary(l.totals.Walk)
+		n := len(args)
+		rows = append(rows, fmt.Sprintf("($1, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4))
+		args = append(args, b.id, walk, goneAt, ledger.PackBlock(b.entries, l.totals.Walk))
+	}
+	return l.tx.Exec(`INSERT INTO pollkeeper_blocks (watch, block, walk, gone_at, entries) VALUES `+strings.Join(rows, ", ")+`
+		ON CONFLICT (watch, block) DO UPDATE SET walk = excluded.walk, gone_at = excluded.gone_at, entries = excluded.entries`, args...)
 }

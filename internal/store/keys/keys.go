@@ -21,6 +21,7 @@ type Totals struct {
 	Keys      int   `json:"keys"`
 	Walk      int64 `json:"walk"` // how many walks have been complete
 	LastBlock int64 `json:"last_block"`
+	Indexed   int64 `json:"indexed"` // the last block that is in the index
 }
 
 // Ledger implements ledger.Ledger within one transaction, which must have the watch locked.
@@ -29,12 +30,12 @@ type Ledger struct {
 	watch  int64
 	totals *Totals
 
-	// These have the blocks that the last Load read.
+	// These have the blocks that the last Load read, and its keys.
 	blocks map[int64]*block
 	slots  map[uint64]slot
 }
 
-// slot is where an entry lies.
+// slot is where an entry lies. Its block is nil if there is no such entry.
 type slot struct {
 	block *block
 	index int
@@ -54,83 +55,77 @@ func (l *Ledger) EndWalk() { l.totals.Walk++ }
 // Load implements ledger.Ledger.
 func (l *Ledger) Load(keys []uint64) (ledger.Set, error) {
 	set := ledger.Set{Entries: make(map[uint64]ledger.Entry, len(keys))}
-	l.blocks, l.slots = map[int64]*block{}, make(map[uint64]slot, len(keys)+2*blockEntries)
-	for _, every := range [...]int{sampleEvery, 1} {
-		var unknown []int64
-		for i := 0; i < len(keys); i += every {
-			if _, found := l.slots[keys[i]]; !found {
-				unknown = append(unknown, int64(keys[i]))
-			}
+	l.blocks, l.slots = map[int64]*block{}, make(map[uint64]slot, len(keys))
+	for _, key := range keys {
+		l.slots[key] = slot{}
+	}
+	for _, search := range [...]func() ([]*block, error){
+		func() ([]*block, error) { return l.readIndexed(keys, sampleEvery) },
+		l.unindexed,
+		func() ([]*block, error) { return l.readIndexed(keys, 1) },
+	} {
+		if len(set.Entries) == len(l.slots) {
+			break
 		}
-		if err := l.loadBlocksOf(unknown); err != nil {
+		blocks, err := search()
+		if err != nil {
 			return set, err
 		}
-	}
-	for _, key := range keys {
-		if at, found := l.slots[key]; found {
-			set.Entries[key] = at.block.entries[at.index]
+		for _, b := range blocks {
+			l.blocks[b.id] = b
+			for i, e := range b.entries {
+				if _, wanted := l.slots[e.Key]; wanted {
+					l.slots[e.Key], set.Entries[e.Key] = slot{b, i}, e
+				}
+			}
 		}
 	}
 	return set, nil
 }
 
-func (l *Ledger) loadBlocksOf(hashes []int64) error {
-	if len(hashes) == 0 || l.Len() == 0 {
-		return nil
-	}
-	ids, err := database.Numbers(l.tx, `SELECT DISTINCT block FROM pollkeeper_keys WHERE watch = $1 AND hash IN LIST($2)`, l.watch, database.List(hashes))
-	if err != nil {
-		return err
-	}
-	blocks, err := l.read(ids)
-	for _, b := range blocks {
-		l.blocks[b.id] = b
-		for i, e := range b.entries {
-			l.slots[e.Key] = slot{b, i}
+// readIndexed returns the indexed blocks that have every nth key, leaving out the keys that are found already.
+func (l *Ledger) readIndexed(keys []uint64, n int) ([]*block, error) {
+	var hashes []int64
+	for i := 0; i < len(keys); i += n {
+		if l.slots[keys[i]].block == nil {
+			hashes = append(hashes, int64(keys[i]))
 		}
 	}
-	return err
+	ids, err := l.blocksOf(hashes)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return l.readByID(ids)
 }
 
 // Save implements ledger.Ledger. It must follow the Load of the same keys.
 func (l *Ledger) Save(keys []uint64, set ledger.Set) error {
-	var tail *block
 	for _, key := range keys {
 		e, kept := set.Entries[key]
-		switch at, stored := l.slots[key]; {
-		case stored:
+		switch at := l.slots[key]; {
+		case at.block != nil:
 			at.block.replace(at.index, e, kept)
 		case kept:
-			var err error
-			if tail, err = l.blockWithRoom(tail); err != nil {
-				return err
-			}
+			tail := l.blockWithRoom()
 			l.slots[key] = slot{tail, tail.add(e)}
+			l.totals.Keys++
 		}
 	}
-	return l.write(slices.Collect(maps.Values(l.blocks)))
+	if err := l.write(slices.Collect(maps.Values(l.blocks))); err != nil {
+		return err
+	}
+	return l.catchUp()
 }
 
-// blockWithRoom returns the block for a new key. Tail is the one that took the key before, if any did.
-func (l *Ledger) blockWithRoom(tail *block) (*block, error) {
-	if tail == nil {
-		tail = l.blocks[l.totals.LastBlock]
-	}
-	if tail == nil {
-		last, err := l.read([]int64{l.totals.LastBlock})
-		if err != nil {
-			return nil, err
-		}
-		if len(last) > 0 {
-			tail = last[0]
-		}
-	}
-	if tail == nil || len(tail.entries) >= blockEntries {
+// blockWithRoom returns the block for a new key. Load has read the unindexed blocks in its search for that key.
+func (l *Ledger) blockWithRoom() *block {
+	tail := l.blocks[l.totals.LastBlock]
+	if tail == nil || tail.id <= l.totals.Indexed || len(tail.entries) >= blockEntries {
 		l.totals.LastBlock++
 		tail = &block{id: l.totals.LastBlock, entries: make([]ledger.Entry, 0, blockEntries)}
+		l.blocks[tail.id] = tail
 	}
-	l.blocks[tail.id] = tail
-	return tail, nil
+	return tail
 }
 
 // EditUnmarked implements ledger.Ledger.
@@ -150,7 +145,7 @@ func (l *Ledger) edit(condition string, value int64, edit ledger.Edit) error {
 		return err
 	}
 	for some := range slices.Chunk(ids, 100) {
-		blocks, err := l.read(some)
+		blocks, err := l.readByID(some)
 		if err != nil {
 			return err
 		}

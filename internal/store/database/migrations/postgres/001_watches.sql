@@ -58,6 +58,6 @@ CREATE TABLE pollkeeper_deliveries (
 );
 
 -- These are hashes, or compressed already, so Postgres need not try to compress them.
-ALTER TABLE pollkeeper_blocks ALTER entries SET STORAGE EXTERNAL;
+ALTER TABLE pollkeeper_blocks ALTER entries SET STORAGE EXTERNAL, SET (toast_tuple_target = 8000); -- A block stays in its row.
 ALTER TABLE pollkeeper_events ALTER records SET STORAGE EXTERNAL;
 ALTER TABLE pollkeeper_buffered ALTER records SET STORAGE EXTERNAL;
