@@ -14,3 +14,6 @@ decls:
 
   # Merges objects key by key in map order. The result is decoded into a struct, where order is lost.
   github.com/evanphx/json-patch/v5.MergePatch: false
+
+  # Sorts the keys before it writes any.
+  (*github.com/itchyny/gojq.encoder).encodeObject: false

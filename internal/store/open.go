@@ -76,7 +76,7 @@ func (s *Store) Open(ctx context.Context, name Name, in Opening) (opened Opened,
 func (s *Store) find(tx *database.Tx, name Name, in Opening) (*row, error) {
 	known, pointsTo := in.Known, feed.StoreOf(in.Checkpoint)
 	known.Store = cmp.Or(known.Store, pointsTo)
-	r, err := lock(tx, name)
+	r, err := lock(tx, name, nil)
 	err = r.belongsTo(known, err)
 	missing := errors.Is(err, errMissing)
 	switch movesIn := in.Checkpoint != "" && pointsTo == ""; {
@@ -99,7 +99,7 @@ func (s *Store) create(tx *database.Tx, name Name, in Opening) (*row, error) {
 	if _, err := s.forget(tx, name); err != nil {
 		return nil, err
 	}
-	r, err := scan(tx, tx.Row(`INSERT INTO pollkeeper_watches (namespace, name, revision, retain_ms, state) VALUES ($1, $2, 1, 0, $3) RETURNING `+rowColumns,
+	r, err := scan(tx, nil, tx.Row(`INSERT INTO pollkeeper_watches (namespace, name, revision, retain_ms, state) VALUES ($1, $2, 1, 0, $3) RETURNING `+rowColumns,
 		name.Namespace, name.ID, []byte("{}")))
 	if err != nil {
 		return nil, err

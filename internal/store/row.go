@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -50,26 +51,30 @@ type row struct {
 	id       int64
 	revision int64
 	retainMS int64
+	encoded  []byte // the state as it is stored
 }
 
 const rowColumns = `id, revision, retain_ms, state, (SELECT id FROM pollkeeper_store)`
 
 // lock returns a watch's row for a change, or errMissing.
-func lock(tx *database.Tx, name Name) (*row, error) {
-	return scan(tx, tx.Row(`UPDATE pollkeeper_watches SET revision = revision + 1 WHERE namespace = $1 AND name = $2 RETURNING `+rowColumns, name.Namespace, name.ID))
+func lock(tx *database.Tx, name Name, last *row) (*row, error) {
+	return scan(tx, last, tx.Row(`UPDATE pollkeeper_watches SET revision = revision + 1 WHERE namespace = $1 AND name = $2 RETURNING `+rowColumns, name.Namespace, name.ID))
 }
 
-// scan returns a row that has the store's ID, also with errMissing.
-func scan(tx *database.Tx, found *sql.Row) (*row, error) {
+// scan returns a row that has the store's ID, also with errMissing. Last, if it is set, is the row as the caller
+// last saved it. A long walk would otherwise decode its own page cache again for each page.
+func scan(tx *database.Tx, last *row, found *sql.Row) (*row, error) {
 	r := &row{tx: tx}
-	var encoded []byte
-	switch err := found.Scan(&r.id, &r.revision, &r.retainMS, &encoded, &r.store); {
+	switch err := found.Scan(&r.id, &r.revision, &r.retainMS, &r.encoded, &r.store); {
 	case errors.Is(err, sql.ErrNoRows):
 		return r, cmp.Or(tx.Row(`SELECT id FROM pollkeeper_store`).Scan(&r.store), errMissing)
 	case err != nil:
 		return r, err
+	case last != nil && bytes.Equal(last.encoded, r.encoded):
+		r.state, last.encoded = last.state, nil // this transaction may change what the two share
+		return r, nil
 	}
-	return r, json.Unmarshal(encoded, &r.state)
+	return r, json.Unmarshal(r.encoded, &r.state)
 }
 
 // belongsTo returns an error unless the row is the one that a run has had. Found is the error of the search for it.
@@ -86,15 +91,14 @@ func (r *row) belongsTo(known feed.Handle, found error) error {
 }
 
 // save commits the watermark unless polled events are still waiting for their target, and writes the row.
-func (r *row) save() error {
+func (r *row) save() (err error) {
 	if !r.HasTarget || r.Acked >= r.Polled {
 		r.Cursor.Commit()
 	}
-	encoded, err := json.Marshal(r.state)
-	if err != nil {
+	if r.encoded, err = json.Marshal(r.state); err != nil {
 		return err
 	}
-	return r.tx.Exec(`UPDATE pollkeeper_watches SET state = $2, retain_ms = $3, revision = $4 WHERE id = $1`, r.id, encoded, r.retainMS, r.revision)
+	return r.tx.Exec(`UPDATE pollkeeper_watches SET state = $2, retain_ms = $3, revision = $4 WHERE id = $1`, r.id, r.encoded, r.retainMS, r.revision)
 }
 
 func (r *row) counts() feed.Counts {
@@ -110,10 +114,13 @@ type Watch struct {
 	store *Store
 	name  Name
 	known feed.Handle
+	last  *row
 }
 
 // Watch returns the watch that gave a handle.
-func (s *Store) Watch(name Name, known feed.Handle) *Watch { return &Watch{s, name, known} }
+func (s *Store) Watch(name Name, known feed.Handle) *Watch {
+	return &Watch{store: s, name: name, known: known}
+}
 
 // check returns an error unless the row is the run's own, and its stored revision is as late as any that the run has seen.
 func (w *Watch) check(r *row, found error, revision int64) error {
@@ -130,7 +137,7 @@ func (w *Watch) change(ctx context.Context, do func(*row) error) (r *row, err er
 	}
 	w.store.janitor.start()
 	err = w.store.db.Write(ctx, func(tx *database.Tx) error {
-		r, err = lock(tx, w.name)
+		r, err = lock(tx, w.name, w.last)
 		if err := w.check(r, err, r.revision-1); err != nil {
 			return err
 		}
@@ -142,7 +149,7 @@ func (w *Watch) change(ctx context.Context, do func(*row) error) (r *row, err er
 	if err != nil {
 		return nil, err
 	}
-	w.known.Revision = r.revision
+	w.known.Revision, w.last = r.revision, r
 	return r, nil
 }
 
@@ -152,7 +159,7 @@ func (w *Watch) read(ctx context.Context, do func(*row) error) error {
 		return ErrNone
 	}
 	return w.store.db.Read(ctx, func(tx *database.Tx) error {
-		r, err := scan(tx, tx.Row(`SELECT `+rowColumns+` FROM pollkeeper_watches WHERE namespace = $1 AND name = $2`, w.name.Namespace, w.name.ID))
+		r, err := scan(tx, nil, tx.Row(`SELECT `+rowColumns+` FROM pollkeeper_watches WHERE namespace = $1 AND name = $2`, w.name.Namespace, w.name.ID))
 		if err := w.check(r, err, r.revision); err != nil {
 			return err
 		}

@@ -11,9 +11,12 @@ import (
 // for the walk with that number, so that ending a walk rewrites nothing.
 func PackBlock(entries []Entry, walk int64) []byte {
 	data := binary.AppendUvarint(binary.AppendVarint(make([]byte, 0, 40*len(entries)), walk), uint64(len(entries)))
+	for _, e := range entries {
+		data = packed.AppendFixed(data, e.Key, 8)
+	}
 	var updated int64
 	for _, e := range entries {
-		data = packed.AppendFixed(packed.AppendFixed(data, e.Key, 8), e.Version, VersionBytes)
+		data = packed.AppendFixed(data, e.Version, VersionBytes)
 		data = append(data, e.Misses<<3|byte(bit(e.V1)<<2|bit(e.Selected)<<1|bit(e.Marked)))
 		for _, n := range [...]int64{int64(e.Page), e.Updated - updated, e.GoneAt, e.PushedAt} {
 			data = binary.AppendVarint(data, n)
@@ -23,15 +26,30 @@ func PackBlock(entries []Entry, walk int64) []byte {
 	return data
 }
 
+// BlockHas reports whether a packed block has a key that is wanted, which is quicker than unpacking it.
+func BlockHas(data []byte, wanted func(key uint64) bool) bool {
+	r := packed.NewReader(data)
+	r.Int()
+	for range r.Count() {
+		if wanted(r.Fixed(8)) {
+			return true
+		}
+	}
+	return r.Err() != nil // so that the damage is reported
+}
+
 // UnpackBlock reads what PackBlock wrote, as of the walk with that number.
 func UnpackBlock(data []byte, walk int64) ([]Entry, error) {
 	r := packed.NewReader(data)
 	sameWalk := r.Int() == walk
 	entries := make([]Entry, r.Count())
+	for i := range entries {
+		entries[i].Key = r.Fixed(8)
+	}
 	var updated int64
 	for i := range entries {
 		e := &entries[i]
-		e.Key, e.Version = r.Fixed(8), r.Fixed(VersionBytes)
+		e.Version = r.Fixed(VersionBytes)
 		flags := uint8(r.Fixed(1))
 		e.Misses, e.V1, e.Selected, e.Marked = flags>>3, flags&4 != 0, flags&2 != 0, flags&1 != 0 && sameWalk
 		e.Page, e.Updated, e.GoneAt, e.PushedAt = int(r.Int()), updated+r.Int(), r.Int(), r.Int()

@@ -26,7 +26,7 @@ func OpenSQLite(path string) (*DB, error) {
 	}
 	// A commit must survive a power cut, because events are delivered as soon as it returns.
 	const settings = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)" +
-		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(100000000)&_pragma=cache_size(-8000)&_pragma=temp_store(memory)"
+		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(100000000)&_pragma=cache_size(-4000)&_pragma=temp_store(memory)"
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + settings
 	db, err := open(SQLite, "sqlite", "modernc.org/sqlite", func(_ context.Context, linked driver.Driver) (driver.Conn, error) {
 		if err := createPrivate(path); err != nil {

@@ -59,10 +59,11 @@ func (b *block) summary(current int64) (walk, goneAt sql.NullInt64) {
 }
 
 func (l *Ledger) readByID(ids []int64) ([]*block, error) {
-	return l.read(`SELECT value, (SELECT entries FROM pollkeeper_blocks WHERE watch = $1 AND block = value) FROM LIST($2)`, database.List(ids))
+	return l.read(`SELECT value, (SELECT entries FROM pollkeeper_blocks WHERE watch = $1 AND block = value) FROM LIST($2)`, database.List(ids), nil)
 }
 
-func (l *Ledger) read(statement string, argument any) ([]*block, error) {
+// read returns the blocks that a statement selects. If wanted is set, it leaves out those that have no such key, but never the last.
+func (l *Ledger) read(statement string, argument any, wanted func(key uint64) bool) ([]*block, error) {
 	type row struct {
 		id   int64
 		data []byte
@@ -71,12 +72,16 @@ func (l *Ledger) read(statement string, argument any) ([]*block, error) {
 	if err != nil {
 		return nil, err
 	}
-	blocks := make([]*block, len(rows))
-	for i, r := range rows {
-		blocks[i] = &block{id: r.id}
-		if blocks[i].entries, err = ledger.UnpackBlock(r.data, l.totals.Walk); err != nil {
+	var blocks []*block
+	for _, r := range rows {
+		if wanted != nil && r.id != l.totals.LastBlock && !ledger.BlockHas(r.data, wanted) {
+			continue
+		}
+		entries, err := ledger.UnpackBlock(r.data, l.totals.Walk)
+		if err != nil {
 			return nil, err
 		}
+		blocks = append(blocks, &block{id: r.id, entries: entries})
 	}
 	return blocks, nil
 }

@@ -23,8 +23,8 @@ func (l *Ledger) blocksOf(hashes []int64) ([]int64, error) {
 }
 
 // unindexed returns the blocks that the index does not have yet.
-func (l *Ledger) unindexed() ([]*block, error) {
-	return l.read(`SELECT block, entries FROM pollkeeper_blocks WHERE watch = $1 AND block > $2`, l.totals.Indexed)
+func (l *Ledger) unindexed(wanted func(key uint64) bool) ([]*block, error) {
+	return l.read(`SELECT block, entries FROM pollkeeper_blocks WHERE watch = $1 AND block > $2`, l.totals.Indexed, wanted)
 }
 
 // catchUp adds the unindexed blocks to the index, if there are enough of them. No key is added to a block after that.
@@ -32,7 +32,7 @@ func (l *Ledger) catchUp() error {
 	if l.totals.LastBlock-l.totals.Indexed < maxUnindexed {
 		return nil
 	}
-	blocks, err := l.unindexed()
+	blocks, err := l.unindexed(nil)
 	if err != nil {
 		return err
 	}

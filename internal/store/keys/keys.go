@@ -59,9 +59,13 @@ func (l *Ledger) Load(keys []uint64) (ledger.Set, error) {
 	for _, key := range keys {
 		l.slots[key] = slot{}
 	}
+	wanted := func(key uint64) bool {
+		_, asked := l.slots[key]
+		return asked
+	}
 	for _, search := range [...]func() ([]*block, error){
 		func() ([]*block, error) { return l.readIndexed(keys, sampleEvery) },
-		l.unindexed,
+		func() ([]*block, error) { return l.unindexed(wanted) },
 		func() ([]*block, error) { return l.readIndexed(keys, 1) },
 	} {
 		if len(set.Entries) == len(l.slots) {
@@ -74,7 +78,7 @@ func (l *Ledger) Load(keys []uint64) (ledger.Set, error) {
 		for _, b := range blocks {
 			l.blocks[b.id] = b
 			for i, e := range b.entries {
-				if _, wanted := l.slots[e.Key]; wanted {
+				if wanted(e.Key) {
 					l.slots[e.Key], set.Entries[e.Key] = slot{b, i}, e
 				}
 			}
@@ -117,7 +121,7 @@ func (l *Ledger) Save(keys []uint64, set ledger.Set) error {
 	return l.catchUp()
 }
 
-// blockWithRoom returns the block for a new key. Load has read the unindexed blocks in its search for that key.
+// blockWithRoom returns the block for a new key. Load has read the last block in its search for that key.
 func (l *Ledger) blockWithRoom() *block {
 	tail := l.blocks[l.totals.LastBlock]
 	if tail == nil || tail.id <= l.totals.Indexed || len(tail.entries) >= blockEntries {
