@@ -17,6 +17,13 @@ func Watch(ctx workflow.Context, w *run.Watch) {
 	_, _ = w.Observe()
 }
 
+// InStore is checked because it takes a workflow's context. It never runs.
+func InStore(ctx workflow.Context, w run.InStore) {
+	w.Restore(w.Snapshot().State)
+	_ = w.Step(nil, run.Reply{}, workflow.Now(ctx))
+	_, _ = w.Observe()
+}
+
 // Wait is checked because it takes a workflow's context. It never runs.
 func Wait(ctx workflow.Context, w *run.Wait, d spec.Duration) {
 	_ = w.Spec.Validate()
