@@ -42,7 +42,7 @@ race: ## Run the race detector on the packages that do not link the Temporal ser
 bench: build ## Compare a worker's cost a poll with five other loops; ARGS=-h lists the flags
 	go run ./bench/fleet $(ARGS)
 
-chaos: ## Kill and freeze workers and the server for about 9 minutes, then check every promise (SEED=1)
+chaos: ## Kill and freeze workers and the server for 10 to 15 minutes, then check every promise (SEED=1)
 	go run ./e2e/chaos -seed $(or $(SEED),1)
 
 chaos-postgres: ## The same on Postgres, whose initdb must be on PATH
