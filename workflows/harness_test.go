@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/activities"
@@ -165,6 +166,7 @@ func (h *harness) prepare(now time.Time) {
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment().SetTestTimeout(time.Minute)
 	env.SetStartTime(now)
+	env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute}) // the race detector on a busy machine can take over 1 s
 	_ = h.store.Close()
 	require.NoError(h.t, activities.Register(sharing{env, h}, h.config))
 	workflows.Register(store.Attach(env, h.store), workflows.Options{SearchAttributes: h.config.SearchAttributes})
