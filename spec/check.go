@@ -36,11 +36,14 @@ func notNegative[N Duration | int | float64](path string, n N) error {
 	return require(n >= 0, path, "must not be negative, but is %v", n)
 }
 
-func expression(path, source string) error {
+// expression checks an expression on a response.
+func expression(path, source string) error { return expressionWith(path, source, jq.OfResponse()...) }
+
+func expressionWith(path, source string, variables ...jq.Variable) error {
 	if source == "" {
 		return nil
 	}
-	err := jq.Check(source)
+	err := jq.Check(source, variables...)
 	if err != nil && !strings.ContainsAny(source, ". $(") {
 		return document.Errorf(path, "is not valid jq (%v); did you mean .%s?", err, source)
 	}
@@ -85,6 +88,7 @@ func checkURL(path, raw string) error {
 func (e Endpoint) checkEndpoint(kind Kind) error {
 	return cmp.Or(
 		checkURL("url", e.URL),
+		e.checkRequest(),
 		checkHeaders(e.Headers),
 		e.Poll.check(),
 		e.Retry.check(),
@@ -96,6 +100,17 @@ func (e Endpoint) checkEndpoint(kind Kind) error {
 		notNegative("budget.requests", e.Budget.Requests),
 		notNegative("budget.cost", e.Budget.Cost),
 		require(e.Budget.Cost == 0 || e.Cost > 0, "budget.cost", "needs cost, which is what one request costs"),
+	)
+}
+
+func (e Endpoint) checkRequest() error {
+	post := e.Method == MethodPost
+	return cmp.Or(
+		require(post || e.Method == MethodGet, "method", "must be GET or POST, because a poll only reads, but is %q", text.Clip(string(e.Method), 20)),
+		require(!post || e.ReadOnly, "method", "POST needs read_only: true, by which you vouch that sending the request again and again changes nothing"),
+		require(post || !e.ReadOnly, "read_only", "goes with method: POST"),
+		require(post || e.Body == "", "body", "needs method: POST and read_only: true"),
+		expressionWith("body", e.Body, jq.Page, jq.Since, jq.Until),
 	)
 }
 

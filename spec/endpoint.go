@@ -6,10 +6,17 @@ import (
 	"time"
 )
 
-// Endpoint says what to GET, how often, and within which budget. Waits and watches share it.
+// Endpoint says what to ask for, how often, and within which budget. Waits and watches share it.
 type Endpoint struct {
-	// URL is the http or https address to poll. Only GET is ever sent.
+	// URL is the http or https address to poll.
 	URL string `json:"url,omitempty"`
+	// Method is GET, or POST together with read_only. Default: GET.
+	Method Method `json:"method,omitempty"`
+	// ReadOnly vouches that the POST only reads, so that sending it again is harmless.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Body is an expression for the POST's body. A string is sent as it is, and anything else as JSON. It sees $page, which is the
+	// cursor, offset or page number, and in a watch $since and $until. Each is null until it is known.
+	Body string `json:"body,omitempty"`
 	// Headers go with each request. Secrets belong in a credential, because a spec is stored in history.
 	Headers map[string]string `json:"headers,omitempty"`
 	// Credential is the name of a credential in the worker's config.
@@ -32,14 +39,26 @@ type Endpoint struct {
 	Cost float64 `json:"cost,omitempty" zero:"ok"`
 }
 
+// Method is an HTTP method.
+type Method string
+
+// The methods that a poll may use.
+const (
+	MethodGet  Method = "GET"
+	MethodPost Method = "POST"
+)
+
 // Format says how a body becomes the input of expressions.
 type Format string
 
 // The formats of a body.
 const (
-	FormatJSON Format = "json"
-	FormatText Format = "text" // the body as one string
-	FormatFeed Format = "feed" // RSS, Atom or JSON Feed; watches only
+	FormatJSON   Format = "json"
+	FormatText   Format = "text"   // the body as one string
+	FormatFeed   Format = "feed"   // RSS, Atom or JSON Feed; watches only
+	FormatNDJSON Format = "ndjson" // an array of the JSON values on its lines
+	FormatCSV    Format = "csv"    // an array of objects, named by the header row
+	FormatXML    Format = "xml"    // elements as objects, and attributes as @name
 )
 
 // Action is what a response means.
@@ -112,6 +131,7 @@ type Budget struct {
 
 // withDefaults fills in the defaults that waits and watches share. The caller has already set poll.every.
 func (e Endpoint) withDefaults() Endpoint {
+	e.Method = Method(strings.ToUpper(string(cmp.Or(e.Method, MethodGet))))
 	e.Format = cmp.Or(e.Format, FormatJSON)
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)
 	e.Poll.Max = cmp.Or(e.Poll.Max, 10*min(e.Poll.Every, Duration(maxDuration/10)))

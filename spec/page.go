@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 )
 
 // Page says how to read a list that comes in pages. Reading them in order, from the first to the last, is called a walk.
@@ -12,13 +13,13 @@ type Page struct {
 	Style PageStyle `json:"style,omitempty"`
 	// Next is an expression for the next cursor or URL. Null or empty ends the walk.
 	Next string `json:"next,omitempty"`
-	// Param is the query parameter for the cursor, offset or page number.
+	// Param is the query parameter for the cursor, offset or page number. It may be left out if body uses $page.
 	Param string `json:"param,omitempty"`
 	// More is an expression that is false on the last page.
 	More string `json:"more,omitempty"`
 	// First is the first page number or offset. Default: 1 for number, 0 for offset.
 	First *int `json:"first,omitempty"`
-	// Resume is an expression for where the next poll starts: a cursor if param is set, or else a URL. Null keeps the previous value.
+	// Resume is an expression for where the next poll starts: a cursor if param is set or body uses $page, or else a URL. Null keeps the previous value.
 	Resume string `json:"resume,omitempty"`
 	// ByPosition says whether pages are addressed by a count of rows or pages. Rows can then move between pages during a walk, so a watch reads
 	// them again. Default: true for offset and number, false with resume, and otherwise inferred from the second page's URL.
@@ -51,7 +52,8 @@ func (p Page) withDefaults() Page {
 }
 
 // check expects defaults to be filled.
-func (p Page) check() error {
+func (p Page) check(body string) error {
+	inBody := jq.Uses(body, jq.Page)
 	takesNext, takesParam := p.Style == PageCursor || p.Style == PageURL, p.Style == PageCursor || p.Style.ByPosition()
 	return cmp.Or(
 		document.OneOf("page.style", p.Style, PageLink, PageCursor, PageURL, PageOffset, PageNumber),
@@ -61,7 +63,8 @@ func (p Page) check() error {
 		require(takesNext || p.Next == "", "page.next", "needs page.style cursor or url"),
 		require(!takesNext || p.Next != "" || p.Resume != "", "page.next", "is required with page.style %s", p.Style),
 		require(takesParam || p.Param == "" || p.Resume != "", "page.param", "needs page.style cursor, offset or number, or page.resume"),
-		require(!takesParam || p.Param != "", "page.param", "is required with page.style %s", p.Style),
+		require(!takesParam || p.Param != "" || inBody, "page.param", "is required with page.style %s, unless body uses $page", p.Style),
+		require(takesParam || !inBody || p.Resume != "", "body", "uses $page, which needs page.style cursor, offset or number, or page.resume"),
 		require(p.First == nil || p.Style.ByPosition(), "page.first", "needs page.style offset or number"),
 		require(p.First == nil || *p.First >= 0, "page.first", "must not be negative"),
 		require(p.Resume == "" || !p.Style.ByPosition(), "page.resume", "needs page.style link, cursor or url"),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
@@ -122,7 +123,9 @@ func (w Wait) check() error {
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
 		require(w.Page.Resume == "", "page.resume", "is for watches; a wait reads every page in each poll"),
 		require(w.Page.ByPosition == nil || *w.Page.ByPosition, "page.by_position", "cannot be false in a wait, which always confirms a success with a second walk"),
-		w.Page.check(),
+		w.Page.check(w.Body),
+		require(w.Items != "" || !jq.Uses(w.Body, jq.Page), "body", "uses $page, which needs items and page"),
+		require(!jq.Uses(w.Body, jq.Since) && !jq.Uses(w.Body, jq.Until), "body", "uses $since or $until, which only a watch has"),
 		require(w.State == "" || len(w.Success) > 0, "success", "is required with state: list the states that satisfy the wait"),
 		w.checkStates(),
 		notNegative("unknown_for", *w.UnknownFor),

@@ -27,6 +27,8 @@ type Watch struct {
 	Changes []Change `json:"changes,omitzero"`
 	// Select is an expression that reshapes an item. If it gives no result, the item is dropped. Default: .
 	Select string `json:"select,omitempty"`
+	// Expand fetches each new or changed item from a URL of its own.
+	Expand Expand `json:"expand,omitzero"`
 	// Since asks the server only for what changed after the watermark, which is the latest updated time that has been read.
 	Since Since `json:"since,omitzero"`
 	// Page says how to reach the next page.
@@ -69,7 +71,7 @@ type Order string
 // OrderNewestFirst is the one order that changes how a feed is walked.
 const OrderNewestFirst Order = "newest_first"
 
-// Since sends the watermark, minus the overlap, in a query parameter.
+// Since sends the watermark, minus the overlap, in a query parameter or as $since in the body.
 type Since struct {
 	// Param is the query parameter.
 	Param string `json:"param,omitempty"`
@@ -79,10 +81,14 @@ type Since struct {
 	Zone string `json:"zone,omitempty"`
 	// Overlap is how late a record may become visible and still be caught. Default: 5m.
 	Overlap *Duration `json:"overlap,omitempty"`
-	// Template is the parameter's whole value, with {since} where the time goes.
+	// Template is the parameter's whole value, with {since} where the time goes, and {until} for the end of the range if it has one.
 	Template string `json:"template,omitempty"`
 	// MaxAge limits how far in the past the time may be. Default: no limit.
 	MaxAge Duration `json:"max_age,omitempty"`
+	// UntilParam is the query parameter for the end of the range, which is now unless window makes it sooner.
+	UntilParam string `json:"until_param,omitempty"`
+	// Window is the longest range that one request may span, overlap included. A poll then walks up to now, one window at a time. Default: no limit.
+	Window Duration `json:"window,omitempty"`
 }
 
 // Dedup limits the ledger, which is a watch's record of the keys and versions that it has seen.
@@ -141,6 +147,7 @@ func (w Watch) WithDefaults() Watch {
 	if w.Changes == nil {
 		w.Changes = []Change{ChangeNew, ChangeUpdated}
 	}
+	w.Expand = w.Expand.withDefaults(w.Format)
 	w.Select = cmp.Or(w.Select, ".")
 	w.Since.Format = cmp.Or(w.Since.Format, "rfc3339")
 	w.Since.Zone = cmp.Or(w.Since.Zone, "UTC")

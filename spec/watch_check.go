@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 )
 
@@ -35,16 +36,16 @@ func (w Watch) check() error {
 		expression("updated", w.Updated),
 		expression("version", w.Version),
 		expression("created", w.Created),
-		expression("select", w.Select),
+		w.checkExpand(),
 		w.checkChanges(),
 		w.checkStore(),
-		written.Since.check(w.Updated),
+		w.checkSince(written.Since),
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),
-		w.Page.check(),
+		w.Page.check(w.Body),
 		require(w.Since.Param == "" || w.Since.Param != w.Page.Param, "page.param", "is the same as since.param"),
 		document.OneOf("order", w.Order, OrderNewestFirst),
 		require(w.Start == StartBeginning || w.Start == StartNow || startIsTime, "start", "%q is not beginning, now, or a time such as 2026-01-31T09:00:00Z", w.Start),
-		require(!startIsTime || w.Updated != "", "start", "as a time needs updated, the expression that gives an item's time"),
+		require(!startIsTime || w.Updated != "" || w.Since.Window != 0, "start", "as a time needs updated, the expression that gives an item's time"),
 		notNegative("dedup.window", w.Dedup.Window),
 		require(w.Dedup.MaxKeys > 0 && w.Dedup.MaxKeys <= maxKeys, "dedup.max_keys",
 			"must be from 1 to the limit of %d; for a longer feed set store: true, or else since, page.resume or order", maxKeys),
@@ -81,23 +82,37 @@ func (w Watch) checkStore() error {
 		err,
 		require(w.Store, "changes", "has deleted, which needs store: true"),
 		require(w.Items != "", "changes", "has deleted, which needs items, the expression that gives a page's array"),
-		require(w.Since.Param == "", "changes", partial, "since"),
+		require(!w.sendsSince(), "changes", partial, "since"),
 		require(w.Page.Resume == "", "changes", partial, "page.resume"),
 		require(w.Order == "", "changes", partial, "order"),
 		require(w.Deletions.AtMost > 0 && w.Deletions.AtMost <= 1, "deletions.at_most", "must be a fraction above 0 and at most 1, but is %v", w.Deletions.AtMost),
 	)
 }
 
-func (s Since) check(updated string) error {
+func (w Watch) sendsSince() bool { return w.Since.Param != "" || jq.Uses(w.Body, jq.Since) }
+
+// checkSince expects w to have its defaults, and s to be as written.
+func (w Watch) checkSince(s Since) error {
 	_, badZone := timetext.Zone(s.Zone)
-	sent := s.Format != "" || s.Template != "" || s.MaxAge != 0
-	return cmp.Or(
-		require(s.Param != "" || !sent, "since.param", "is required: name the query parameter"),
-		require(s.Param == "" || updated != "", "since", "needs updated, the expression that gives an item's time"),
+	sendsUntil := s.UntilParam != "" || strings.Contains(s.Template, "{until}") || jq.Uses(w.Body, jq.Until)
+	err := cmp.Or(
+		require(s.Param != "" || s.Template == "", "since.param", "is required: name the query parameter"),
+		require(w.sendsSince() || s.MaxAge == 0 && s.Window == 0 && !sendsUntil && s.Format == "", "since.param", "is required: name the query parameter, or use $since in body"),
+		require(!w.sendsSince() || w.Updated != "" || s.Window != 0, "since", "needs updated, the expression that gives an item's time"),
 		require(s.Format == "" || timetext.IsFormat(s.Format), "since.format", "%q is not rfc3339, unix, unix_ms, or a Go layout such as 2006-01-02 15:04:05", s.Format),
 		require(badZone == nil, "since.zone", "%v", badZone),
 		require(s.Overlap == nil || *s.Overlap >= 0, "since.overlap", "must not be negative"),
 		require(s.Template == "" || strings.Contains(s.Template, "{since}"), "since.template", "must contain {since}, where the time goes"),
+		require(s.UntilParam == "" || s.UntilParam != s.Param && s.UntilParam != w.Page.Param, "since.until_param", "is the same as since.param or page.param"),
 		notNegative("since.max_age", s.MaxAge),
+	)
+	if err != nil || s.Window == 0 {
+		return err
+	}
+	return cmp.Or(
+		require(sendsUntil, "since.window", "needs the end of the range to be sent: set since.until_param, or use $until in body"),
+		require(s.Window > *w.Since.Overlap, "since.window", "must be longer than since.overlap, which is %s", *w.Since.Overlap),
+		require(w.Start != StartBeginning || s.MaxAge != 0, "since.window", "needs a place to begin: set start to now or a time, or set since.max_age"),
+		require(w.Page.Resume == "", "since.window", "cannot go with page.resume, which says where a poll starts"),
 	)
 }

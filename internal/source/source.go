@@ -25,6 +25,9 @@ type Source interface {
 type Request struct {
 	URL     string
 	Headers map[string]string
+	// Method is "" for GET. Body goes with any other, and Headers has its Content-Type if it has one.
+	Method string
+	Body   []byte
 	// Credential is the name of a credential, or empty.
 	Credential string
 	// Validators make the request conditional. Along a chain of redirects they go only to the URL that gave them.

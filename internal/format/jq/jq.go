@@ -4,8 +4,10 @@ package jq
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,6 +34,7 @@ var compiled, _ = lru.New[string, program](4096)
 type program struct {
 	code   *gojq.Code
 	fields []string // Set if the expression is a plain path such as .a.b, as most are.
+	uses   []Variable
 }
 
 var plainPath = regexp.MustCompile(`^(\.[A-Za-z_]\w*)+$`)
@@ -48,9 +51,14 @@ func (p program) lookUp(value any) (any, bool) {
 	return value, p.fields != nil
 }
 
-// Check reports why source is not a valid expression.
-func Check(source string) error {
-	_, err := compile(source)
+// Check reports why source is not a valid expression in a field that has these variables.
+func Check(source string, known ...Variable) error {
+	p, err := compile(source)
+	for _, v := range p.uses {
+		if !slices.Contains(known, v) {
+			return fmt.Errorf("%s has no value in this field", v)
+		}
+	}
 	return err
 }
 
@@ -63,12 +71,13 @@ func compile(source string) (program, error) {
 	if err != nil {
 		return p, err
 	}
-	if p.code, err = compileChecked(query); err != nil {
+	if p.code, err = compileChecked(query, variables); err != nil {
 		return p, err
 	}
 	if plainPath.MatchString(source) {
 		p.fields = strings.Split(source[1:], ".")
 	}
+	p.uses = usedBy(source)
 	compiled.Add(source, p)
 	return p, nil
 }
@@ -99,7 +108,8 @@ func (s *Scope) start() {
 	for name, value := range s.headers {
 		headers[name] = value
 	}
-	s.variables = []any{s.status, headers, nil}
+	s.variables = make([]any, len(variables))
+	s.variables[0], s.variables[1] = s.status, headers
 	if s.next != "" {
 		s.variables[2] = s.next
 	}
