@@ -41,7 +41,8 @@ func TestWhichBodiesAreNeeded(t *testing.T) {
 	} {
 		parsed, err := spec.Parse([]byte(tc.fields + "\nurl: https://api.test"))
 		require.NoError(t, err)
-		assert.Equal(t, tc.want, run.New(parsed).Request().Need(tc.status), tc)
+		request, _ := run.New(parsed).Request()
+		assert.Equal(t, tc.want, request.Need(tc.status), tc)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // try makes a poller's next request and reads the response, unless the deadline has passed or the origin's limits defer it.
-func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, now func() time.Time) run.Reply {
+func (a *activities) try(ctx context.Context, p run.Requester, spend *meter.Meter, now func() time.Time) run.Reply {
 	e := p.Endpoint()
 	if ctx.Err() != nil || spend.Overdue(e, now()) != nil {
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Interrupted, Unsent: true}}
@@ -31,7 +31,10 @@ func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, 
 		}
 	}
 
-	request := p.Request()
+	request, fault := p.Request()
+	if fault != nil {
+		return p.ReadError(fault)
+	}
 	request.Waited = response.WaitedRedirect(spend)
 	deadline, _ := ctx.Deadline()
 	permit, deferred := a.gate.Enter(ctx, origin.Claim{
@@ -48,7 +51,7 @@ func (a *activities) try(ctx context.Context, p run.Poller, spend *meter.Meter, 
 }
 
 // read has the poller read a response, or the error that came in its place, and tells the origin's limits what it showed.
-func (a *activities) read(ctx context.Context, p run.Poller, got source.Response, err *source.Error, permit *origin.Permit, now func() time.Time) run.Reply {
+func (a *activities) read(ctx context.Context, p run.Requester, got source.Response, err *source.Error, permit *origin.Permit, now func() time.Time) run.Reply {
 	if err != nil {
 		reply := p.ReadError(err)
 		if permit.Done(verdictOnError(err, ctx.Err() != nil), reply.Cause); ctx.Err() != nil {

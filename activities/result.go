@@ -13,7 +13,7 @@ import (
 )
 
 // stream makes a request whose body goes to a sink. It counts as answered only once the sink has taken the whole body.
-func (a *activities) stream(ctx context.Context, p run.Poller, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
+func (a *activities) stream(ctx context.Context, p run.Requester, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
 	blame := func(err error) string { return refusal("sink %q: %v", sink, err).Refusal }
 	result, err := a.sinks[sink].OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {

@@ -98,7 +98,7 @@ func TestWaitDefaults(t *testing.T) {
 	got, err := json.Marshal(parseWait(t, "").WithDefaults())
 	require.NoError(t, err)
 	assert.JSONEq(t, `{
-		"url": "https://ci.test/run?page=1", "description": "https://ci.test/run", "format": "json",
+		"url": "https://ci.test/run?page=1", "description": "https://ci.test/run", "method": "GET", "format": "json",
 		"poll": {"every": "1s", "growth": 1.5, "max": "15s", "jitter": 0.1, "timeout": "30s", "refresh": "1h"},
 		"retry": {"attempts": 5, "denied_for": "0s", "initial": "2s", "max": "30s", "jitter": 0.25},
 		"budget": {"time": "1h"}, "unknown_for": "5m", "not_found_for": "30s", "confirmations": 1}`, string(got))

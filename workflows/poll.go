@@ -54,7 +54,7 @@ func (l *loop) poll(ctx workflow.Context) {
 
 // requestSummary names a request in the Web UI.
 func (l *loop) requestSummary() string {
-	return "GET " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120))
+	return string(l.poller.Endpoint().Method) + " " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120))
 }
 
 // backstop returns a timeout that ends an activity soon after the deadline, in case no worker takes it.

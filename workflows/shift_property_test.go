@@ -84,7 +84,8 @@ func (w testWorker) Await(until time.Time) (time.Time, bool) {
 }
 
 func (w testWorker) Try(p run.Poller, _ *meter.Meter) run.Reply {
-	got, err := w.api.Do(context.Background(), p.Request())
+	request, _ := p.Request()
+	got, err := w.api.Do(context.Background(), request)
 	if err != nil {
 		return p.ReadError(err)
 	}

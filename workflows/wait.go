@@ -67,6 +67,9 @@ func (w *waiter) prepare(next *spec.Wait) error {
 	if next.URL != w.written.URL {
 		return errors.New("url: changing it would make this a wait for another job; cancel it and start a new one")
 	}
+	if next.Body != w.written.Body {
+		return errors.New("body: changing it would make this a wait for another job; cancel it and start a new one")
+	}
 	return nil
 }
 

@@ -63,7 +63,7 @@ func (p cachedPage) size() int {
 	const fixed = 48
 	size := fixed + len(p.Digest) + len(p.Resume) + len(p.Validators.ETag) + len(p.Validators.LastModified)
 	if p.Next != nil {
-		size += len(p.Next.URL)
+		size += len(p.Next.URL) + len(p.Next.Cursor) + len(p.Next.Since) + len(p.Next.Until)
 	}
 	return size
 }

@@ -31,10 +31,11 @@ type checkpoint struct {
 
 // SpecHashes tell which parts of a spec have changed since a Feed was saved, and so what the Feed must forget.
 type SpecHashes struct {
-	Identity [len(identityFields)]uint64 `json:"identity"` // what an item is, which may not change
-	Walk     uint64                      `json:"walk"`     // how pages are found and read
-	Resume   uint64                      `json:"resume"`   // what the resume position is
-	Time     uint64                      `json:"time"`     // what the watermark is
+	Identity [len(identityFields)]uint64 `json:"identity"`       // what an item is, which may not change
+	Walk     uint64                      `json:"walk"`           // how pages are found and read
+	Resume   uint64                      `json:"resume"`         // what the resume position is
+	Time     uint64                      `json:"time"`           // what the watermark is
+	Body     uint64                      `json:"body,omitempty"` // a part of the identity; 0 if there is none
 }
 
 var identityFields = [...]string{"url", "items", "key", "version"}
@@ -49,7 +50,15 @@ func HashSpec(w *spec.Watch) SpecHashes {
 	if wantsDeletions(w) { // a field that release 1 lacked counts only where it is set, so that stored hashes hold
 		walk = append(walk, spec.ChangeDeleted)
 	}
+	var body uint64
+	if w.Body != "" {
+		body = hash(w.Body)
+	}
+	if w.Method == spec.MethodPost || w.Expand.URL != "" {
+		walk = append(walk, w.Method, w.Expand.URL != "")
+	}
 	return SpecHashes{
+		Body:     body,
 		Identity: [...]uint64{hash(w.URL), hash(w.Items), hash(w.Key), hash(w.Version)},
 		Walk:     hash(walk...),
 		Resume:   hash(w.Page.Resume != "", w.Page.Param),
@@ -58,10 +67,14 @@ func HashSpec(w *spec.Watch) SpecHashes {
 }
 
 func (r SpecHashes) allow(next SpecHashes) error {
+	const changed = "%s: changing it makes the watch's checkpoint meaningless; to begin again, cancel the watch if it runs and start it with --fresh"
 	for i, name := range identityFields {
 		if r.Identity[i] != next.Identity[i] {
-			return fmt.Errorf("%s: changing it makes the watch's checkpoint meaningless; to begin again, cancel the watch if it runs and start it with --fresh", name)
+			return fmt.Errorf(changed, name)
 		}
+	}
+	if r.Body != next.Body {
+		return fmt.Errorf(changed, "body")
 	}
 	return nil
 }

@@ -1,11 +1,9 @@
 package feed
 
 import (
-	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
-	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/format/timetext"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -24,13 +22,14 @@ type Cursor struct {
 
 	// RestartUsed says that the walk has started again because the server refused a position. It may do so only once.
 	RestartUsed bool `json:"restarted,omitempty"`
-	Events      int  `json:"events,omitempty"` // how many there have been since the last complete walk
+	Events      int  `json:"events,omitempty"` // how many there have been since the last complete poll
 }
 
 // Walk sums up the pages that have been read so far, on the walk from a feed's first page to its last.
 type Walk struct {
 	StartedAt time.Time           `json:"started_at,omitzero"`
 	Next      paging.Position     `json:"next,omitzero"`
+	Window    Window              `json:"window,omitzero"`
 	Loops     paging.LoopDetector `json:"trail,omitzero"`
 	Changed   []uint64            `json:"changed,omitempty"` // has Page.Changed for each page that is cached
 	Items     int                 `json:"items,omitempty"`
@@ -63,6 +62,7 @@ type Task struct {
 	Index       int               `json:"index,omitempty"`   // the page's place in its walk, from 0
 	Resumed     bool              `json:"resumed,omitempty"` // the walk began at a value of page.resume
 	RestartUsed bool              `json:"restarted,omitempty"`
+	Window      Window            `json:"window,omitzero"` // is set for a walk's first page
 }
 
 // Walking reports whether a walk has read a page and has more to read.
@@ -72,36 +72,19 @@ func (c *Cursor) Walking() bool { return c.Walk.Loops.Pages > 0 }
 func (c *Cursor) Task(w *spec.Watch, now time.Time) Task {
 	request := Task{Position: c.Walk.Next, At: now, Index: c.Walk.Loops.Pages, Resumed: c.Resume != "", RestartUsed: c.RestartUsed}
 	if !c.Walking() {
-		request.Position = c.start(w, now)
+		request.Position, request.Window = c.start(w, now)
 	}
 	c.prepare(&request, w.Poll.Refresh.Std())
 	return request
 }
 
-func (c *Cursor) start(w *spec.Watch, now time.Time) paging.Position {
-	if c.Resume != "" && w.Page.Param == "" {
-		return paging.Position{URL: c.Resume}
-	}
-	url := w.URL
-	if since := c.since(w); w.Since.Param != "" && !since.IsZero() {
-		zone, _ := timetext.Zone(w.Since.Zone) // the spec is valid
-		value := timetext.Format(times.Latest(since, farthestBack(w, now.Add(-c.ClockLag.Truncate(time.Second)))).In(zone), w.Since.Format)
-		if w.Since.Template != "" {
-			value = strings.ReplaceAll(w.Since.Template, "{since}", value)
-		}
-		url = weburl.SetParam(url, w.Since.Param, value)
-	}
+func (c *Cursor) start(w *spec.Watch, now time.Time) (paging.Position, Window) {
+	since, until, window := c.nextRange(w, now)
+	first := withRange(w, since, until)
 	if c.Resume != "" {
-		url = weburl.SetParam(url, w.Page.Param, c.Resume)
+		return paging.RouteOf(&w.Endpoint, w.Page, first).Resumed(c.Resume), window
 	}
-	return paging.First(w.Page, url)
-}
-
-func farthestBack(w *spec.Watch, now time.Time) time.Time {
-	if w.Since.MaxAge == 0 {
-		return time.Time{}
-	}
-	return now.Add(-w.Since.MaxAge.Std())
+	return first.First(w.Page), window
 }
 
 func startTime(w *spec.Watch) time.Time {

@@ -97,8 +97,9 @@ func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	f.keys().EndWalk()
 	step.Warnings = append(step.Warnings, f.trim(w, walk, now)...)
 
-	listsEverything := w.Since.Param == "" && w.Page.Resume == "" && w.Order == ""
+	listsEverything := !SendsSince(w) && w.Page.Resume == "" && w.Order == ""
 	switch {
+	case walk.Window.Behind:
 	case w.Once && c.Withheld != Withheld{}:
 		step.Ending = outcome.End(spec.ObservationError, spec.ReasonTooManyDeletions, "%s", c.Withheld.Cause)
 	case w.Once:

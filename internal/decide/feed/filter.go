@@ -27,7 +27,7 @@ func (c *Cursor) filter(w *spec.Watch, now time.Time) filter {
 	result := filter{changes: w.Changes, start: unixMilli(startTime(w))}
 	switch {
 	case !c.CompletedAt.IsZero():
-		if known := c.knownUpTo(); !known.IsZero() && !wantsDeletions(w) { // a key that comes back after its deletion is new
+		if known := c.knownUpTo(w); !known.IsZero() && !wantsDeletions(w) { // a key that comes back after its deletion is new
 			result.createdBefore = lessOverlap(w, c.byServer(known)).UnixMilli()
 		}
 	case w.Start == spec.StartNow && (c.PollFailed || c.CutShort || now.Sub(c.BeganAt) > time.Minute): // items may have come since the start

@@ -20,7 +20,7 @@ type ordering struct {
 // mayStop reports whether the pages after this one can have nothing new. The walk must already include the page.
 func (o *ordering) mayStop(w *spec.Watch, m *watermark, walk *Walk, page Summary, sum admitted, firstNotModified bool) bool {
 	onlyShifted := page.Count > 0 && sum.shifted == page.Count // such a page says nothing of the rows below it
-	if w.Order != spec.OrderNewestFirst || o.ReadToEnd || m.CompletedAt.IsZero() || sum.fresh > 0 || onlyShifted || walk.Known < m.RowsToReread {
+	if w.Order != spec.OrderNewestFirst || w.Since.Window != 0 || o.ReadToEnd || m.CompletedAt.IsZero() || sum.fresh > 0 || onlyShifted || walk.Known < m.RowsToReread {
 		return false
 	}
 	pastOverlap := page.Oldest == 0 || fromMilli(page.Oldest).Before(m.since(w))

@@ -22,7 +22,7 @@ const maxIndexBytes = 896 << 10
 func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (meter.Attempt, *Page) {
 	r := response.NewReader(raw, w.Format)
 	defer r.Close()
-	route := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}
+	route := paging.RouteOf(&w.Endpoint, w.Page, request.Position)
 
 	var page *Page
 	var err error

@@ -63,6 +63,7 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 	page := c.addPage(w, x, sum)
 	stuck := c.Walk.Loops.Record(w.Page.Style, x.Request.Position, page.content(), page.Next)
 	unchanged := !c.Walk.Differs && (x.Request.Index == 0 || c.Events == 0)
+	behind := c.Walk.Window.Behind
 	firstNotModified := x.Page.NotModified && x.Request.Index == 0
 	switch {
 	case x.Page.Ending != nil || stuck != nil:
@@ -83,8 +84,11 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 		if err := f.sweep(w, &step, now); err != nil {
 			return step, err
 		}
-		advice = cmp.Or(stats.complete(w, c.Events == 0), advice)
-		spend.EndPoll(&w.Endpoint, c.Events > 0, now)
+		if !c.Walk.Window.Behind { // or else the poll goes on with the next window
+			advice = cmp.Or(stats.complete(w, c.Events == 0), advice)
+			spend.EndPoll(&w.Endpoint, c.Events > 0, now)
+			c.Events = 0
+		}
 		stoppedAt304 := !step.Whole && firstNotModified && x.Page.Release != 0 // release 1 had no rule for this
 		step.Warnings = append(step.Warnings, c.completeWalk(w, step.Whole, stoppedAt304)...)
 	}
@@ -94,7 +98,7 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 			step.Ending = cmp.Or(step.Ending, outcome.End(spec.HandedOff, spec.ReasonWebhooks, "%s", advice.Message))
 		}
 	}
-	orderly := step.Ending == nil && !page.DeadEnd && !step.Suspended
+	orderly := step.Ending == nil && !page.DeadEnd && !step.Suspended && !behind
 	step.Quiet = unchanged && orderly && !step.Advised && len(gaps) == 0 && x.Attempt.Unpaced(&w.Endpoint)
 	return step, nil
 }
@@ -104,7 +108,7 @@ func (c *Cursor) addPage(w *spec.Watch, x Exchange, sum admitted) Summary {
 	walk := &c.Walk
 	page, cached := c.update(x.Request, x.Page)
 	if x.Request.Index == 0 {
-		*walk = Walk{StartedAt: x.Request.At, ByPosition: page.ByPosition}
+		*walk = Walk{StartedAt: x.Request.At, Window: x.Request.Window, ByPosition: page.ByPosition}
 	}
 	if cached {
 		walk.Changed = append(slices.Clip(walk.Changed), x.Page.Changed)
@@ -126,12 +130,12 @@ func (c *Cursor) addPage(w *spec.Watch, x Exchange, sum admitted) Summary {
 
 func (c *Cursor) completeWalk(w *spec.Watch, whole, stoppedAt304 bool) (warnings []string) {
 	resume := c.Resume
-	if warnings = c.advance(w, c.Walk, stoppedAt304); c.Resume != resume {
+	if warnings = c.advance(w, c.Walk, stoppedAt304); c.Resume != resume || c.Walk.Window.Behind {
 		c.Cached = nil // the next walk reads other pages, so one that seems the same has a change back to an earlier value
 	} else if whole {
 		c.keepFirst(c.Walk.Loops.Pages)
 	}
-	c.Walk, c.Events, c.RestartUsed, c.PollFailed = Walk{}, 0, false, false
+	c.Walk, c.RestartUsed, c.PollFailed = Walk{}, false, false
 	c.ordering = ordering{ReadToEnd: c.TentativeResume != ""} // a second read from the old resume position lists known changes again
 	return warnings
 }

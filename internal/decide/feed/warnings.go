@@ -48,6 +48,9 @@ func shownKey(it item) string { return text.Clip(string(it.record.Key), maxShown
 // gapWarnings warns when since.max_age leaves out a stretch that no walk has covered.
 func (c *Cursor) gapWarnings(w *spec.Watch, request Task) []string {
 	covered := times.Latest(c.CompletedAt, startTime(w))
+	if w.Since.Window != 0 {
+		covered = times.Latest(c.Pending, startTime(w))
+	}
 	if request.Index == 0 && !covered.IsZero() && covered.Before(farthestBack(w, request.At)) {
 		return []string{"since.max_age did not reach back to where the feed was last read, so items may have been missed"}
 	}

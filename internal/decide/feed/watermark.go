@@ -63,6 +63,9 @@ func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnin
 	if m.RecheckWalks = max(m.RecheckWalks-1, 0); m.RecheckWalks == 0 {
 		m.RecheckFrom = time.Time{}
 	}
+	if w.Since.Window != 0 { // a window has been read to its end, also if it was empty
+		walk.Newest = unixMilli(walk.Window.Until)
+	}
 	began := m.byServer(walk.StartedAt)
 	reached, resume := fromMilli(min(walk.Newest, began.UnixMilli())), walk.Resume
 	if m.ClockLag > maxQuietLag && reached.Before(fromMilli(walk.Newest)) {
@@ -91,6 +94,9 @@ func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnin
 		m.WalksWithSkips, m.TentativeResume = 0, ""
 	}
 
+	if reached.IsZero() && m.Pending.IsZero() && w.Since.Window != 0 { // the first window awaits its second read, so its start must not move with the clock
+		reached = walk.Window.Since.Add(w.Since.Overlap.Std())
+	}
 	m.Pending, m.Resume, m.CompletedAt = times.Latest(m.Pending, reached), cmp.Or(resume, m.Resume), walk.StartedAt
 	if m.ClockLag > 0 && m.ClockLag < w.Dedup.Window.Std() { // the server's clock may have been set back
 		for _, t := range []*time.Time{&m.Watermark, &m.Pending, &m.Tentative} {
@@ -102,7 +108,7 @@ func (m *watermark) advance(w *spec.Watch, walk Walk, stoppedAt304 bool) (warnin
 	if m.Unconfirmed && m.Tentative.After(m.Pending) {
 		m.RowsToReread = max(m.RowsToReread, 1) // a 304 on the first page must not cut the second read short
 	}
-	if m.Unconfirmed && w.Once {
+	if m.Unconfirmed && w.Once && !walk.Window.Behind {
 		warnings = append(warnings, shiftedWarning)
 	}
 	return warnings
@@ -113,9 +119,12 @@ func (m *watermark) wasSkipped(w *spec.Watch, updated int64) bool {
 	return m.Unconfirmed && updated != 0 && fromMilli(updated).Before(lessOverlap(w, m.Tentative))
 }
 
-// knownUpTo returns when the last walk began that can have skipped nothing, or zero.
-func (m *watermark) knownUpTo() time.Time {
-	if m.Unconfirmed {
+// knownUpTo returns when the last walk began that can have skipped nothing, or where the last such window ended, or zero.
+func (m *watermark) knownUpTo(w *spec.Watch) time.Time {
+	switch {
+	case w.Since.Window != 0:
+		return m.Pending
+	case m.Unconfirmed:
 		return m.ConfirmedAt
 	}
 	return m.CompletedAt
@@ -134,6 +143,9 @@ func (m *watermark) byServer(t time.Time) time.Time { return t.Add(-m.ClockLag) 
 // since returns the time from which the next walk must read, or zero if there is neither a watermark nor a start time.
 func (m *watermark) since(w *spec.Watch) time.Time {
 	from := times.Latest(m.Watermark, startTime(w))
+	if w.Since.Window != 0 { // the next window follows at once, and the events of the last are safe in the inbox
+		from = times.Latest(from, m.Pending)
+	}
 	if from.IsZero() {
 		return from
 	}

@@ -37,8 +37,8 @@ func (route Route) byPosition(next Position, items []any) bool {
 	case page.Style.ByPosition():
 		return true
 	}
-	before := numbersIn(route.From.URL)
-	for _, number := range numbersIn(next.URL) {
+	before := route.From.numbers()
+	for _, number := range next.numbers() {
 		step := number.value
 		if i := slices.IndexFunc(before, func(n namedNumber) bool { return n.name == number.name }); i >= 0 {
 			step -= before[i].value
@@ -83,6 +83,15 @@ func hasID(item any, id string) bool {
 		}
 	}
 	return jq.IsScalar(item) && jq.Text(item) == id
+}
+
+// numbers returns those in a position's URL, and its cursor if that is one.
+func (p Position) numbers() []namedNumber {
+	numbers := numbersIn(p.URL)
+	if value, err := strconv.Atoi(strings.Trim(p.Cursor, `"`)); err == nil {
+		numbers = append(numbers, namedNumber{"$page's cursor", value})
+	}
+	return numbers
 }
 
 func numbersIn(raw string) (numbers []namedNumber) {

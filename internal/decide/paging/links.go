@@ -33,6 +33,41 @@ type Route struct {
 	Page spec.Page
 	From Position
 	Home string // the spec's URL
+	// InBody says that the spec's body takes the cursor. A cursor is then JSON, and may be a list or an object.
+	InBody bool
+}
+
+// RouteOf returns the route from a position under a spec.
+func RouteOf(e *spec.Endpoint, page spec.Page, from Position) Route {
+	return Route{Page: page, From: from, Home: e.URL, InBody: jq.Uses(e.Body, jq.Page)}
+}
+
+// resumesAtURL reports whether a value of page.resume is a URL, and not a cursor.
+func (route Route) resumesAtURL() bool { return route.Page.Param == "" && !route.InBody }
+
+// Resumed returns the position that a value of page.resume leads to.
+func (route Route) Resumed(resume string) Position {
+	if route.resumesAtURL() {
+		return route.at(resume)
+	}
+	return route.withCursor(resume)
+}
+
+// at returns the position of a URL that the server gave. The body keeps the walk's range of time.
+func (route Route) at(url string) Position {
+	return Position{URL: url, Since: route.From.Since, Until: route.From.Until}
+}
+
+func (route Route) withCursor(cursor string) Position {
+	p := route.From
+	if route.InBody {
+		value, _ := jq.Decode([]byte(cursor)) // locator has encoded it
+		p.Cursor, cursor = cursor, jq.Text(value)
+	}
+	if route.Page.Param != "" {
+		p.URL = weburl.SetParam(p.URL, route.Page.Param, cursor)
+	}
+	return p
 }
 
 // Follow returns the links of a page that has these items.
@@ -42,10 +77,10 @@ func (route Route) Follow(r *response.Reader, items []any) (links Links, err err
 	}
 	page := route.Page
 	body, _ := r.Parsed()
-	if links.Resume, err = scalar("page.resume", page.Resume, r, body); err != nil {
+	if links.Resume, err = locator("page.resume", page.Resume, r, body, route.InBody); err != nil {
 		return links, err
 	}
-	if links.Resume != "" && page.Param == "" {
+	if links.Resume != "" && route.resumesAtURL() {
 		if links.Resume, err = route.checkURL(r, links.Resume); err != nil {
 			return Links{}, err
 		}
@@ -62,7 +97,7 @@ func (route Route) Follow(r *response.Reader, items []any) (links Links, err err
 	if links.Next, err = route.next(r, body, len(items)); err != nil {
 		return links, err
 	}
-	if resumed := route.From.Resumed(page, links.Resume); promised && links.Next == nil && links.Resume != "" && resumed != route.From {
+	if resumed := route.Resumed(links.Resume); promised && links.Next == nil && links.Resume != "" && resumed != route.From {
 		links.Next = &resumed
 	}
 	if links.Next != nil && len(items) == 0 && *links.Next == route.From && (links.Resume != "" || page.Style.ByPosition()) {
@@ -83,12 +118,12 @@ func (route Route) next(r *response.Reader, body any, count int) (*Position, err
 	case spec.PageLink:
 		return route.link(r)
 	}
-	next, err := scalar("page.next", page.Next, r, body)
+	next, err := locator("page.next", page.Next, r, body, route.InBody && page.Style == spec.PageCursor)
 	if err != nil || next == "" {
 		return nil, err
 	}
 	if page.Style == spec.PageCursor {
-		return new(from.withCursor(page, next)), nil
+		return new(route.withCursor(next)), nil
 	}
 	return route.given(r, next)
 }
@@ -112,7 +147,7 @@ func (route Route) given(r *response.Reader, reference string) (*Position, error
 	if err != nil {
 		return nil, err
 	}
-	return &Position{URL: url}, nil
+	return new(route.at(url)), nil
 }
 
 // checkURL resolves a URL that a server gave, and refuses one on an unknown origin. The origin that a redirect
@@ -135,8 +170,8 @@ func (route Route) checkURL(r *response.Reader, reference string) (string, error
 	return url, nil
 }
 
-// scalar evaluates an expression that should give a cursor or URL. It returns "" if the expression gives null or false.
-func scalar(name, source string, r *response.Reader, body any) (string, error) {
+// locator evaluates an expression that should give a cursor or URL. It returns "" if the expression gives null, false or empty text.
+func locator(name, source string, r *response.Reader, body any, asJSON bool) (string, error) {
 	if source == "" {
 		return "", nil
 	}
@@ -144,12 +179,14 @@ func scalar(name, source string, r *response.Reader, body any) (string, error) {
 	switch text := jq.Text(value); {
 	case err != nil:
 		return "", response.Failed(name, source, err)
-	case value == false:
+	case value == false, text == "":
 		return "", nil
-	case value != nil && !jq.IsScalar(value):
+	case !jq.IsScalar(value) && !asJSON:
 		return "", fmt.Errorf("%s gave a list or object, not a cursor or URL: %s gave %s", name, response.Quote(source), response.Shape(value))
 	case len(text) > maxPositionBytes:
 		return "", fmt.Errorf("%s gave more than %d KiB, which is %w", name, maxPositionBytes>>10, jq.ErrLimit)
+	case asJSON:
+		return string(jq.Encode(value)), nil
 	default:
 		return text, nil
 	}

@@ -16,14 +16,24 @@ import (
 type Position struct {
 	URL   string `json:"url"`
 	Count int    `json:"count,omitempty"` // the offset or page number
+
+	// These are set only if the spec's body uses them. Cursor is JSON, so that it goes back as the type that it came as.
+	Cursor string `json:"cursor,omitempty"`
+	Since  string `json:"since,omitempty"`
+	Until  string `json:"until,omitempty"`
 }
 
 // ID tells one position from another. Loop detection and the page cache go by it, not by the URL.
 // IDs are stored, so a position that has only a URL must keep the one it has.
-func (p Position) ID() uint64 { return xxhash.Sum64String(p.URL) }
+func (p Position) ID() uint64 {
+	if p.Cursor == "" && p.Since == "" && p.Until == "" {
+		return xxhash.Sum64String(p.URL)
+	}
+	return xxhash.Sum64String(strings.Join([]string{p.URL, p.Cursor, p.Since, p.Until}, "\n"))
+}
 
-// Request returns the request for the page at this position. No other code turns a position into a request.
-func (p Position) Request(e *spec.Endpoint) source.Request {
+// Get returns a GET of the position's URL, whatever the spec's method. Only it and Poll turn a position into a request.
+func (p Position) Get(e *spec.Endpoint) source.Request {
 	request := source.Request{URL: p.URL, Headers: e.Headers, Credential: e.Credential, Timeout: e.Poll.Timeout.Std()}
 	// The spec's Host header is meant for its own origin only.
 	if request.Foreign = p.URL != e.URL && !weburl.SameOrigin(p.URL, e.URL); request.Foreign {
@@ -34,27 +44,21 @@ func (p Position) Request(e *spec.Endpoint) source.Request {
 }
 
 // First returns the position at which a walk from url starts. Here and below, page must have its defaults filled.
-func First(page spec.Page, url string) Position {
+func First(page spec.Page, url string) Position { return Position{URL: url}.First(page) }
+
+// First returns the position with its first offset or page number, if it takes one.
+func (p Position) First(page spec.Page) Position {
 	if page.Style.ByPosition() {
-		return Position{URL: url}.counted(page, *page.First)
+		return p.counted(page, *page.First)
 	}
-	return Position{URL: url}
-}
-
-// Resumed returns the position that a value of page.resume leads to: it is a cursor if page.param is set, and otherwise a URL.
-func (p Position) Resumed(page spec.Page, resume string) Position {
-	if page.Param == "" {
-		return Position{URL: resume}
-	}
-	return p.withCursor(page, resume)
-}
-
-func (p Position) withCursor(page spec.Page, cursor string) Position {
-	return Position{URL: weburl.SetParam(p.URL, page.Param, cursor)}
+	return p
 }
 
 func (p Position) counted(page spec.Page, count int) Position {
-	p = p.withCursor(page, strconv.Itoa(count))
-	p.Count = count
+	if p.Count = count; page.Param == "" {
+		p.Cursor = strconv.Itoa(count)
+	} else {
+		p.URL = weburl.SetParam(p.URL, page.Param, strconv.Itoa(count))
+	}
 	return p
 }

@@ -32,7 +32,10 @@ func Try(s spec.Spec, get Get) (Report, error) {
 	if group, ok := s.(spec.Group); ok {
 		return tryGroup(group, get)
 	}
-	request := begin(s, time.Now()).Request()
+	request, fault := begin(s, time.Now()).Request()
+	if fault != nil {
+		return Read(s, Result{Failure: fault}, time.Now()), nil
+	}
 	result, err := get(request)
 	if err != nil {
 		return Report{}, err
@@ -64,7 +67,8 @@ func Explore(e spec.Endpoint, get Get) (Report, error) {
 	if err := bare.Validate(); err != nil {
 		return Report{}, err
 	}
-	result, err := get(begin(bare, time.Now()).Request())
+	first, _ := begin(bare, time.Now()).Request() // it has no body
+	result, err := get(first)
 	if err != nil {
 		return Report{}, err
 	}

@@ -17,19 +17,10 @@ import (
 // Poller makes the decisions of one wait or watch, and does no I/O. One request goes through Next, Request,
 // Read or ReadError, and Step. Task and Snapshot carry a poller to an activity, which takes some of those steps.
 type Poller interface {
+	Requester
 	Kind() spec.Kind
-	// Endpoint returns the part of the spec that waits and watches share, with its defaults filled.
-	Endpoint() *spec.Endpoint
-
-	// Next chooses the request to make now. The methods from Request to Task all refer to that request.
+	// Next chooses the request to make now. Requester's methods, Step and Task all refer to that request.
 	Next(spend *meter.Meter, now time.Time)
-	Request() source.Request
-	// Sink names the sink that the run needs, if any, and says whether this request's body goes there.
-	Sink() (name string, takesBody bool)
-	// Read applies the spec's rules to a response.
-	Read(raw source.Response, now time.Time) Reply
-	// ReadError applies the spec's rules to a request that got no response.
-	ReadError(*source.Error) Reply
 	// Step charges a reply to the meter, and moves the run on.
 	Step(spend *meter.Meter, reply Reply, now time.Time) Result
 
@@ -44,6 +35,20 @@ type Poller interface {
 	State() State
 	// Observe returns what a status shows: the last observation, and a watch's totals.
 	Observe() (*spec.Observation, *spec.Feed)
+}
+
+// Requester is the part of a Poller that makes one request and reads what comes of it.
+type Requester interface {
+	// Endpoint returns the part of the spec that waits and watches share, with its defaults filled.
+	Endpoint() *spec.Endpoint
+	// Request fails if an expression that the request needs does. No workflow may call it.
+	Request() (source.Request, *source.Error)
+	// Sink names the sink that the run needs, if any, and says whether this request's body goes there.
+	Sink() (name string, takesBody bool)
+	// Read applies the spec's rules to a response.
+	Read(raw source.Response, now time.Time) Reply
+	// ReadError applies the spec's rules to a request that got no response.
+	ReadError(*source.Error) Reply
 }
 
 // Reply is how one try of a request ended, and what it read if it was answered. It is stored in history.

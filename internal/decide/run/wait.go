@@ -45,12 +45,13 @@ func (w *Wait) Next(spend *meter.Meter, now time.Time) {
 }
 
 // Request implements Poller.
-func (w *Wait) Request() source.Request {
-	request := w.next.Request(w.Endpoint())
-	if request.Validators = w.next.Validators; w.next.Phase == wait.PhasePoll { // the spec's rules apply to the job, not to its result
-		request.Unfollowed, request.Need = namedStatuses(w.Endpoint()), w.need
+func (w *Wait) Request() (source.Request, *source.Error) {
+	if w.next.Phase == wait.PhaseResult { // the spec's method and rules apply to the job, not to its result
+		return w.next.Get(w.Endpoint()), nil
 	}
-	return request
+	request, err := w.next.Poll(w.Endpoint(), w.Spec.Page)
+	request.Validators, request.Unfollowed, request.Need = w.next.Validators, namedStatuses(w.Endpoint()), w.need
+	return request, err
 }
 
 // need says how much the wait's rules depend on the body that comes with a status.

@@ -47,11 +47,11 @@ func (w *Watch) Endpoint() *spec.Endpoint { return &w.Spec.Endpoint }
 func (w *Watch) Next(_ *meter.Meter, now time.Time) { w.next = w.feed.Cursor.Task(&w.Spec, now) }
 
 // Request implements Poller.
-func (w *Watch) Request() source.Request {
-	request := w.next.Request(w.Endpoint())
+func (w *Watch) Request() (source.Request, *source.Error) {
+	request, err := w.next.Poll(w.Endpoint(), w.Spec.Page)
 	request.Validators, request.Unfollowed = w.next.Validators, namedStatuses(w.Endpoint())
 	request.Need = func(status int) source.Need { return needOf(w.Endpoint(), status) }
-	return request
+	return request, err
 }
 
 // Sink implements Poller.

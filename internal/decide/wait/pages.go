@@ -42,7 +42,7 @@ func readPage(w *spec.Wait, request Task, r *response.Reader, rule response.Rule
 	items, err := paging.Items(w.Items, r)
 	var links paging.Links
 	if err == nil {
-		links, err = paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
+		links, err = paging.RouteOf(&w.Endpoint, w.Page, request.Position).Follow(r, items)
 	}
 	switch {
 	case errors.Is(err, paging.ErrOffOrigin), errors.Is(err, jq.ErrLimit):
@@ -67,7 +67,7 @@ func isOneOfSeveral(w *spec.Wait, request Task, r *response.Reader) bool {
 		return later
 	}
 	items, _ := paging.Items(w.Items, r) // a body with no list can still give a next page
-	links, err := paging.Route{Page: w.Page, From: request.Position, Home: w.URL}.Follow(r, items)
+	links, err := paging.RouteOf(&w.Endpoint, w.Page, request.Position).Follow(r, items)
 	return err != nil || links.Next != nil || links.DeadEnd
 }
 

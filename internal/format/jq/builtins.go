@@ -19,10 +19,6 @@ def _update_times(l; r): r as $r | l |= _times(.; $r);
 
 // compileChecked compiles a query with the checked builtins in place of the plain ones.
 func compileChecked(query *gojq.Query, known []Variable) (*gojq.Code, error) {
-	names := make([]string, len(known))
-	for i, v := range known {
-		names[i] = string(v)
-	}
 	prelude, err := gojq.Parse(checkedBuiltins)
 	if err != nil {
 		return nil, err
@@ -30,7 +26,7 @@ func compileChecked(query *gojq.Query, known []Variable) (*gojq.Code, error) {
 	replaceProducts(reflect.ValueOf(query))
 	query.FuncDefs = append(prelude.FuncDefs, query.FuncDefs...)
 	return gojq.Compile(query,
-		gojq.WithVariables(names),
+		gojq.WithVariables(namesOf(known)),
 		gojq.WithFunction("_sized", 0, 0, sized),
 		gojq.WithFunction("_repeatable", 2, 2, repeatable))
 }

@@ -57,7 +57,9 @@ func TestOptionalTellsNothingFromNull(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	assert.NoError(t, jq.Check("$next // .next"))
+	assert.NoError(t, jq.Check("$next // .next", jq.OfResponse()...))
+	assert.ErrorContains(t, jq.Check("$page", jq.OfResponse()...), "$page has no value in this field")
+	assert.NoError(t, jq.Check(`"query($page: Int)", (1 as $since | $since)`))
 	for _, source := range []string{".a[", "status", "$nope", "input", `import "a" as a; .`, `include "a"; .`} {
 		assert.Error(t, jq.Check(source), source)
 	}

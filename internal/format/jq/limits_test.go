@@ -28,7 +28,7 @@ func TestAHostsHeapIsLeftAlone(t *testing.T) {
 	scope := NewScope(200, nil, "")
 	query, err := gojq.Parse("meanwhile | [range(100)] | length")
 	require.NoError(t, err)
-	code, err := gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"}),
+	code, err := gojq.Compile(query, gojq.WithVariables(namesOf(variables)),
 		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
 			scope.guard.nextHeapCheck, scope.guard.baseline = time.Time{}, 1
 			hosts = make([]byte, 2*maxGrowthBytes)
@@ -104,7 +104,7 @@ func TestAnExpressionIsNotBlamedForAnothersMemory(t *testing.T) {
 	runs, scope := 0, NewScope(200, nil, "")
 	query, err := gojq.Parse("meanwhile | [range(100)] | length")
 	require.NoError(t, err)
-	code, err := gojq.Compile(query, gojq.WithVariables([]string{"$status", "$headers", "$next"}),
+	code, err := gojq.Compile(query, gojq.WithVariables(namesOf(variables)),
 		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
 			scope.guard.nextHeapCheck = scope.guard.nextHeapCheck.Add(-checkHeapAfter)
 			runtime.GC()

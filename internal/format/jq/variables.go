@@ -57,3 +57,10 @@ func (s *Scope) Set(v Variable, value any) {
 	}
 	s.variables[slices.Index(variables, v)] = value
 }
+
+func namesOf(known []Variable) (names []string) {
+	for _, v := range known {
+		names = append(names, string(v))
+	}
+	return names
+}
