@@ -67,6 +67,11 @@ func (c Config) client() (*fetch.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, given := range c.Credentials {
+		if given.SigV4 != nil && given.Sign == nil {
+			return nil, document.Errorf("credentials."+name+".sigv4", "the library links no AWS SDK; in Go, set the credential's Sign")
+		}
+	}
 	if options.TLS, err = c.loadTLS(); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -12,11 +13,14 @@ import (
 )
 
 // Credential is a secret and where it may go. Set exactly one of Bearer, Header,
-// Query, Basic, OAuth2 and Signing.
+// Query, Basic, OAuth2, SigV4, Sign, Signing and URL.
 type Credential struct {
 	// Origins are the only places it is sent, across redirects too. Each is a
-	// scheme, a host and an optional port, such as "https://ci.example.com".
-	Origins []string `json:"origins"`
+	// scheme, a host and an optional port, such as "https://ci.example.com". Only url needs none.
+	Origins []string `json:"origins,omitempty"`
+	// Methods are the only ones it is sent with, such as [GET, POST]. The default is GET.
+	// A webhook needs POST here only if it has deliver.body.
+	Methods []string `json:"methods,omitempty"`
 	// Bearer sends "Authorization: Bearer SECRET".
 	Bearer *Secret `json:"bearer,omitempty"`
 	// Header sends the secret in a header of your choice.
@@ -25,11 +29,27 @@ type Credential struct {
 	Query *QueryCredential `json:"query,omitempty"`
 	// Basic sends the secret as the password of HTTP basic authentication.
 	Basic *BasicCredential `json:"basic,omitempty"`
-	// OAuth2 sends a bearer token that it gets by the client-credentials grant.
+	// OAuth2 sends a bearer token that it gets by the client-credentials or the refresh-token grant.
 	OAuth2 *OAuth2Credential `json:"oauth2,omitempty"`
 	// Signing signs webhooks as Standard Webhooks, and cannot be used for polling.
 	// The secret is "whsec_" and then base64; the prefix may be left out.
 	Signing *Secret `json:"signing,omitempty"`
+	// URL is a webhook's URL that is itself the secret, as Slack's are. It cannot be used for polling.
+	URL *Secret `json:"url,omitempty"`
+	// SigV4 signs requests with AWS Signature Version 4 and AWS's usual credential chain.
+	// The library links no AWS SDK, so a Go host must also set Sign.
+	SigV4 *SigV4Credential `json:"sigv4,omitempty"`
+	// Sign signs each finished request in place, and is called concurrently. It must not read the request's
+	// Body, which it gets as bytes. An error is retried; its text is not shown, as it may hold a secret.
+	Sign func(request *http.Request, body []byte) error `json:"-"`
+}
+
+// SigV4Credential is the scope of an AWS signature.
+type SigV4Credential struct {
+	// Service is the service's signing name, such as "s3" or "execute-api".
+	Service string `json:"service"`
+	// Region is the service's region, such as "eu-west-1".
+	Region string `json:"region"`
 }
 
 // HeaderCredential is a secret sent in a header.
@@ -57,7 +77,7 @@ type BasicCredential struct {
 
 // secrets returns the secret of each kind of credential that is set, by the name of its field.
 func (c Credential) secrets() map[string]*Secret {
-	secrets := map[string]*Secret{"bearer": c.Bearer, "signing": c.Signing}
+	secrets := map[string]*Secret{"bearer": c.Bearer, "signing": c.Signing, "url": c.URL}
 	if c.Header != nil {
 		secrets["header"] = &c.Header.Secret
 	}
@@ -75,13 +95,45 @@ func (c Credential) secrets() map[string]*Secret {
 }
 
 func (c Credential) build(path string) (*credential.Credential, error) {
+	if len(c.Origins) == 0 && c.URL == nil {
+		return nil, document.Errorf(path+".origins", `list where the credential may go, such as ["https://ci.example.com"]`)
+	}
 	origins, err := credentialOrigins(path+".origins", c.Origins)
 	if err != nil {
 		return nil, err
 	}
+	if err := checkMethods(path+".methods", c.Methods); err != nil {
+		return nil, err
+	}
+	built, err := c.buildKind(path, origins)
+	if err != nil {
+		return nil, err
+	}
+	if built.ForWebhooks() && len(c.Methods) > 0 && !slices.Contains(c.Methods, http.MethodPost) {
+		return nil, document.Errorf(path+".methods", "a webhook is always a POST; leave methods out")
+	}
+	built.Methods = c.Methods
+	return built, nil
+}
+
+func checkMethods(path string, methods []string) error {
+	for _, method := range methods {
+		if known := []string{"GET", "POST", "PUT", "PATCH", "DELETE"}; !slices.Contains(known, method) {
+			return document.Errorf(path, "%q is not one of %v", method, known)
+		}
+	}
+	return nil
+}
+
+func (c Credential) buildKind(path string, origins []string) (*credential.Credential, error) {
 	secrets := c.secrets()
-	if len(secrets) != 1 {
-		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic, oauth2 and signing")
+	switch signs := c.SigV4 != nil || c.Sign != nil; {
+	case signs && len(secrets) > 0, !signs && len(secrets) != 1:
+		return nil, document.Errorf(path, "set exactly one of bearer, header, query, basic, oauth2, sigv4, signing and url")
+	case c.SigV4 != nil && (c.SigV4.Service == "" || c.SigV4.Region == ""):
+		return nil, document.Errorf(path+".sigv4", "needs service and region, such as {service: s3, region: eu-west-1}")
+	case signs:
+		return credential.NewSigner(origins, c.Sign), nil
 	}
 	kind := slices.Collect(maps.Keys(secrets))[0]
 	path += "." + kind
@@ -93,6 +145,8 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	switch {
 	case c.Signing != nil:
 		return credential.NewSigning(origins, secret), nil
+	case c.URL != nil:
+		return credential.NewURL(origins, secret), nil
 	case c.OAuth2 != nil:
 		secret, err = c.OAuth2.tokens(path, secret)
 	case c.Header != nil:
@@ -109,9 +163,6 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 }
 
 func credentialOrigins(path string, entries []string) ([]string, error) {
-	if len(entries) == 0 {
-		return nil, document.Errorf(path, `list where the credential may go, such as ["https://ci.example.com"]`)
-	}
 	var origins []string
 	for i, entry := range entries {
 		origin, err := bareOrigin(entry)

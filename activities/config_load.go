@@ -38,7 +38,7 @@ func LoadConfig(path string) (Config, error) {
 		config.Sinks[name] = s
 	}
 	for name, o := range config.Origins {
-		o.TLS = TLS{CA: resolveFile(folder, o.TLS.CA), Cert: resolveFile(folder, o.TLS.Cert), Key: resolveFile(folder, o.TLS.Key)}
+		o.TLS.CA, o.TLS.Cert, o.TLS.Key = resolveFile(folder, o.TLS.CA), resolveFile(folder, o.TLS.Cert), resolveFile(folder, o.TLS.Key)
 		config.Origins[name] = o
 	}
 	if _, err := config.loadTLS(); err != nil {

@@ -51,6 +51,16 @@ type TLS struct {
 	Cert string `json:"cert,omitempty"`
 	// Key is the certificate's private key, with no passphrase.
 	Key string `json:"key,omitempty"`
+	// Methods are the only ones that the client certificate is used with, such as [GET, POST]. The default is GET.
+	Methods *[]string `json:"methods,omitempty"`
+}
+
+// methods unwraps a field that is a pointer so that TLS and Origin can be compared with ==.
+func (t TLS) methods() []string {
+	if t.Methods == nil {
+		return nil
+	}
+	return *t.Methods
 }
 
 const (
@@ -88,12 +98,17 @@ func (c Config) limits() (map[string]origin.Limits, error) {
 		if limits[name], err = o.limits(path); err != nil {
 			return nil, err
 		}
+		if err := checkMethods(path+".tls.methods", o.TLS.methods()); err != nil {
+			return nil, err
+		}
 		switch {
 		case o.TLS == TLS{}:
 		case !strings.HasPrefix(name, "https:"):
 			return nil, document.Errorf(path+".tls", "needs an origin that starts with https://")
 		case (o.TLS.Cert == "") != (o.TLS.Key == ""):
 			return nil, document.Errorf(path+".tls", "set both cert and key; they may name the same file")
+		case o.TLS.Methods != nil && o.TLS.Cert == "":
+			return nil, document.Errorf(path+".tls.methods", "needs cert and key")
 		case c.Transport != nil:
 			return nil, document.Errorf(path+".tls", "cannot apply to your own Transport; set TLS there")
 		}
@@ -140,6 +155,7 @@ func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
 		if loaded[name], err = fetch.LoadTLS(files.CA, files.Cert, files.Key); err != nil {
 			return nil, document.Errorf("origins."+key+".tls", "%v", err)
 		}
+		loaded[name].Methods = files.methods()
 	}
 	return loaded, nil
 }

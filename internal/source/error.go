@@ -11,7 +11,7 @@ const (
 	Network Kind = iota
 	// Certificate is a server certificate that does not verify.
 	Certificate
-	// Refused is a request that the guard or the credential's origins forbid, or that cannot be written.
+	// Refused is a request that the guard or the credential's origins or methods forbid, or that cannot be written.
 	Refused
 	// Credential is an unknown credential or an unreadable secret.
 	Credential
@@ -21,7 +21,7 @@ const (
 	BodyTooLarge
 	// HeadersTooLarge is a response whose headers are over the size limit.
 	HeadersTooLarge
-	// Redirects is a chain of over 5 hops, or a bad Location.
+	// Redirects is a chain of over 5 hops, a bad Location, or a redirect that would change the method.
 	Redirects
 	// Postponed is a redirect whose Retry-After is too long to wait out, or reaches past the context's deadline.
 	Postponed

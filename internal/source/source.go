@@ -70,6 +70,9 @@ type Response struct {
 	// Renewed is true for a 401 after which a fresh read gave a different
 	// credential, so that one more try is worthwhile.
 	Renewed bool
+	// Renew does for another status what a 401 does by itself: it reads the credential afresh, and reports
+	// whether it is different. It is nil for a 401, and if no credential was sent.
+	Renew func(context.Context) (bool, *Error) `json:"-"`
 	// CredentialOrigins are the origins that the request's credential may go to, in the form that weburl.Origin returns.
 	CredentialOrigins []string
 }

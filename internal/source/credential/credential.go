@@ -5,6 +5,7 @@ package credential
 import (
 	"context"
 	"encoding/base64"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,9 +14,15 @@ import (
 // Credential is a secret, how it is sent, and the origins that may see it.
 type Credential struct {
 	Origins []string
+	// Methods are those that it may go with. None means only GET.
+	Methods []string
+
 	secret  Secret
 	scheme  Scheme
 	signs   bool
+	isURL   bool
+	signer  func(*http.Request, []byte) error
+	session atomic.Pointer[Token] // It redacts the session token of the latest signed request.
 	last    atomic.Pointer[Token] // It is reused while the secret stays the same.
 }
 
@@ -25,7 +32,9 @@ func New(origins []string, secret Secret, scheme Scheme) *Credential {
 }
 
 // Lists reports whether the credential may go to origin.
-func (c *Credential) Lists(origin string) bool { return slices.Contains(c.Origins, origin) }
+func (c *Credential) Lists(origin string) bool {
+	return slices.Contains(c.Origins, origin) || c.isURL && len(c.Origins) == 0
+}
 
 // Token returns what to send now. Errors are of type *Error.
 func (c *Credential) Token(ctx context.Context) (*Token, error) { return c.read(ctx, "") }
@@ -53,7 +62,7 @@ func (c *Credential) read(ctx context.Context, rejected string) (*Token, error) 
 
 // Token is one reading of a credential, ready to send. It must not be changed.
 type Token struct {
-	// Either Header or Param names where Value goes. A signing token has neither.
+	// Either Header or Param names where Value goes. A token that signs, or is a URL, has neither.
 	Header, Param, Value string
 
 	secret string

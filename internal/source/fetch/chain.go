@@ -17,6 +17,7 @@ import (
 type chain struct {
 	client      *Client
 	request     source.Request
+	message     *Message               // It is nil unless this is a webhook.
 	credential  *credential.Credential // It is nil if the request names none.
 	token       *credential.Token      // It is nil until a hop needs it.
 	firstOrigin string
@@ -39,6 +40,9 @@ func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
 	if c.credential != nil && c.credential.Signs() {
 		return source.Response{}, c.credentialError(errors.New("it only signs webhooks; polling needs another kind, such as bearer"))
 	}
+	if c.credential != nil && c.credential.IsURL() {
+		return source.Response{}, c.credentialError(errors.New("it is a webhook's URL; polling needs another kind, such as bearer"))
+	}
 	for target := c.request.URL; ; {
 		response, next, failure := c.get(ctx, target)
 		if next == nil {
@@ -51,11 +55,11 @@ func (c *chain) follow(ctx context.Context) (source.Response, *source.Error) {
 	}
 }
 
-// get makes one GET of the chain. Exactly one result is set.
+// get makes one request of the chain. Exactly one result is set.
 func (c *chain) get(ctx context.Context, target string) (source.Response, *redirect, *source.Error) {
 	ctx, cancel := c.limit(ctx)
 	defer cancel()
-	h, reply, failure := c.send(ctx, target, nil)
+	h, reply, failure := c.send(ctx, target)
 	if failure != nil {
 		return source.Response{}, nil, failure
 	}
@@ -69,24 +73,18 @@ func (c *chain) get(ctx context.Context, target string) (source.Response, *redir
 	return source.Response{}, next, failure
 }
 
-// send makes one request: a POST of the message if there is one, or else a GET.
-func (c *chain) send(ctx context.Context, target string, m *Message) (hop, *http.Response, *source.Error) {
+// send makes one request.
+func (c *chain) send(ctx context.Context, target string) (hop, *http.Response, *source.Error) {
 	h, failure := c.plan(ctx, target)
 	if failure != nil {
 		return h, nil, failure
 	}
-	method, body := http.MethodGet, []byte(nil)
-	if m != nil {
-		method, body = http.MethodPost, m.Body
-	}
 	var err error
-	if h.request, err = c.newRequest(ctx, h, method, body); err != nil {
+	if h.request, err = c.newRequest(ctx, h); err != nil {
 		return h, nil, &source.Error{Kind: source.Refused, Message: err.Error()}
 	}
-	if m != nil && h.authorized && c.credential.Signs() {
-		if err := c.token.Sign(h.request.Header, m.ID, time.Now(), body); err != nil {
-			return h, nil, c.credentialError(err)
-		}
+	if err := c.sign(h); err != nil {
+		return h, nil, c.credentialError(err)
 	}
 	reply, err := c.client.roundTrip(h.request)
 	if err != nil {
@@ -94,6 +92,17 @@ func (c *chain) send(ctx context.Context, target string, m *Message) (hop, *http
 	}
 	c.replies++
 	return h, reply, nil
+}
+
+func (c *chain) sign(h hop) (err error) {
+	switch {
+	case !h.authorized:
+	case c.credential.Signs():
+		err = c.token.Sign(h.request.Header, c.message.ID, time.Now(), c.request.Body)
+	default:
+		c.token, err = c.credential.SignRequest(c.token, h.request, c.request.Body)
+	}
+	return err
 }
 
 // limit gives one request what is left of the chain's Timeout.
@@ -127,6 +136,9 @@ func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
 		if c.credential != nil && !h.authorized && !c.request.Foreign {
 			return hop{}, &source.Error{Kind: source.Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
 		}
+	}
+	if failure := c.checkMethod(h); failure != nil {
+		return hop{}, failure
 	}
 	if h.authorized && c.token == nil {
 		if c.token, err = c.credential.Token(ctx); err != nil {
@@ -201,13 +213,28 @@ func (c *chain) headersOf(reply *http.Response) map[string]string {
 	return headers
 }
 
+// renewOn401 reads the credential afresh after a 401. After another status it lets the caller ask for that.
 func (c *chain) renewOn401(ctx context.Context, h hop, response source.Response) (source.Response, *source.Error) {
-	if response.Status == http.StatusUnauthorized && h.authorized {
-		var err error
-		if response.Renewed, err = c.credential.Renew(ctx, c.token); err != nil {
+	switch {
+	case !h.authorized:
+	case response.Status == http.StatusUnauthorized:
+		var failure *source.Error
+		if response.Renewed, failure = c.renew(ctx); failure != nil {
 			// Without a fresh read, the 401 does not show that the credential is bad.
-			return source.Response{}, c.credentialError(err)
+			return source.Response{}, failure
 		}
+	default:
+		response.Renew = c.renew
 	}
 	return response, nil
+}
+
+func (c *chain) renew(ctx context.Context) (bool, *source.Error) {
+	renewed, err := c.credential.Renew(credential.WithTransport(ctx, tokenTransport{c.client}), c.token)
+	if err != nil {
+		failure := c.credentialError(err)
+		failure.Sent, failure.Message = true, c.token.RedactString(failure.Message)
+		return false, failure
+	}
+	return renewed, nil
 }

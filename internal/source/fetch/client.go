@@ -1,4 +1,4 @@
-// Package fetch makes one GET, with its redirects, or one POST, and never repeats it: a
+// Package fetch makes one request, with its redirects, or posts one webhook, and never repeats it: a
 // budget counts every request that a server saw.
 package fetch
 
@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/source/netguard"
@@ -59,10 +60,13 @@ func (c *Client) Lists(credential, origin string) bool {
 	return ok && found.Lists(origin)
 }
 
-// Do makes one GET, and follows its redirects.
+// Do makes one request, and follows its redirects.
 func (c *Client) Do(ctx context.Context, r source.Request) (source.Response, *source.Error) {
 	if r.Need == nil {
 		r.Need = source.DefaultNeed
+	}
+	if r.Method != "" && r.Method != http.MethodGet {
+		r.Validators = weburl.Validators{} // With another method they are preconditions, and would give a 412.
 	}
 	return c.run(ctx, r, func(ctx context.Context, ch *chain) (source.Response, *source.Error) { return ch.follow(ctx) })
 }

@@ -40,11 +40,15 @@ func (c *chain) redirectOf(from hop, reply *http.Response) (*redirect, *source.E
 		return nil, &source.Error{Kind: source.Redirects, Message: fmt.Sprintf("more than %d redirects", MaxRedirects)}
 	}
 	target, err := weburl.Resolve(from.url, reply.Header.Get("Location"))
+	var origin string
 	if err == nil {
-		_, err = weburl.Origin(target)
+		origin, err = weburl.Origin(target)
 	}
 	if err != nil {
 		return nil, &source.Error{Kind: source.Redirects, Message: "a redirect has a bad Location: " + err.Error()}
+	}
+	if failure := c.checkRedirect(reply.StatusCode, origin); failure != nil {
+		return nil, failure
 	}
 	return &redirect{target, pacing.RetryAfter(c.headersOf(reply), time.Now()).For}, nil
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
-func (c *chain) newRequest(ctx context.Context, h hop, method string, body []byte) (*http.Request, error) {
+func (c *chain) newRequest(ctx context.Context, h hop) (*http.Request, error) {
 	target := h.url
 	if h.authorized && c.token.Param != "" {
 		target = weburl.SetParam(target, c.token.Param, c.token.Value)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, c.method(), target, bytes.NewReader(c.request.Body))
 	if err != nil {
 		return nil, errors.New("not a valid URL")
 	}

@@ -11,6 +11,9 @@ import (
 
 // TLS is one origin's private CA and client certificate. It serves one Client.
 type TLS struct {
+	// Methods are those that the client certificate may go with. None means only GET.
+	Methods []string
+
 	roots             *x509.CertPool // Nil means the system's.
 	certFile, keyFile string
 

@@ -10,6 +10,9 @@ import (
 )
 
 func (c *chain) validatorsOf(h hop, reply *http.Response) weburl.Validators {
+	if c.method() != http.MethodGet {
+		return weburl.Validators{}
+	}
 	etag, lastModified := reliableValidators(reply.Header)
 	return weburl.NewValidators(h.url, c.unlessSecret(etag), c.unlessSecret(lastModified))
 }
