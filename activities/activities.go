@@ -66,6 +66,7 @@ func Register(registry Registry, config Config) error {
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
+	registry.RegisterActivityWithOptions(a.expand, activity.RegisterOptions{Name: wire.ExpandActivity})
 	registry.RegisterActivityWithOptions(a.walk, activity.RegisterOptions{Name: wire.WalkActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})

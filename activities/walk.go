@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,12 +59,11 @@ func (a *activities) walkPages(ctx context.Context, in run.Snapshot, spend meter
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}, Walked: &w.Walked}
 	}
 	for until := now().Add(reportEvery); ; {
-		attempt := w.request(ctx)
-		sent.count(attempt)
+		attempt := w.request(ctx, spend.Requests+requests-w.Meter.Requests, sent)
 		logFailure(ctx, &w.spec.Endpoint, w.Failure)
 		due, ending := w.Meter.Next(spec.KindWatch, &w.spec.Endpoint, now())
 		morePages := attempt.Result == meter.Answered && w.Meter.InPoll && w.Ending == nil && w.StoreFailure == ""
-		if requests--; requests == 0 || !morePages || ending != nil || due.After(now()) || now().After(until) {
+		if w.Meter.Requests >= spend.Requests+requests || !morePages || ending != nil || due.After(now()) || now().After(until) {
 			return run.Reply{Attempt: attempt, Walked: &w.Walked}
 		}
 	}
@@ -81,21 +81,42 @@ type walker struct {
 	now         func() time.Time
 }
 
-// request makes one request, and steps the feed in the store with its reply.
-func (w *walker) request(ctx context.Context) meter.Attempt {
-	task := w.place.Cursor.Task(&w.spec, w.now())
-	reply := w.activities.try(ctx, run.Task{Watch: &run.WatchTask{Spec: w.rules, Request: task}}.Poller(), &w.Meter, w.now)
+// exchange fetches up to so many of the items that wait for that, or else asks for the next page.
+func (w *walker) exchange(ctx context.Context, requests int, sent requestMetrics) (feed.Exchange, error) {
+	if w.place.Expansion.Waiting() == 0 {
+		task := w.place.Cursor.Task(&w.spec, w.now())
+		reply := w.activities.try(ctx, run.Task{Watch: &run.WatchTask{Spec: w.rules, Request: task}}.Poller(), &w.Meter, w.now)
+		sent.count(reply.Attempt)
+		return feed.Exchange{Request: task, Attempt: reply.Attempt, Page: reply.Page}, nil
+	}
+	w.Meter.BeginDetour() // the workflow may not have heard of a push yet
+	round, err := w.place.Expansion.Round()
+	if err != nil {
+		return feed.Exchange{}, err
+	}
+	reply, err := w.activities.fetchRound(ctx, &w.spec, round, w.Meter, requests, sent, w.now)
+	return feed.Exchange{Attempt: reply.Attempt, Fetched: reply.Fetched}, err
+}
+
+// request makes an exchange, and steps the feed in the store with it.
+func (w *walker) request(ctx context.Context, requests int, sent requestMetrics) meter.Attempt {
+	x, err := w.exchange(ctx, requests, sent)
+	if err != nil {
+		w.StoreFailure = storeFailure(err)
+		return meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}
+	}
 	spend, stats, now, found := w.Meter, w.Stats, w.now(), false
 	var step feed.StepResult
 	// A page that has been paid for is stored, also after a cancel.
 	place, err := w.stored.Step(context.WithoutCancel(ctx), now, func(f *feed.Feed) (err error) {
-		step, err = f.Step(&w.spec, &spend, &stats, feed.Exchange{Request: task, Attempt: reply.Attempt, Page: reply.Page}, now)
+		step, err = f.Step(&w.spec, &spend, &stats, x, now)
 		found = f.Inbox.Pending() > 0
 		return err
 	})
 	if err != nil {
-		w.Entry, w.StoreFailure = w.Meter.Record(&w.spec.Endpoint, reply.Attempt, now), storeFailure(err)
-		return reply.Attempt
+		w.Meter.ChargeOthers(&w.spec.Endpoint, cmp.Or(x.Fetched, new(feed.Fetched)).Others, false)
+		w.Entry, w.StoreFailure = w.Meter.Record(&w.spec.Endpoint, x.Attempt, now), storeFailure(err)
+		return x.Attempt
 	}
 	w.Entry, w.Advised, w.Found = step.Entry, w.Advised || step.Advised, w.Found || found
 	w.Quiet = w.Quiet && !w.Found && place.Counts.Withheld.Since.Equal(w.Counts.Withheld.Since)
@@ -105,5 +126,5 @@ func (w *walker) request(ctx context.Context) meter.Attempt {
 			w.Warnings = append(w.Warnings, warning)
 		}
 	}
-	return reply.Attempt
+	return x.Attempt
 }

@@ -14,6 +14,8 @@ type Feed struct {
 	NotModified int `json:"not_modified"`
 	// Pending counts the events that are not yet delivered or acknowledged.
 	Pending int `json:"pending"`
+	// Unexpanded counts the listed items that expand has yet to fetch. They are kept as pending events are.
+	Unexpanded int `json:"unexpanded,omitempty"`
 	// Watermark is the time up to which the feed has been read and handed on.
 	Watermark time.Time `json:"watermark,omitzero"`
 	// LastCompletePoll is the start time of the last poll that read all the pages it needed.

@@ -16,7 +16,7 @@ import (
 type owner interface {
 	// poll has an activity make the next request, and records its reply.
 	poll(ctx workflow.Context)
-	// lost hears that a shift will never report what it did.
+	// lost hears that a shift, or an activity of several requests, will never report what it did.
 	lost()
 	// step has the poller step a reply, and does what the workflow must around that, such as logging.
 	step(ctx workflow.Context, reply run.Reply) run.Result

@@ -52,6 +52,31 @@ func (l *loop) poll(ctx workflow.Context) {
 	l.record(ctx, result.Reply)
 }
 
+// pollSeveral runs an activity that makes up to so many requests, and tries none of them again. It may take
+// longer than one request by the overhead. All are charged if it is lost.
+func (l *loop) pollSeveral(ctx workflow.Context, activity, summary string, input any, requests int, overhead time.Duration) (reply run.Reply) {
+	e := l.poller.Endpoint()
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:                summary,
+		StartToCloseTimeout:    e.Poll.Timeout.Std() + overhead,
+		HeartbeatTimeout:       wire.HeartbeatTimeout,
+		WaitForCancellation:    true,
+		ScheduleToCloseTimeout: l.backstop(ctx),
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+	})
+	if err := workflow.ExecuteActivity(ctx, activity, input).Get(ctx, &reply); err != nil {
+		if temporal.IsCanceledError(err) { // before any worker took it: one that has begun returns what it spent
+			return reply
+		}
+		l.owner.lost()
+		l.state.Meter.ChargeEarlierTries(e, nil, requests)
+		reply.Attempt = meter.Attempt{Result: meter.Failed, Unsent: true, Cause: "the worker did not report back: " + causeOf(err)}
+		workflow.GetLogger(ctx).Warn("attempt lost", "cause", reply.Cause)
+	}
+	l.record(ctx, reply)
+	return reply
+}
+
 // requestSummary names a request in the Web UI.
 func (l *loop) requestSummary() string {
 	return string(l.poller.Endpoint().Method) + " " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120))

@@ -55,6 +55,7 @@ func (h *inHistory) queue() feed.Queue {
 }
 
 func (h *inHistory) awaited() int64    { return h.w.Polled }
+func (h *inHistory) unexpanded() int   { return h.feed.Expansion.Waiting() }
 func (h *inHistory) walking() bool     { return h.feed.Cursor.Walking() }
 func (*inHistory) current() bool       { return true }
 func (*inHistory) problems() []problem { return nil }
@@ -63,11 +64,18 @@ func (*inHistory) lost()               {}
 func (*inHistory) unavailable() string { return "" }
 func (*inHistory) failure() string     { return "" }
 
-func (h *inHistory) poll(ctx workflow.Context) { h.w.loop.poll(ctx) }
+func (h *inHistory) poll(ctx workflow.Context) {
+	if h.unexpanded() > 0 {
+		h.expand(ctx)
+	} else {
+		h.w.loop.poll(ctx)
+	}
+}
 
 func (h *inHistory) step(ctx workflow.Context, reply run.Reply) run.Result {
 	w, numbered := h.w, h.feed.Inbox.Numbered
 	step := w.Step(&w.Meter, reply, now(ctx))
+	w.pushRefused = w.pushRefused && reply.Fetched == nil // a push may fit where those items were
 	if h.feed.Inbox.Numbered > numbered {
 		w.Polled, w.LastEventAt = h.feed.Inbox.Numbered, now(ctx)
 	}
@@ -87,7 +95,7 @@ func (h *inHistory) push(ctx workflow.Context, input json.RawMessage) (spec.Push
 	} else if err != nil {
 		return spec.Pushed{}, invalidf("%s", causeOf(err))
 	}
-	if !recordDecision(ctx, "push fits", h.feed.Fits(items)) {
+	if !recordDecision(ctx, "push fits", h.feed.Fits(&w.Spec, items)) {
 		w.pushRefused = true
 		h.inboxChanged(ctx)
 		return spec.Pushed{}, busy("the inbox is full")
@@ -179,8 +187,9 @@ func (h *inHistory) inboxChanged(ctx workflow.Context) {
 		h.flush()
 	}
 	if !w.delivers() || h.feed.Inbox.Acked >= w.Polled {
-		h.feed.Cursor.Commit()
+		h.feed.Commit()
 	}
+	w.followUnexpanded(ctx)
 }
 
 func (h *inHistory) close(ctx workflow.Context) string {

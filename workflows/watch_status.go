@@ -26,7 +26,7 @@ func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Stats.Advice, w.unhealthy(now)
-	status.Feed.Pending = w.pending()
+	status.Feed.Pending, status.Feed.Unexpanded = w.pending(), w.storage.unexpanded()
 	return status
 }
 
@@ -36,6 +36,9 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
 	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
 		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
+	if n := status.Feed.Unexpanded; n > 0 {
+		receipt.Message += fmt.Sprintf("; the next run expands %d listed items", n)
+	}
 	if failure := w.storage.failure(); failure != "" {
 		receipt.Message += "; the store has failed: " + failure
 	}

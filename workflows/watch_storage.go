@@ -23,6 +23,8 @@ type storage interface {
 	// awaited returns the number of the last event that a target must take before polling goes on.
 	awaited() int64
 	walking() bool
+	// unexpanded returns how many listed items wait to be fetched.
+	unexpanded() int
 	// current reports whether queue counts every event. After a lost activity a store may have more.
 	current() bool
 	// unavailable says why the storage can take no page, push or acknowledgement for now, or "".

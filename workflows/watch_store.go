@@ -127,9 +127,11 @@ func (s *inStore) learn(ctx workflow.Context, counts feed.Counts, oldest time.Ti
 		limit = maxReadPending
 	}
 	w.noteFull(ctx, s.Counts.Pending() >= limit)
+	w.followUnexpanded(ctx)
 }
 
 func (s *inStore) queue() feed.Queue { return s.Counts.Queue }
+func (s *inStore) unexpanded() int   { return s.Counts.Unexpanded }
 func (s *inStore) walking() bool     { return s.Counts.Walking }
 func (s *inStore) current() bool     { return s.refused || s.Current && !s.Counts.Buffered }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
@@ -27,26 +26,8 @@ func (s *inStore) poll(ctx workflow.Context) {
 	w, e := s.w, s.w.Endpoint()
 	before := w.Meter.Requests
 	s.polledBefore = s.Counts.Polled
-	input := wire.WalkInput{Snapshot: s.poller.Snapshot(), Now: now(ctx), Meter: w.Meter, Requests: w.Meter.PagesAllowed(e, s.Pages)}
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:                fmt.Sprintf("%s (pages: up to %d)", w.requestSummary(), input.Requests),
-		StartToCloseTimeout:    e.Poll.Timeout.Std() + sweepTimeout,
-		HeartbeatTimeout:       wire.HeartbeatTimeout,
-		WaitForCancellation:    true,
-		ScheduleToCloseTimeout: w.backstop(ctx),
-		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
-	})
-	var reply run.Reply
-	if err := workflow.ExecuteActivity(ctx, wire.WalkActivity, input).Get(ctx, &reply); err != nil {
-		if temporal.IsCanceledError(err) { // before any worker took it: one that has begun returns what it spent
-			return
-		}
-		s.lost()
-		w.Meter.ChargeEarlierTries(e, nil, input.Requests)
-		reply.Attempt = meter.Attempt{Result: meter.Failed, Unsent: true, Cause: "the worker did not report back: " + causeOf(err)}
-		workflow.GetLogger(ctx).Warn("attempt lost", "cause", reply.Cause)
-	}
-	w.record(ctx, reply)
+	input := wire.WalkInput{Snapshot: s.poller.Snapshot(), Now: now(ctx), Meter: w.Meter, Requests: w.Meter.PagesAllowed(e, max(s.Pages, min(s.Counts.Unexpanded, w.Spec.Expand.Concurrency)))}
+	reply := w.pollSeveral(ctx, wire.WalkActivity, fmt.Sprintf("%s (pages: up to %d)", w.requestSummary(), input.Requests), input, input.Requests, sweepTimeout)
 	if s.Pages = min(2*(w.Meter.Requests-before), maxWalkPages); reply.Result != meter.Answered {
 		s.Pages = 1
 	}

@@ -46,9 +46,9 @@ func (w *watcher) nextPoke() wake.Plan {
 	return w.Round.Next(w.Spec.Wake, queue.Acked, queue.Numbered)
 }
 
-// midWalk reports whether more pages are coming at once, which the same poke should cover.
+// midWalk reports whether more pages or expanded items are coming at once, which the same poke should cover.
 func (w *watcher) midWalk(ctx workflow.Context) bool {
-	return w.storage.walking() && w.Meter.InPoll && w.phase() == polling && w.heldBy(now(ctx)) == ""
+	return (w.storage.walking() || w.storage.unexpanded() > 0) && w.Meter.InPoll && w.phase() == polling && w.heldBy(now(ctx)) == ""
 }
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {

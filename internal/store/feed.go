@@ -20,7 +20,7 @@ func (r *row) ledger() ledger.Ledger { return keys.New(r.tx, r.id, &r.Keys) }
 
 // feed returns the watch's feed. Its inbox starts with no pending event, so it collects only those of this transaction.
 func (r *row) feed() *feed.Feed {
-	return &feed.Feed{Cursor: r.Cursor, Epoch: r.Epoch, Keys: r.ledger(), Inbox: inbox.Inbox{Numbered: r.Numbered, Acked: r.Numbered, Buffered: r.Buffered}}
+	return &feed.Feed{Cursor: r.Cursor, Expansion: r.Expansion, Epoch: r.Epoch, Keys: r.ledger(), Inbox: inbox.Inbox{Numbered: r.Numbered, Acked: r.Numbered, Buffered: r.Buffered}}
 }
 
 // keep takes over a feed's cursor, and writes the events in its inbox.
@@ -28,7 +28,7 @@ func (r *row) keep(f *feed.Feed, now time.Time) error {
 	if len(f.Inbox.Buffered) > maxBuffered {
 		f.Inbox.Flush(f.Epoch)
 	}
-	r.Cursor, r.Numbered, r.Buffered = f.Cursor, f.Inbox.Numbered, f.Inbox.Buffered
+	r.Cursor, r.Expansion, r.Numbered, r.Buffered = f.Cursor, f.Expansion, f.Inbox.Numbered, f.Inbox.Buffered
 	for _, batch := range f.Inbox.Batches {
 		if err := r.insert(batch, now); err != nil {
 			return err
@@ -75,15 +75,18 @@ func (r *row) buffer(b *inbox.Batch) error {
 
 // Place is where a watch stands between two requests.
 type Place struct {
-	Cursor feed.Cursor
-	Counts feed.Counts
+	Cursor    feed.Cursor
+	Expansion feed.Expansion
+	Counts    feed.Counts
 }
+
+func (r *row) place() Place { return Place{r.Cursor, r.Expansion, r.counts()} }
 
 // Place returns where the next request goes. It fails if a page could not be stored, so far as can be told without one.
 func (w *Watch) Place(ctx context.Context) (place Place, err error) {
 	recheck := false
 	err = w.read(ctx, func(r *row) error {
-		place, recheck = Place{r.Cursor, r.counts()}, r.Recheck != nil
+		place, recheck = r.place(), r.Recheck != nil
 		return w.fence(r)
 	})
 	if err != nil || !recheck {
@@ -118,7 +121,7 @@ func (w *Watch) Step(ctx context.Context, now time.Time, step func(*feed.Feed) e
 	if err != nil {
 		return Place{}, err
 	}
-	return Place{r.Cursor, r.counts()}, nil
+	return r.place(), nil
 }
 
 // Pushed is the result of Push.

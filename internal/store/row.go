@@ -24,10 +24,11 @@ var (
 
 // state is the column of that name. Its JSON names are fixed, and a change that an older worker would misread needs a migration.
 type state struct {
-	Epoch  string          `json:"epoch"`
-	Spec   feed.SpecHashes `json:"spec"`
-	Cursor feed.Cursor     `json:"cursor"`
-	Keys   keys.Totals     `json:"keys"`
+	Epoch     string          `json:"epoch"`
+	Spec      feed.SpecHashes `json:"spec"`
+	Cursor    feed.Cursor     `json:"cursor"`
+	Expansion feed.Expansion  `json:"expansion,omitzero"`
+	Keys      keys.Totals     `json:"keys"`
 	// Recheck is set when a push has asked for feed.Recheck, which must wait until no request is in flight.
 	Recheck *time.Time `json:"recheck,omitempty"`
 	Origin  string     `json:"origin,omitempty"` // a hash of the checkpoint that the watch moved in with
@@ -92,8 +93,9 @@ func (r *row) belongsTo(known feed.Handle, found error) error {
 
 // save commits the watermark unless polled events are still waiting for their target, and writes the row.
 func (r *row) save() (err error) {
-	if !r.HasTarget || r.Acked >= r.Polled {
-		r.Cursor.Commit()
+	if f := r.feed(); !r.HasTarget || r.Acked >= r.Polled {
+		f.Commit()
+		r.Cursor = f.Cursor
 	}
 	if r.encoded, err = json.Marshal(r.state); err != nil {
 		return err
@@ -104,7 +106,7 @@ func (r *row) save() (err error) {
 func (r *row) counts() feed.Counts {
 	return feed.Counts{
 		Handle: feed.Handle{Store: r.store, Watch: r.id, Epoch: r.Epoch, Revision: r.revision},
-		Queue:  r.Queue, Delivered: r.Delivered, Replays: r.Replays, Buffered: len(r.Buffered) > 0,
+		Queue:  r.Queue, Delivered: r.Delivered, Replays: r.Replays, Buffered: len(r.Buffered) > 0, Unexpanded: r.Expansion.Waiting(),
 		Walking: r.Cursor.Walking(), Watermark: r.Cursor.Watermark, CompletedAt: r.Cursor.CompletedAt, Withheld: r.Cursor.Withheld,
 	}
 }

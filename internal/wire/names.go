@@ -27,6 +27,7 @@ const (
 // Activity types.
 const (
 	PollActivity    = "pollkeeper.Poll"
+	ExpandActivity  = "pollkeeper.Expand"
 	WalkActivity    = "pollkeeper.Walk"
 	ShiftActivity   = "pollkeeper.Shift"
 	DeliverActivity = "pollkeeper.Deliver"

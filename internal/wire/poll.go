@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -14,6 +15,15 @@ type PollInput struct {
 	Now   time.Time   `json:"now"`
 	Meter meter.Meter `json:"meter"`
 	Tries int         `json:"tries"` // the most tries that the activity may make
+}
+
+// ExpandInput is the input of the Expand activity, whose result is a run.Reply.
+type ExpandInput struct {
+	Spec     spec.Watch  `json:"spec"`
+	Round    feed.Round  `json:"round"`
+	Now      time.Time   `json:"now"`
+	Meter    meter.Meter `json:"meter"`
+	Requests int         `json:"requests"` // the most that the activity may make
 }
 
 // EarlierTries is what became of the tries before an activity's last.

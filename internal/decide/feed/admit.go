@@ -105,12 +105,14 @@ func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, er
 			sum.shifted++
 		}
 	}
+	queue, epoch := f.queue(w)
 	switch {
 	case w.Order == spec.OrderNewestFirst:
-		c.buffer(w, &f.Inbox, &c.Walk, page, decisions)
+		c.buffer(w, queue, &c.Walk, page, decisions)
+		f.Expansion.limitBuffer(w)
 		return sum, nil
 	case len(sum.records) == len(items) && x.Page.Records != nil:
-		return sum, f.Inbox.AddPage(f.Epoch, sum.records, x.Page.Records)
+		return sum, queue.AddPage(epoch, sum.records, x.Page.Records)
 	}
-	return sum, f.Inbox.Add(f.Epoch, sum.records)
+	return sum, queue.Add(epoch, sum.records)
 }

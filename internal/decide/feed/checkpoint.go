@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -21,10 +22,11 @@ import (
 const checkpointVersion = 2
 
 type checkpoint struct {
-	Spec   SpecHashes  `json:"rules"`
-	Cursor Cursor      `json:"cursor"`
-	Ledger []byte      `json:"ledger"`
-	Inbox  inbox.Inbox `json:"inbox"`
+	Spec      SpecHashes  `json:"rules"`
+	Cursor    Cursor      `json:"cursor"`
+	Ledger    []byte      `json:"ledger"`
+	Inbox     inbox.Inbox `json:"inbox"`
+	Expansion Expansion   `json:"expansion,omitzero"`
 	// Store is the ID of the store that has the feed. If it is set, the cursor and ledger here are empty, and the inbox has only counts.
 	Store string `json:"store,omitempty"`
 }
@@ -100,7 +102,7 @@ func (f *Feed) Adapt(from SpecHashes, w *spec.Watch) error {
 		if !wantsDeletions(w) {
 			c.Believed, c.Withheld = 0, Withheld{}
 		}
-		f.Inbox.Flush(f.Epoch)
+		f.flush()
 	}
 	if from.Resume != to.Resume {
 		c.Resume, c.TentativeResume = "", ""
@@ -113,7 +115,7 @@ func (f *Feed) Adapt(from SpecHashes, w *spec.Watch) error {
 
 // Checkpoint returns the feed as text. Trim it first, or the text may exceed Temporal's limit on a payload.
 func (f *Feed) Checkpoint(w *spec.Watch) string {
-	return checkpoint{Spec: HashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox}.encode()
+	return checkpoint{Spec: HashSpec(w), Cursor: f.Cursor, Ledger: f.ledger.Pack(), Inbox: f.Inbox, Expansion: f.Expansion}.encode()
 }
 
 // StoreCheckpoint returns a checkpoint which says only that the feed is in the store with that ID, and how many events are pending there.
@@ -149,7 +151,7 @@ func Restore(text string, w *spec.Watch, epoch string) (*Feed, error) {
 	if f.ledger, err = ledger.Unpack(stored.Ledger); err != nil && stored.Store == "" {
 		return nil, errDamaged
 	}
-	f.Cursor, f.Inbox = stored.Cursor, stored.Inbox
+	f.Cursor, f.Inbox, f.Expansion = stored.Cursor, stored.Inbox, stored.Expansion
 	return f, f.Adapt(stored.Spec, w)
 }
 
@@ -174,7 +176,7 @@ func decodeCheckpoint(text string) (stored checkpoint, err error) {
 	if err == nil {
 		data, err = packed.Decompress(data)
 	}
-	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Store == "" && stored.Inbox.Check() != nil {
+	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Store == "" && cmp.Or(stored.Inbox.Check(), stored.Expansion.Listed.Check()) != nil {
 		return stored, errDamaged
 	}
 	return stored, nil

@@ -99,7 +99,9 @@ func (d *deduper) inherit(it item) {
 func (d *deduper) compare(key uint64, it item) (ledger.Entry, verdict) {
 	e, known := d.Entries[key]
 	result := newKey
-	switch {
+	switch e.Dropped = e.Dropped && e.Version == it.version && d.spec.Expand.URL != ""; {
+	case e.Dropped:
+		result, it.dropped = duplicate, true
 	case known && e.Version == it.version && (e.Selected || it.dropped):
 		result = duplicate
 	case it.dropped:

@@ -18,9 +18,10 @@ import (
 // Feed is all that a watch knows of its feed. A key enters the ledger in the same step as its event enters the
 // inbox, and a checkpoint has both, so no item is ever known without being sent. The zero value is a new feed.
 type Feed struct {
-	Cursor Cursor
-	Inbox  inbox.Inbox
-	Epoch  string // starts the IDs of this run's events, so no other run may use it
+	Cursor    Cursor
+	Inbox     inbox.Inbox
+	Expansion Expansion
+	Epoch     string // starts the IDs of this run's events, so no other run may use it
 
 	// Keys is the ledger of a feed that is in a store. If it is nil, the feed keeps its own, and its checkpoint has it.
 	Keys ledger.Ledger
@@ -43,8 +44,18 @@ func maxKeys(w *spec.Watch) int {
 	return w.Dedup.MaxKeys
 }
 
-// Step records an exchange, and queues the events of its page.
-func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, now time.Time) (step StepResult, err error) {
+// Step records an exchange, and queues the events that come of it.
+func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, now time.Time) (StepResult, error) {
+	take := f.stepPage
+	if x.Fetched != nil {
+		take = f.stepRound
+	}
+	step, err := take(w, spend, stats, x, now)
+	f.awaitExpansion(spend, stats, x, &step)
+	return step, err
+}
+
+func (f *Feed) stepPage(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, now time.Time) (step StepResult, err error) {
 	c := &f.Cursor
 	c.BeganAt = times.Earliest(c.BeganAt, spend.StartedAt)
 	var sum admitted
@@ -61,7 +72,7 @@ func (f *Feed) Step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 		return step, err
 	}
 	if !c.Walking() && c.InsertAt == 0 || step.Suspended { // a walk that restarts keeps its buffer
-		f.Inbox.Flush(f.Epoch)
+		f.flush()
 	}
 	if step.Completed != nil {
 		f.closeWalk(w, &step, now)

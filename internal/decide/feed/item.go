@@ -86,7 +86,11 @@ func (r *itemReader) read(raw any) (it item, selected any, err error) {
 		it.version = versionOf(fmt.Append(nil, it.version, variant.Heading))
 	}
 
-	selected, kept, err := r.scope.Optional(r.spec.Select, raw)
+	selection := r.spec.Select
+	if r.spec.Expand.URL != "" { // select is then for the fetched item
+		selection = "."
+	}
+	selected, kept, err := r.scope.Optional(selection, raw)
 	if err != nil {
 		return it, nil, expressionError("select", r.spec.Select, err)
 	}

@@ -47,6 +47,9 @@ type scenario struct {
 	Behind    time.Duration // the server's clock
 	Future    bool          // one row is dated next year
 	Deletions bool          // the watch sends them, and the server sometimes leaves a row out
+	Body      bool          // the position and the range go in a POST's body
+	Ranges    bool          // since.window is set
+	Expand    bool
 	Moves     []move
 }
 
@@ -79,6 +82,8 @@ var scenarios = rapid.Custom(func(t *rapid.T) scenario {
 		s.Positions = string(s.Style)
 	}
 	s.Since = s.Since && s.Timed
+	s.Body, s.Expand, s.Ranges = rapid.Bool().Draw(t, "body"), rapid.Bool().Draw(t, "expand"), s.Since && rapid.Bool().Draw(t, "ranges")
+	s.Future = s.Future && !s.Ranges // no window reaches it
 	s.Deletions = !s.Since && s.Sort != "newest" && rapid.Bool().Draw(t, "deletions")
 	return s
 })
@@ -127,7 +132,7 @@ func (m *model) mayShift() bool {
 
 func (m *model) publish() {
 	for _, r := range m.written {
-		if !r.visible.After(m.now) && r.Version > m.listed[r.ID].Version && !m.deleted[r.ID] && (m.Sort != "oldest" || m.mayShift()) {
+		if !r.visible.After(m.now) && r.Version > m.listed[r.ID].Version && !m.deleted[r.ID] && (m.Sort != "oldest" && !m.Ranges || m.mayShift()) {
 			m.listed[r.ID] = r
 		}
 	}
@@ -154,16 +159,44 @@ func (m *model) delete(id int) {
 	}
 }
 
-// rows returns the list from a request's position on, and the position that follows a full page of it.
-func (m *model) rows(request Task) (rows []record, next string) {
+const rangeWindow = 20 * time.Minute
+
+// parameters returns what a request asks for, in its URL or its body.
+func (m *model) parameters(task Task) url.Values {
+	request, fault := task.Poll(&m.spec.Endpoint, m.spec.Page)
+	require.Nil(m.t, fault)
 	address, err := url.Parse(request.URL)
 	require.NoError(m.t, err)
-	query := address.Query()
+	form, err := url.ParseQuery(address.RawQuery + "&" + string(request.Body))
+	require.NoError(m.t, err)
+	return form
+}
+
+// expandAll fetches the items that wait for that. If flaky, those with an odd version fail, and the rest stay behind them.
+func (m *model) expandAll(flaky bool) {
+	for m.Expansion.Waiting() > 0 {
+		m.expand(func(address string) source.Response {
+			item, err := url.PathUnescape(strings.TrimPrefix(address, "https://api.test/items/"))
+			var r record
+			require.NoError(m.t, cmp.Or(err, json.Unmarshal([]byte(item), &r)))
+			return source.Response{Status: map[bool]int{true: 503, false: 200}[flaky && r.Version%2 == 1], Body: []byte(item)}
+		})
+		if flaky {
+			return
+		}
+	}
+}
+
+// rows returns the list from a request's position on, and the position that follows a full page of it.
+func (m *model) rows(request Task) (rows []record, next string) {
+	query := m.parameters(request)
+	until, _ := strconv.ParseInt(query.Get("u"), 10, 64)
 	since, _ := strconv.ParseInt(query.Get("s"), 10, 64)
+	require.LessOrEqual(m.t, until-since, int64(rangeWindow.Seconds()))
 	position, err := strconv.ParseInt(strings.TrimPrefix(query.Get("p"), "x"), 10, 64)
 	rows = slices.SortedFunc(maps.Values(m.listed), func(a, b record) int { return cmp.Compare(m.rank(a), m.rank(b)) })
 	rows = slices.DeleteFunc(rows, func(r record) bool {
-		return r.Updated < since || m.Positions == byKey && err == nil && m.rank(r) <= position
+		return r.Updated < since || m.Ranges && r.Updated >= until || m.Positions == byKey && err == nil && m.rank(r) <= position
 	})
 	skip := int(position)
 	switch m.Positions {
@@ -211,6 +244,7 @@ func (m *model) respond(request Task, twin bool) source.Response {
 
 // get serves the next page. With twin, another item has the key of its first.
 func (m *model) get(twin bool) (completed bool) {
+	m.expandAll(false)
 	m.publish()
 	rows, _ := m.rows(m.request())
 	twin = twin && len(rows) > 0 && m.Style != spec.PageOffset // where the extra item would move the offset on
@@ -224,7 +258,7 @@ func (m *model) get(twin bool) (completed bool) {
 	if step.Completed != nil {
 		m.shifted, m.shiftedBefore = false, m.shifted
 	}
-	return step.Completed != nil
+	return step.Completed != nil && !step.Completed.Window.Behind
 }
 
 // pushVersion pushes a record as it was some versions ago, if it was last written within the dedup window.
@@ -242,6 +276,10 @@ func (m *model) pushVersion(id, ago int) {
 }
 
 func (m *model) play(move move) {
+	if m.Expansion.Waiting() > 0 && slices.Contains([]string{"fail", "garble", "expire"}, move.Do) {
+		m.expandAll(true)
+		return
+	}
 	switch move.Do {
 	case "write":
 		m.write(move.ID, move.Minutes)
@@ -264,8 +302,9 @@ func (m *model) play(move move) {
 		m.get(move.Do == "twin")
 	case "poll":
 		for pages := 0; !m.get(false); pages++ {
-			require.Less(m.t, pages, 100)
+			require.Less(m.t, pages, 1000)
 		}
+		m.expandAll(false)
 	case "omit":
 		if m.Deletions && m.Positions == byKey && !m.shiftedBefore {
 			m.omit, m.shifted = true, true
@@ -283,7 +322,10 @@ func (m *model) play(move move) {
 }
 
 func (s scenario) fields() string {
-	paging := pagings[s.Style]
+	paging, inBody := pagings[s.Style], "&"
+	if s.Body && strings.Contains(paging, "param: p") {
+		paging, inBody = strings.Replace(paging, "param: p", "", 1), `p=\($page // "")`
+	}
 	if s.Positions == byOpaqueOffset {
 		paging = "by_position: true, " + paging
 	}
@@ -291,8 +333,24 @@ func (s scenario) fields() string {
 	if s.Timed {
 		fields += "updated: .t\n"
 	}
+	since := "param: s"
+	if s.Ranges {
+		since += ", until_param: u"
+	}
+	if s.Body && s.Since {
+		since, inBody = "overlap: 5m", inBody+`&s=\($since // "")`+map[bool]string{true: `&u=\($until)`}[s.Ranges]
+	}
+	if s.Ranges {
+		since, fields = fmt.Sprint(since, ", window: ", rangeWindow), fields+"start: 2026-01-05T11:00:00Z\n"
+	}
 	if s.Since {
-		fields += "since: {param: s, format: unix}\n"
+		fields += "since: {format: unix, " + since + "}\n"
+	}
+	if s.Body {
+		fields += "method: POST\nread_only: true\nbody: '\"" + inBody + "\"'\n"
+	}
+	if s.Expand {
+		fields += `expand: {url: '"/items/\(tojson | @uri)"'}` + "\n"
 	}
 	if s.Deletions {
 		fields += "store: true\nchanges: [new, updated, deleted]\ndeletions: {at_most: 1}\n"
@@ -373,9 +431,10 @@ func TestThePropertyCatchesPlantedFaults(t *testing.T) {
 		only  func(scenario) bool
 		want  string
 	}{
-		"no overlap":         {func(r *rig) { r.spec.Since.Overlap = new(spec.Duration(0)) }, nil, "missed"},
-		"an early watermark": {func(r *rig) { r.Cursor.Pending = fromMilli(r.Cursor.Walk.Newest) }, nil, "missed"},
-		"no ledger":          {func(r *rig) { r.ledger = ledger.Memory{} }, nil, "repeated"},
+		"no overlap":                 {func(r *rig) { r.spec.Since.Overlap = new(spec.Duration(0)) }, nil, "missed"},
+		"an early watermark":         {func(r *rig) { r.Cursor.Pending = fromMilli(r.Cursor.Walk.Newest) }, nil, "missed"},
+		"no ledger":                  {func(r *rig) { r.ledger = ledger.Memory{} }, nil, "repeated"},
+		"listed items are not saved": {func(r *rig) { r.Expansion = Expansion{} }, nil, "missed"},
 		"one walk deletes": {func(r *rig) {
 			_ = r.keys().EditGone(math.MaxInt64, func(e *ledger.Entry) bool { e.Misses = 1; return true })
 			_ = r.keys().EditUnmarked(func(e *ledger.Entry) bool { e.Misses = 1; return true })
@@ -387,7 +446,7 @@ func TestThePropertyCatchesPlantedFaults(t *testing.T) {
 	} {
 		caught := false
 		for seed := 0; seed < 3000 && !caught; seed++ {
-			if s := scenarios.Example(seed); row.only == nil || row.only(s) {
+			if s := scenarios.Example(seed); row.only == nil || !s.Ranges && !s.Expand && row.only(s) {
 				caught = strings.Contains(strings.Join(s.run(t, row.fault), "\n"), row.want)
 			}
 		}

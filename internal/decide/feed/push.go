@@ -33,9 +33,12 @@ func ReadPushed(w *spec.Watch, pushed []json.RawMessage) (Items, error) {
 }
 
 // Fits reports whether the inbox can take pushed items, and still take the page of a request that is in flight.
-func (f *Feed) Fits(items Items) bool {
-	size := f.Inbox.Bytes()
-	return size == 0 || size+len(items.Records) <= inbox.MaxBytes
+func (f *Feed) Fits(w *spec.Watch, items Items) bool {
+	size, limit := f.Inbox.Bytes(), inbox.MaxBytes
+	if w.Expand.URL != "" {
+		size, limit = f.Expansion.Listed.Bytes(), maxListedBytes
+	}
+	return size == 0 || size+len(items.Records) <= limit
 }
 
 // PushResult is what a push changed.
@@ -75,13 +78,14 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 			result.Warnings = append(result.Warnings, lateWarning)
 		}
 		if d.send && d.readInWalk && !d.v1 { // the walk may have buffered an older version, which must go out first
-			f.Inbox.Flush(f.Epoch)
+			f.flush()
 		}
 	}
 	if f.mustTrim(w) {
 		result.Warnings = append(result.Warnings, f.Trim(w, now)...)
 	}
-	return result, f.Inbox.Add(f.Epoch, sum.records)
+	queue, epoch := f.queue(w)
+	return result, queue.Add(epoch, sum.records)
 }
 
 // maxRecheckedRows bounds how far Recheck sends a walk that could otherwise stop early.

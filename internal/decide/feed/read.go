@@ -141,6 +141,9 @@ func (r *itemReader) pack(items []item, selected []any, changed uint64, maxBytes
 	for i := range kept {
 		kept[i].encode()
 	}
+	if r.spec.Expand.URL != "" {
+		maxBytes = maxListedBytes
+	}
 	result := packItems(kept)
 	result.Warnings = r.warnings
 	switch {

@@ -60,7 +60,7 @@ func (r *rig) answer(raw source.Response) StepResult {
 	}
 	step, err := take(&r.spec, &r.spend, &r.stats, Exchange{Request: request, Attempt: attempt, Page: page}, r.now)
 	require.NoError(r.t, err)
-	r.Cursor.Commit()
+	r.Commit()
 	return step
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -17,6 +18,8 @@ type Stats struct {
 	EmptyStreak int          `json:"empty_streak,omitempty"`
 	Recent      hourly       `json:"recent,omitzero"`
 	Advice      *spec.Advice `json:"advice,omitempty"`
+	// Ending is one that a page has called for, and that waits until the page's items are expanded.
+	Ending *outcome.Ending `json:"ending,omitempty"`
 }
 
 // Totals returns the totals with the cursor's times added. The caller fills in Pending.

@@ -16,6 +16,8 @@ type Exchange struct {
 	Request Task
 	Attempt meter.Attempt
 	Page    *Page // is nil unless the attempt was answered
+	// Fetched takes the place of Request and Page if the requests were those of expand.
+	Fetched *Fetched
 }
 
 // StepResult is what one exchange changed.

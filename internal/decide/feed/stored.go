@@ -34,6 +34,7 @@ type Counts struct {
 	Delivered   int64     `json:"delivered,omitempty"` // over all runs, replays included
 	Replays     int       `json:"replays,omitempty"`   // how often Acked has been moved back
 	Buffered    bool      `json:"buffered,omitempty"`  // some events have no number yet
+	Unexpanded  int       `json:"unexpanded,omitempty"`
 	Walking     bool      `json:"walking,omitempty"`
 	Watermark   time.Time `json:"watermark,omitzero"`
 	CompletedAt time.Time `json:"completed_at,omitzero"`

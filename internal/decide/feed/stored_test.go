@@ -39,7 +39,8 @@ func TestTheRulesHoldInEachDatabase(t *testing.T) {
 			TestWhenAKeyIsDeleted, TestManyKeysThatVanishAtOnceAreNotBelieved, TestOnceConfirmsDeletionsWithASecondWalk,
 			TestTheShareIsOfTheKeysThatWereSentBeforeAnyVanished,
 			TestAKeyIsNotDeletedByAWalkThatBeganBeforeItsPush, TestAWalkThatWasSuspendedDeletesNothing, TestAFeedMovesToAnotherLedger,
-			TestNothingIsMissedOrRepeated,
+			TestWhatABodySends, TestAPollWalksOneWindowAtATimeUpToNow, TestExpandedItemsGoOutInOrderAndAreFetchedOnce,
+			TestAnItemThatSelectDropsOnceFetchedIsNotFetchedAgainNorDeleted, TestNothingIsMissedOrRepeated,
 		} {
 			name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 			require.NoError(t, connect().Write(t.Context(), func(tx *database.Tx) error {

@@ -69,7 +69,8 @@ type Batch struct {
 	Row int64 `json:"row,omitempty"`
 }
 
-func (b Batch) unpack() ([]Record, error) {
+// Unpack returns the batch's records.
+func (b Batch) Unpack() ([]Record, error) {
 	records, err := UnpackRecords(b.Records)
 	for i := range records {
 		records[i].SeenAt += b.SeenAt
@@ -86,7 +87,7 @@ func (b Batch) Last() int64 { return b.First + int64(b.Count) - 1 }
 
 // Events returns the batch's events that are numbered above after.
 func (b Batch) Events(watch string, after int64) ([]spec.Event, error) {
-	records, err := b.unpack()
+	records, err := b.Unpack()
 	events := make([]spec.Event, 0, len(records))
 	for i, record := range records {
 		number, change := b.First+int64(i), spec.ChangeNew

@@ -48,7 +48,7 @@ func (in *Inbox) Add(epoch string, records []Record) error {
 	}
 	if n := len(in.Batches); n > 0 && in.Batches[n-1].Epoch == epoch && in.Batches[n-1].Row == 0 && in.Batches[n-1].Raw+rawSize(records) <= mergeBytes {
 		tail := in.Batches[n-1]
-		earlier, err := tail.unpack()
+		earlier, err := tail.Unpack()
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (in *Inbox) Next(limit int) (Batch, error) {
 	}
 	if in.head == nil {
 		var err error
-		if in.head, err = head.unpack(); err != nil {
+		if in.head, err = head.Unpack(); err != nil {
 			return Batch{}, err
 		}
 	}

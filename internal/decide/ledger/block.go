@@ -17,7 +17,7 @@ func PackBlock(entries []Entry, walk int64) []byte {
 	var updated int64
 	for _, e := range entries {
 		data = packed.AppendFixed(data, e.Version, VersionBytes)
-		data = append(data, e.Misses<<3|byte(bit(e.V1)<<2|bit(e.Selected)<<1|bit(e.Marked)))
+		data = append(data, e.Misses<<4|byte(bit(e.Dropped)<<3|bit(e.V1)<<2|bit(e.Selected)<<1|bit(e.Marked)))
 		for _, n := range [...]int64{int64(e.Page), e.Updated - updated, e.GoneAt, e.PushedAt} {
 			data = binary.AppendVarint(data, n)
 		}
@@ -51,7 +51,7 @@ func UnpackBlock(data []byte, walk int64) ([]Entry, error) {
 		e := &entries[i]
 		e.Version = r.Fixed(VersionBytes)
 		flags := uint8(r.Fixed(1))
-		e.Misses, e.V1, e.Selected, e.Marked = flags>>3, flags&4 != 0, flags&2 != 0, flags&1 != 0 && sameWalk
+		e.Misses, e.Dropped, e.V1, e.Selected, e.Marked = flags>>4, flags&8 != 0, flags&4 != 0, flags&2 != 0, flags&1 != 0 && sameWalk
 		e.Page, e.Updated, e.GoneAt, e.PushedAt = int(r.Int()), updated+r.Int(), r.Int(), r.Int()
 		e.Name, updated = string(r.Bytes()), e.Updated
 	}

@@ -41,6 +41,7 @@ type Entry struct {
 	GoneAt       int64 // the Unix second since which no page has listed the key, or 0 while one does
 	Page         int   // the index of the page that listed it last
 	Selected     bool  // the spec's select has kept some version of it
+	Dropped      bool  // select dropped this version once expand had fetched it, and has kept none
 	Marked       bool  // the walk under way has read it
 	V1           bool  // release 1 computed the key and version
 

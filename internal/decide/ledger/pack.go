@@ -47,7 +47,7 @@ func (l *Memory) appendTimes(data []byte) []byte {
 		var previous int64
 		for _, e := range l.entries {
 			timed := e.Updated != 0 && e.Updated > after
-			if flags = append(flags, byte(bit(e.V1)<<1|bit(timed))); timed {
+			if flags = append(flags, byte(bit(e.Dropped)<<2|bit(e.V1)<<1|bit(timed))); timed {
 				times, previous = binary.AppendVarint(times, e.Updated-previous), e.Updated
 			}
 		}
@@ -63,7 +63,7 @@ func (l *Memory) readTimes(r *packed.Reader) {
 	for i := range l.entries {
 		if l.entries[i].V1 = true; hasColumns {
 			flags := r.Fixed(1)
-			l.entries[i].V1, timed[i] = flags&2 != 0, flags&1 != 0
+			l.entries[i].Dropped, l.entries[i].V1, timed[i] = flags&4 != 0, flags&2 != 0, flags&1 != 0
 		}
 	}
 	var updated int64

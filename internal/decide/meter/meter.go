@@ -37,6 +37,8 @@ type Meter struct {
 	DeniedSince  time.Time `json:"denied_since,omitzero"`
 	Overruns     int       `json:"overruns,omitempty"` // in a row
 
+	Detour *Detour `json:"detour,omitempty"`
+
 	Gap        time.Duration `json:"gap,omitempty"` // the present interval between polls, before jitter
 	LastAt     time.Time     `json:"last_at,omitzero"`
 	Due        time.Time     `json:"due,omitzero"`        // when the interval ends; a wait's final poll may come sooner

@@ -95,7 +95,11 @@ func (m *Meter) closePoll(e *spec.Endpoint, changed bool, now time.Time) {
 }
 
 // Hurry makes the next request due at once. A pause that the server asked for still applies.
-func (m *Meter) Hurry() { m.Due, m.NotBefore, m.Reserved = time.Time{}, time.Time{}, false }
+func (m *Meter) Hurry() {
+	if m.Due, m.NotBefore, m.Reserved = (time.Time{}), (time.Time{}), false; m.Detour != nil {
+		m.Detour = &Detour{InPoll: m.Detour.InPoll}
+	}
+}
 
 // Reschedule sets the gap anew from the last poll, after a change of spec.
 func (m *Meter) Reschedule(e *spec.Endpoint) {

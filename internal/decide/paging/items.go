@@ -10,8 +10,8 @@ import (
 const (
 	// MaxItemBytes bounds the compressed items of a watch's page, or of all the pages of a wait.
 	MaxItemBytes = 512 << 10
-	// Positions are stored in history, several at a time.
-	maxPositionBytes = 8 << 10
+	// MaxPositionBytes bounds a cursor or URL. Positions are stored in history, several at a time.
+	MaxPositionBytes = 8 << 10
 )
 
 // Items returns a page's list. A list that is present but null is empty, and a missing one is an error.

@@ -157,8 +157,8 @@ func (route Route) checkURL(r *response.Reader, reference string) (string, error
 	if err != nil {
 		return "", fmt.Errorf("the next URL is not valid: %w", err)
 	}
-	if len(url) > maxPositionBytes {
-		return "", fmt.Errorf("a next URL of more than %d KiB is %w", maxPositionBytes>>10, jq.ErrLimit)
+	if len(url) > MaxPositionBytes {
+		return "", fmt.Errorf("a next URL of more than %d KiB is %w", MaxPositionBytes>>10, jq.ErrLimit)
 	}
 	origin, err := weburl.Origin(url)
 	if err != nil {
@@ -183,8 +183,8 @@ func locator(name, source string, r *response.Reader, body any, asJSON bool) (st
 		return "", nil
 	case !jq.IsScalar(value) && !asJSON:
 		return "", fmt.Errorf("%s gave a list or object, not a cursor or URL: %s gave %s", name, response.Quote(source), response.Shape(value))
-	case len(text) > maxPositionBytes:
-		return "", fmt.Errorf("%s gave more than %d KiB, which is %w", name, maxPositionBytes>>10, jq.ErrLimit)
+	case len(text) > MaxPositionBytes:
+		return "", fmt.Errorf("%s gave more than %d KiB, which is %w", name, MaxPositionBytes>>10, jq.ErrLimit)
 	case asJSON:
 		return string(jq.Encode(value)), nil
 	default:

@@ -56,7 +56,8 @@ type Reply struct {
 	meter.Attempt
 	Reading *wait.Reading `json:"reading,omitempty"`
 	Page    *feed.Page    `json:"page,omitempty"`
-	Walked  *Walked       `json:"walked,omitempty"` // takes the place of Page for a watch with a store
+	Fetched *feed.Fetched `json:"fetched,omitempty"` // takes the place of Page for the requests of expand
+	Walked  *Walked       `json:"walked,omitempty"`  // takes the place of Page for a watch with a store
 	// Release1 says that a worker of release 1 has already stepped this reply, so a replay must decide as that did.
 	Release1 bool `json:"-"`
 }

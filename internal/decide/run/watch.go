@@ -37,6 +37,9 @@ func (w *Watch) Adopt(written spec.Watch) {
 	w.rules.Meta, w.rules.Deliver, w.rules.Wake = spec.Meta{}, spec.Deliver{}, spec.Wake{}
 }
 
+// Rules returns the part of the written spec that polling activities need.
+func (w *Watch) Rules() spec.Watch { return w.rules }
+
 // Kind implements Poller.
 func (*Watch) Kind() spec.Kind { return spec.KindWatch }
 
@@ -72,12 +75,12 @@ func (w *Watch) Step(spend *meter.Meter, reply Reply, now time.Time) Result {
 	if reply.Release1 {
 		take = w.feed.StepAsRelease1
 	}
-	step, err := take(&w.Spec, spend, w.stats, feed.Exchange{Request: w.next, Attempt: reply.Attempt, Page: reply.Page}, now)
+	step, err := take(&w.Spec, spend, w.stats, feed.Exchange{Request: w.next, Attempt: reply.Attempt, Page: reply.Page, Fetched: reply.Fetched}, now)
 	if err != nil {
 		panic(err) // only Pollkeeper packs a page, and a panic fails the task without ending the run
 	}
 	if step.Quiet && step.Completed != nil && w.feed.Inbox.Pending() == 0 {
-		w.feed.Cursor.Commit() // there are no events to wait for
+		w.feed.Commit() // there are no events to wait for
 	}
 	return Result{Entry: step.Entry, Warnings: step.Warnings, Advised: step.Advised}
 }

@@ -1,0 +1,214 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Under expand, an admitted item waits in a queue of its own until it has been fetched, and only then enters the inbox. That
+// queue is saved with the ledger, so a crash or a spent budget loses no item. No page is asked for while it has any.
+const (
+	listedEpoch = "listed"
+	// roundItems is the most items that one activity is given.
+	roundItems = 100
+	// Without a store these bound the queue, as compressed bytes, so that a checkpoint fits a payload.
+	maxListedBytes = 128 << 10 // of one page, of pushes, and of the results that wait for an earlier one
+	maxRoundBytes  = 384 << 10 // of all the results that are not yet in the inbox
+	// maxStoredBuffer is how many raw bytes of items a store keeps back so that they can go out oldest first.
+	maxStoredBuffer = 4 << 20
+)
+
+// Expansion is the items that wait to be fetched. It is stored in checkpoints, so its JSON names are fixed.
+type Expansion struct {
+	Listed inbox.Inbox `json:"listed,omitzero"`
+	Ahead  []Expanded  `json:"ahead,omitempty"` // results that came before that of an earlier item
+}
+
+// Waiting returns how many items are to be fetched before the next page.
+func (e *Expansion) Waiting() int { return e.Listed.Pending() }
+
+// Expanded is what became of one listed item.
+type Expanded struct {
+	Number  int64  `json:"number"`           // its place in Expansion.Listed
+	Record  []byte `json:"record,omitempty"` // packed; empty if select dropped it
+	Warning string `json:"warning,omitempty"`
+}
+
+// Round is the items that one activity may fetch. It is stored in history.
+type Round struct {
+	Listed     inbox.Batch `json:"listed"`
+	Done       []int64     `json:"done,omitempty"` // the numbers of those that are fetched already
+	AheadBytes int         `json:"ahead_bytes,omitempty"`
+}
+
+// Round returns the next items to fetch. There must be some.
+func (e *Expansion) Round() (round Round, err error) {
+	round.Listed, err = e.Listed.Next(roundItems)
+	for _, done := range e.Ahead {
+		round.Done, round.AheadBytes = append(round.Done, done.Number), round.AheadBytes+len(done.Record)
+	}
+	return round, err
+}
+
+// Left returns how many requests the round needs at most.
+func (r Round) Left() int { return r.Listed.Count - len(r.Done) }
+
+// Fetched is the result of a round. It is stored in history.
+type Fetched struct {
+	Items []Expanded `json:"items,omitempty"`
+	// Others counts the requests besides the one whose attempt the reply has.
+	Others int `json:"others,omitempty"`
+}
+
+// IsLarge reports whether so many bytes of results leave no room to ask for more.
+func (r Round) IsLarge(w *spec.Watch, bytes int) bool {
+	return !w.Store && r.AheadBytes+bytes > maxListedBytes
+}
+
+// Fit returns the results that history has room for, which always include the first item's. The others are fetched again.
+func (r Round) Fit(w *spec.Watch, results []Expanded) (kept []Expanded) {
+	slices.SortFunc(results, func(a, b Expanded) int { return int(a.Number - b.Number) })
+	next, total, ahead := r.Listed.First, r.AheadBytes, r.AheadBytes
+	for _, result := range results {
+		for slices.Contains(r.Done, next) {
+			next++
+		}
+		size, inOrder := len(result.Record), result.Number == next
+		if !w.Store && (total+size > maxRoundBytes || !inOrder && ahead+size > maxListedBytes) {
+			continue
+		}
+		if kept, total = append(kept, result), total+size; inOrder {
+			next++
+		} else {
+			ahead += size
+		}
+	}
+	return kept
+}
+
+// queue returns where admitted items go, and the epoch to number them under.
+func (f *Feed) queue(w *spec.Watch) (*inbox.Inbox, string) {
+	if w.Expand.URL != "" {
+		return &f.Expansion.Listed, listedEpoch
+	}
+	return &f.Inbox, f.Epoch
+}
+
+// flush numbers all that was buffered so that it could go out oldest first.
+func (f *Feed) flush() {
+	f.Inbox.Flush(f.Epoch)
+	f.Expansion.Listed.Flush(listedEpoch)
+}
+
+// limitBuffer flushes the listed items once they are many. It goes by their raw size, which is the same in every release.
+func (e *Expansion) limitBuffer(w *spec.Watch) {
+	size, limit := 0, maxListedBytes
+	for _, batch := range e.Listed.Buffered {
+		size += batch.Raw
+	}
+	if w.Store {
+		limit = maxStoredBuffer
+	}
+	if size > limit {
+		e.Listed.Flush(listedEpoch)
+	}
+}
+
+// awaitExpansion keeps the poll open, and any ending back, while items wait to be fetched. It undoes that once none does.
+func (f *Feed) awaitExpansion(spend *meter.Meter, stats *Stats, x Exchange, step *StepResult) {
+	switch {
+	case f.Expansion.Waiting() == 0:
+		spend.EndDetour()
+		step.Ending, stats.Ending = cmp.Or(step.Ending, stats.Ending), nil
+	case x.Page != nil:
+		step.Ending, stats.Ending = nil, step.Ending
+		fallthrough
+	default:
+		spend.BeginDetour()
+		step.Quiet = false
+	}
+}
+
+// stepRound records a round, and moves the items that are now complete and in order to the inbox.
+func (f *Feed) stepRound(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange, now time.Time) (step StepResult, err error) {
+	spend.ChargeOthers(&w.Endpoint, x.Fetched.Others, len(x.Fetched.Items) > 0)
+	if step.Entry = spend.Record(&w.Endpoint, x.Attempt, now); x.Attempt.Result == meter.Answered && !x.Attempt.Unsent {
+		stats.LastAt, stats.LastStatus = now, x.Attempt.Status
+	}
+	e := &f.Expansion
+	listed, err := e.Listed.Next(roundItems)
+	if err != nil {
+		return step, err
+	}
+	records, err := listed.Unpack()
+	results := slices.Concat(e.Ahead, x.Fetched.Items)
+	slices.SortFunc(results, func(a, b Expanded) int { return int(a.Number - b.Number) })
+	done := 0
+	for ; err == nil && done < len(results) && results[done].Number == listed.First+int64(done); done++ {
+		if warning := results[done].Warning; warning != "" {
+			step.Warnings = append(step.Warnings, warning)
+		}
+	}
+	if e.Ahead = slices.Clip(results[done:]); err != nil || done == 0 {
+		return step, err
+	}
+	e.Listed.Ack(listed.First + int64(done) - 1)
+	return step, f.takeExpanded(w, records[:done], results[:done])
+}
+
+// takeExpanded queues the events of fetched items, and tells the ledger which keys select turned out to keep.
+func (f *Feed) takeExpanded(w *spec.Watch, listed []inbox.Record, results []Expanded) error {
+	keys := make([]uint64, len(listed))
+	for i, record := range listed {
+		keys[i] = xxhash.Sum64(record.Key)
+	}
+	set, err := f.keys().Load(keys)
+	if err != nil {
+		return err
+	}
+	var events []inbox.Record
+	for i, record := range listed {
+		fetched, err := inbox.UnpackRecords(results[i].Record)
+		if err != nil {
+			return err
+		}
+		e, known := set.Entries[keys[i]]
+		named := e.Name != ""
+		if len(fetched) > 0 {
+			record.Item, record.Updated = fetched[0].Item, record.Updated && !e.Dropped
+			if events = append(events, record); e.Dropped && w.Store {
+				e.Name = string(record.Key)
+			}
+			e.Selected, e.Dropped = true, false
+		} else if !record.Updated { // no version of it has been sent
+			e.Selected, e.Dropped, e.Name = false, true, ""
+		}
+		if known {
+			set.Entries[keys[i]], f.Cursor.Named = e, f.Cursor.Named+count(e.Name != "")-count(named)
+		}
+	}
+	return errors.Join(f.keys().Save(keys, set), f.Inbox.Add(f.Epoch, events))
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// Commit moves the watermark, unless items of the last complete walk still wait to be fetched.
+// Call it when that walk's events are delivered or in the inbox.
+func (f *Feed) Commit() {
+	if f.Expansion.Waiting() == 0 {
+		f.Cursor.Commit()
+	}
+}
