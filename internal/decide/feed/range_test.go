@@ -44,7 +44,7 @@ func TestWhatABodySends(t *testing.T) {
 		"a resume cursor": {"body: '[$page]'\npage: {resume: .resume}", []string{page("a ^r1"), page("")}, []string{`[null]`, `["r1"]`, `["r1"]`}},
 		"a next URL keeps the range": {
 			"body: '[$since, $until]'\nupdated: .t\nsince: {format: unix, overlap: 0s}\npage: {style: url, next: .next}",
-			[]string{page("a@-1 >?n=2"), page("")}, []string{`[null,"1767614400"]`, `?n=2[null,"1767614400"]`, `["1767614340","1767614402"]`},
+			[]string{page("a@-1 >?n=x"), page("")}, []string{`[null,"1767614400"]`, `?n=x[null,"1767614400"]`, `["1767614340","1767614402"]`},
 		},
 		"a mistake names the field": {"body: '$page + 1'\npage: {style: cursor, next: .next}", []string{page(">x")}, []string{"1", "body failed"}},
 		"so does nothing to send":   {"body: .query", nil, []string{"body failed"}},
@@ -80,13 +80,13 @@ func TestABodyIsAPartOfAWatchsIdentity(t *testing.T) {
 	require.ErrorContains(t, CheckChange(new(parse(t, post+"body: '1'")), new(parse(t, post+"body: '2'"))), "body: changing it")
 }
 
-const windows = list + "updated: .t\nsince: {param: s, until_param: u, format: '15:04', window: 1h, overlap: 10m}\n"
+const windows = list + "updated: .t\nsince: {param: s, until_param: u, format: '2006-01-02T15:04', window: 1h, overlap: 10m}\n"
 
 func TestAPollWalksOneWindowAtATimeUpToNow(t *testing.T) {
 	r := newRig(t, windows+"start: 2026-01-05T09:30:00Z\nonce: true")
 	var asked []string
 	for _, words := range []string{"a@-140", "", "b@-50", "c@-5"} {
-		asked = append(asked, strings.ReplaceAll(r.asked(), "%3A", ":"))
+		asked = append(asked, strings.NewReplacer("%3A", ":", "2026-01-05T", "").Replace(r.asked()))
 		step := r.pages(words)
 		assert.Equal(t, len(asked) == 4, step.Ending != nil)
 		assert.False(t, step.Quiet)
