@@ -89,6 +89,7 @@ func (e Endpoint) checkEndpoint(kind Kind) error {
 	return cmp.Or(
 		checkURL("url", e.URL),
 		e.checkRequest(),
+		e.checkFile(),
 		checkHeaders(e.Headers),
 		e.Poll.check(),
 		e.Retry.check(),
@@ -100,6 +101,15 @@ func (e Endpoint) checkEndpoint(kind Kind) error {
 		notNegative("budget.requests", e.Budget.Requests),
 		notNegative("budget.cost", e.Budget.Cost),
 		require(e.Budget.Cost == 0 || e.Cost > 0, "budget.cost", "needs cost, which is what one request costs"),
+	)
+}
+
+func (e Endpoint) checkFile() error {
+	oneCharacter := len([]rune(e.Separator)) <= 1 && !strings.ContainsAny(e.Separator, "\"\r\n\x00\ufffd")
+	return cmp.Or(
+		require(e.Separator == "" || e.Format == FormatCSV, "separator", "goes with format: csv"),
+		require(oneCharacter, "separator", `must be one character other than a quote or a line break, such as ";" or "\t"`),
+		document.OneOf("compression", e.Compression, CompressionGzip),
 	)
 }
 

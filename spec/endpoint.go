@@ -25,6 +25,10 @@ type Endpoint struct {
 	Preset string `json:"preset,omitempty"`
 	// Format says how to read the body, whatever its Content-Type. Default: json.
 	Format Format `json:"format,omitempty"`
+	// Separator is the character between the fields of csv. Default: a comma.
+	Separator string `json:"separator,omitempty"`
+	// Compression says that a wait's result, or else the polled body, is a compressed file. Content-Encoding needs no setting.
+	Compression Compression `json:"compression,omitempty"`
 	// Poll sets the gaps between polls.
 	Poll Poll `json:"poll,omitzero"`
 	// Retry sets the backoff after a failed request.
@@ -59,6 +63,14 @@ const (
 	FormatNDJSON Format = "ndjson" // an array of the JSON values on its lines
 	FormatCSV    Format = "csv"    // an array of objects, named by the header row
 	FormatXML    Format = "xml"    // elements as objects, and attributes as @name
+)
+
+// Compression says how a file is compressed.
+type Compression string
+
+// The compressions of a file.
+const (
+	CompressionGzip Compression = "gzip"
 )
 
 // Action is what a response means.
@@ -133,6 +145,7 @@ type Budget struct {
 func (e Endpoint) withDefaults() Endpoint {
 	e.Method = Method(strings.ToUpper(string(cmp.Or(e.Method, MethodGet))))
 	e.Format = cmp.Or(e.Format, FormatJSON)
+	e.Separator = strings.ReplaceAll(e.Separator, `\t`, "\t") // a tab is hard to type in a shell
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)
 	e.Poll.Max = cmp.Or(e.Poll.Max, 10*min(e.Poll.Every, Duration(maxDuration/10)))
 	e.Poll.Jitter = cmp.Or(e.Poll.Jitter, new(0.1))

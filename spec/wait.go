@@ -111,7 +111,7 @@ func (w Wait) check() error {
 	return cmp.Or(
 		w.checkEndpoint(KindWait),
 		w.checkMeta(),
-		document.OneOf("format", w.Format, FormatJSON, FormatText),
+		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatNDJSON, FormatCSV, FormatXML),
 		expression("state", w.State),
 		expression("progress", w.Progress),
 		expression("detail", w.Detail),

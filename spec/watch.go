@@ -138,6 +138,9 @@ func (w Watch) WithDefaults() Watch {
 	if w.Format == FormatFeed {
 		w.Items, w.Updated = cmp.Or(w.Items, ".items"), cmp.Or(w.Updated, ".updated // .published")
 	}
+	if w.Format == FormatNDJSON || w.Format == FormatCSV {
+		w.Items = cmp.Or(w.Items, ".")
+	}
 	if w.Items != "" {
 		w.Key = cmp.Or(w.Key, ".id")
 	}

@@ -30,7 +30,7 @@ func (w Watch) check() error {
 	return cmp.Or(
 		w.checkEndpoint(KindWatch),
 		w.checkMeta(),
-		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatFeed),
+		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatFeed, FormatNDJSON, FormatCSV, FormatXML),
 		expression("items", w.Items),
 		expression("key", w.Key),
 		expression("updated", w.Updated),

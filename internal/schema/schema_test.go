@@ -83,7 +83,7 @@ func generate(t *testing.T, title string, value any) *jsonschema.Schema {
 
 func generateSpec(t *testing.T) *jsonschema.Schema {
 	watch := generateEndpoint(t, spec.Watch{})
-	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed).Enum
+	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed, spec.FormatNDJSON, spec.FormatCSV, spec.FormatXML).Enum
 	return &jsonschema.Schema{Version: jsonschema.Version, Title: "Pollkeeper spec", OneOf: []*jsonschema.Schema{generateWait(t), watch, generateGroup(t)}}
 }
 
@@ -133,7 +133,9 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[spec.Duration]():
 		return &jsonschema.Schema{Type: "string", Pattern: durationPattern, Examples: []any{"500ms", "1h30m", "7d"}}
 	case reflect.TypeFor[spec.Format]():
-		return oneOf(spec.FormatJSON, spec.FormatText)
+		return oneOf(spec.FormatJSON, spec.FormatText, spec.FormatNDJSON, spec.FormatCSV, spec.FormatXML)
+	case reflect.TypeFor[spec.Compression]():
+		return oneOf(spec.CompressionGzip)
 	case reflect.TypeFor[spec.Change]():
 		return oneOf(spec.ChangeNew, spec.ChangeUpdated)
 	case reflect.TypeFor[spec.Need]():

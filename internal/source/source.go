@@ -45,6 +45,8 @@ type Request struct {
 	Waited int
 	// Need says how much the body that comes with a status matters. Nil means DefaultNeed.
 	Need func(status int) Need
+	// Gzip says that the body is a gzip file, which is decompressed as a Content-Encoding is.
+	Gzip bool
 	// Stream, if set, takes a 2xx's body in place of Response.Body: decompressed, but
 	// otherwise unchanged and of any size. Timeout then bounds each wait for more of it.
 	Stream io.Writer

@@ -59,6 +59,9 @@ func HashSpec(w *spec.Watch) SpecHashes {
 	if w.Method == spec.MethodPost || w.Expand.URL != "" {
 		walk = append(walk, w.Method, w.Expand.URL != "")
 	}
+	if w.Separator != "" || w.Compression != "" {
+		walk = append(walk, w.Separator, w.Compression)
+	}
 	return SpecHashes{
 		Body:     body,
 		Identity: [...]uint64{hash(w.URL), hash(w.Items), hash(w.Key), hash(w.Version)},

@@ -20,7 +20,7 @@ const maxIndexBytes = 896 << 10
 
 // Read applies a watch's rules to a response. The page is nil unless the attempt was answered.
 func Read(w *spec.Watch, request Task, raw source.Response, now time.Time) (meter.Attempt, *Page) {
-	r := response.NewReader(raw, w.Format)
+	r := response.NewReader(raw, w.Format).WithSeparator(w.Separator)
 	defer r.Close()
 	route := paging.RouteOf(&w.Endpoint, w.Page, request.Position)
 

@@ -3,8 +3,10 @@ package paging
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 const (
@@ -30,11 +32,40 @@ func Items(source string, r *response.Reader) ([]any, error) {
 	if items, ok := value.([]any); ok {
 		return items, nil
 	}
+	if r.Format() == spec.FormatXML {
+		return elements(source, r, body, value)
+	}
 	if value != nil {
 		return nil, fmt.Errorf("items did not give an array: %s gave %s; point it at the list", response.Quote(source), response.Shape(value))
 	}
 	if present, _ := r.Value("path("+source+"\n) as $p | $p == [] or (getpath($p[:-1]) | has($p[-1]))", body); present != true {
-		return nil, fmt.Errorf("the list is missing: items is %s, but the body is %s", response.Quote(source), response.Shape(body))
+		return nil, missing(source, "the body", body)
 	}
 	return nil, nil
+}
+
+func missing(source, where string, found any) error {
+	return fmt.Errorf("the list is missing: items is %s, but %s is %s", response.Quote(source), where, response.Shape(found))
+}
+
+// elements returns a list of one or none, which XML does not mark as a list. It is empty if its parent element is there,
+// unless the parent holds an error, or elements whose name suggests that the expression misspells it.
+func elements(source string, r *response.Reader, body, lone any) ([]any, error) {
+	if lone != nil {
+		return []any{lone}, nil
+	}
+	found, _ := r.Value("path("+source+"\n) as $p | select(getpath($p[:-2]) | has($p[:-1][-1] // $p[0])) | [getpath($p[:-1]), $p[-1]]", body)
+	pair, _ := found.([]any)
+	if len(pair) != 2 {
+		return nil, missing(source, "the body", body)
+	}
+	children, _ := pair[0].(map[string]any)
+	wanted, _ := pair[1].(string)
+	stem := func(name string) string { return strings.TrimSuffix(strings.ToLower(name), "s") }
+	for name, child := range children {
+		if child != nil && child != "0" && child != "false" && (stem(name) == stem(wanted) || stem(name) == "error" || stem(name) == "fault") {
+			return nil, missing(source, "its parent", children)
+		}
+	}
+	return []any{}, nil
 }

@@ -183,7 +183,7 @@ func samples(w spec.Watch, raw source.Response) []Sample {
 	if w.Items == "" {
 		return first
 	}
-	reader := response.NewReader(raw, w.Format)
+	reader := response.NewReader(raw, w.Format).WithSeparator(w.Separator)
 	defer reader.Close()
 	show := func(source string, item any) string {
 		if source == "" {

@@ -51,6 +51,7 @@ func (w *Wait) Request() (source.Request, *source.Error) {
 	}
 	request, err := w.next.Poll(w.Endpoint(), w.Spec.Page)
 	request.Validators, request.Unfollowed, request.Need = w.next.Validators, namedStatuses(w.Endpoint()), w.need
+	request.Gzip = w.Spec.Compression == spec.CompressionGzip && (w.Spec.Result == "" || w.next.Phase == wait.PhaseResult)
 	return request, err
 }
 

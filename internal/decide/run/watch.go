@@ -53,6 +53,7 @@ func (w *Watch) Next(_ *meter.Meter, now time.Time) { w.next = w.feed.Cursor.Tas
 func (w *Watch) Request() (source.Request, *source.Error) {
 	request, err := w.next.Poll(w.Endpoint(), w.Spec.Page)
 	request.Validators, request.Unfollowed = w.next.Validators, namedStatuses(w.Endpoint())
+	request.Gzip = w.Spec.Compression == spec.CompressionGzip
 	request.Need = func(status int) source.Need { return needOf(w.Endpoint(), status) }
 	return request, err
 }

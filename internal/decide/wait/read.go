@@ -22,9 +22,19 @@ func NeedsBody(w *spec.Wait) bool {
 	return w.State != "" || w.Classify != "" || w.Progress != "" || w.Detail != "" || w.Output != "" || w.Result != ""
 }
 
+// FormatOf returns the format of the body that a phase fetches. A format of rows describes the result alone,
+// if that is read and the job is no list: an export's status is JSON, whatever it exports.
+func FormatOf(w *spec.Wait, phase Phase) spec.Format {
+	rows := w.Format == spec.FormatCSV || w.Format == spec.FormatNDJSON
+	if rows && phase != PhaseResult && w.Result != "" && w.ResultSink == "" && w.Items == "" {
+		return spec.FormatJSON
+	}
+	return w.Format
+}
+
 // Read applies a wait's rules to a response. The reading is nil unless the attempt was answered.
 func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter.Attempt, *Reading) {
-	r := response.NewReader(raw, w.Format)
+	r := response.NewReader(raw, FormatOf(w, request.Phase)).WithSeparator(w.Separator)
 	defer r.Close()
 	if request.Phase == PhaseResult {
 		return readResult(w, r, now)

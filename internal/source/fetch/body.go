@@ -38,7 +38,7 @@ type bodyReader struct {
 }
 
 // read consumes and closes a reply's body.
-func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error) {
+func (b *bodyReader) read(reply *http.Response, need source.Need, gzipped bool) ([]byte, error) {
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode == http.StatusNoContent || reply.StatusCode == http.StatusNotModified {
 		return nil, nil
@@ -63,7 +63,8 @@ func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error
 			b.buffers.Put(buffer)
 		}
 	}()
-	if err := b.decompress(reply.Body, codings, func(plain io.Reader) error { return fill(buffer, plain, limit) }); err != nil && strict {
+	consume := b.gunzipping(gzipped, reply, func(plain io.Reader) error { return fill(buffer, plain, limit) })
+	if err := b.decompress(reply.Body, codings, consume); err != nil && strict {
 		return nil, err
 	}
 	return toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
@@ -71,7 +72,7 @@ func (b *bodyReader) read(reply *http.Response, need source.Need) ([]byte, error
 
 // readIfItEnds reads an Optional body. Only time tells a slow body from an endless one, so it gets
 // nearly all that the request has left, unless its type says that it is a stream.
-func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (body []byte, unfinished bool, err error) {
+func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response, gzipped bool) (body []byte, unfinished bool, err error) {
 	wait := time.Duration(math.MaxInt64)
 	if deadline, ok := ctx.Deadline(); ok {
 		left := time.Until(deadline)
@@ -81,7 +82,7 @@ func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response) (bo
 		wait = min(wait, eventStreamWait)
 	}
 	stop := abandonAfter(reply, wait)
-	body, err = b.read(reply, source.Required)
+	body, err = b.read(reply, source.Required, gzipped)
 	if abandoned := !stop(); abandoned && err != nil || errors.Is(err, errTooLarge) && reply.ContentLength < 0 {
 		return nil, true, nil
 	}

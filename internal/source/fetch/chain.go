@@ -180,9 +180,9 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source
 	case c.request.Stream != nil && reply.StatusCode/100 == 2:
 		err = c.stream(reply)
 	case need == source.Optional:
-		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply)
+		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply, c.request.Gzip)
 	default:
-		body, err = c.client.bodies.read(reply, need)
+		body, err = c.client.bodies.read(reply, need, c.request.Gzip)
 	}
 	if err != nil {
 		return source.Response{}, describeBody(ctx, err, c.token)

@@ -13,10 +13,10 @@ func (c *chain) stream(reply *http.Response) error {
 	if c.stall != nil {
 		from = stallReader{from, c.stall, c.request.Timeout}
 	}
-	return c.client.bodies.decompress(from, codingsOf(reply.Header), func(plain io.Reader) error {
+	return c.client.bodies.decompress(from, codingsOf(reply.Header), c.client.bodies.gunzipping(c.request.Gzip, reply, func(plain io.Reader) error {
 		_, err := io.Copy(c.request.Stream, plain)
 		return err
-	})
+	}))
 }
 
 // stallReader runs the timer only while it waits for the server, so that a slow disk does not time the request out.
