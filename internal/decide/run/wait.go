@@ -46,12 +46,15 @@ func (w *Wait) Next(spend *meter.Meter, now time.Time) {
 
 // Request implements Poller.
 func (w *Wait) Request() (source.Request, *source.Error) {
+	gzipped := w.Spec.Compression == spec.CompressionGzip
 	if w.next.Phase == wait.PhaseResult { // the spec's method and rules apply to the job, not to its result
-		return w.next.Get(w.Endpoint()), nil
+		request := w.next.Get(w.Endpoint())
+		request.Gzip = gzipped
+		return request, nil
 	}
 	request, err := w.next.Poll(w.Endpoint(), w.Spec.Page)
 	request.Validators, request.Unfollowed, request.Need = w.next.Validators, namedStatuses(w.Endpoint()), w.need
-	request.Gzip = w.Spec.Compression == spec.CompressionGzip && (w.Spec.Result == "" || w.next.Phase == wait.PhaseResult)
+	request.Gzip = gzipped && w.Spec.Result == ""
 	return request, err
 }
 
