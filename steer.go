@@ -30,7 +30,7 @@ func (c *Client) HandOff(ctx context.Context, id string) (spec.Status, error) {
 	return c.steer(ctx, id, wire.HandOffUpdate)
 }
 
-// Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. Changing url,
+// Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. Changing url or body,
 // changing a watch's items, key or version, or removing a wait's state gives [ErrInvalid].
 func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Status, error) {
 	s, err := checked(s)

@@ -109,3 +109,13 @@ func TestAnEmptyWindowMovesTheWatermark(t *testing.T) {
 	assert.Equal(t, 2, r.spend.Polls)
 	assert.Equal(t, 2, r.stats.EmptyPolls)
 }
+
+func TestAnErrorInsideAGraphQL200IsNoPage(t *testing.T) {
+	for body, fails := range map[string]bool{
+		`{"data": {"nodes": null}, "errors": [{"message": "timeout"}]}`: true, `{"data": {"nodes": []}, "errors": [{"message": "timeout"}]}`: true,
+		`{"data": null, "errors": [{}]}`: true, `{"errors": [{}]}`: true, `{"data": {"nodes": []}, "errors": []}`: false,
+	} {
+		step := newRig(t, "method: POST\nread_only: true\nbody: '{}'\nitems: .data.nodes").serve(body)
+		assert.Equal(t, fails, step.Failure != nil, body)
+	}
+}
