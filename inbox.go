@@ -53,6 +53,15 @@ func (c *Client) Ack(ctx context.Context, id, event string) error {
 	return err
 }
 
+// Skip drops one of a running watch's pending events, and reports whether it was still pending. Doing so twice is harmless.
+// An event that is being sent at that moment may still arrive. An unknown event gives [ErrInvalid], and a watch that has ended [ErrEnded].
+func (c *Client) Skip(ctx context.Context, id, event string) (dropped bool, err error) {
+	if _, err := c.describeWatch(ctx, id); err != nil {
+		return false, err
+	}
+	return update[bool](ctx, c, id, wire.SkipUpdate, event)
+}
+
 func (c *Client) describeWatch(ctx context.Context, id string) (execution, error) {
 	found, err := c.describe(ctx, id)
 	if err == nil && found.memo.Kind != spec.KindWatch {
@@ -88,7 +97,7 @@ func (c *Client) eventsOf(ctx context.Context, found execution, request wire.Eve
 		return c.queryEvents(ctx, found.memo.ID, request)
 	}
 	box, err := c.inboxOf(ctx, found)
-	return wire.EventsPage{Batches: box.Batches, After: max(box.Acked, request.After)}, err
+	return wire.EventsPage{Batches: box.Batches, After: max(box.Acked, request.After), Skips: box.Skips}, err
 }
 
 func (c *Client) inboxOf(ctx context.Context, found execution) (inbox.Inbox, error) {

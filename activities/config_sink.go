@@ -21,13 +21,18 @@ type Sink struct {
 	File string `json:"file,omitempty"`
 	// Command is a program and its arguments, run without a shell for 5 minutes at
 	// most. Its standard input is a webhook's JSON on one line, or a result's bytes.
-	// Exit code 0 means that it was delivered.
+	// Exit code 0 means that it was delivered, and 65 that it rejects the events.
 	Command []string `json:"command,omitempty"`
 	// Func is called for each batch: in order for one watch, concurrently for
 	// several. It must return when its context ends, after 5 minutes at most. After an
 	// error or a panic, whose text is shown and stored, the events are offered again.
+	// An error that wraps [ErrRejected] blames the events.
 	Func func(context.Context, Delivery) error `json:"-"`
 }
+
+// ErrRejected is what a [Sink]'s Func returns or wraps when it took none of a batch because of an event in it. The watch
+// then offers smaller batches to find that event, and deliver.rejected applies to it.
+var ErrRejected = sink.ErrRejected
 
 // Delivery is what a [Sink]'s Func is given.
 type Delivery struct {

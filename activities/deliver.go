@@ -2,9 +2,11 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 
@@ -15,7 +17,12 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const maxRefusalBytes = 500
+const (
+	maxRefusalBytes = 500
+	maxKeyBytes     = 200
+	// sendFor is how long one activity sends events one by one before it reports how far it got.
+	sendFor = 30 * time.Second
+)
 
 // deliver offers events to a target once. A failure is a result and not an error, because the workflow decides when to try again.
 func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.SendResult, error) {
@@ -40,15 +47,32 @@ func (a *activities) deliver(ctx context.Context, in wire.DeliverInput) (wire.Se
 }
 
 // offer gives a target the first batch of some events, or all of them if it ignores repeats.
-func (a *activities) offer(ctx context.Context, in wire.DeliverInput, events []spec.Event) wire.SendResult {
+func (a *activities) offer(ctx context.Context, in wire.DeliverInput, events []spec.Event) (result wire.SendResult) {
 	switch {
+	case in.Aside != nil:
+		return a.setAside(ctx, in, events[0])
 	case in.Target.Workflow != "":
-		return startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events)
-	case in.Target.Webhook != "":
-		return a.postEvents(ctx, in, firstBatch(events, in.Batch))
+		result = startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events)
+	case in.Target.Sink != "":
+		result = a.sinkEvents(ctx, in, events[0].Watch, events)
+	case in.Body != "":
+		result = a.postEach(ctx, in, firstBatch(events, in.Batch))
 	default:
-		return a.sinkEvents(ctx, in, events[0].Watch, events)
+		result = a.postEvents(ctx, in, firstBatch(events, in.Batch))
 	}
+	if result.Refusal != "" {
+		next := events[result.Delivered]
+		result.Refused.Event, result.Refused.Key = next.ID, text.Clip(next.Key, maxKeyBytes)
+	}
+	return result
+}
+
+func (a *activities) setAside(ctx context.Context, in wire.DeliverInput, oldest spec.Event) wire.SendResult {
+	if oldest.ID != in.Aside.Event { // it was skipped, or a replay has put others before it
+		return wire.SendResult{}
+	}
+	oldest.Rejected = in.Aside.Reason
+	return a.sinkEvents(ctx, in, oldest.Watch, []spec.Event{oldest})
 }
 
 func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch string, events []spec.Event) wire.SendResult {
@@ -60,7 +84,11 @@ func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch
 		events = firstBatch(events, in.Batch)
 	}
 	if err := target.Deliver(ctx, watch, events); err != nil {
-		return refusal("sink %q: %v", in.Target.Sink, err)
+		result := refusal("sink %q: %v", in.Target.Sink, err)
+		if errors.Is(err, sink.ErrRejected) {
+			result.Refused.Rejected = len(events)
+		}
+		return result
 	}
 	return wire.SendResult{Delivered: len(events), Idempotent: target.IgnoresRepeats()}
 }

@@ -2,10 +2,12 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -17,24 +19,24 @@ import (
 func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (result wire.SendResult, err error) {
 	stored := a.storedWatch(ctx, *in.Store)
 	var events []spec.Event
-	var replays int
+	var replays, skipped int
 	for until := time.Now().Add(reportEvery); result.Refusal == "" && time.Now().Before(until) && ctx.Err() == nil; {
-		if len(events) == 0 || result.Counts.Replays != replays {
+		if len(events) == 0 || result.Counts.Replays != replays || result.Counts.Dropped.Skipped != skipped {
 			page, err := stored.Events(ctx, wire.EventsRequest{})
 			if err != nil {
 				return result, err
 			}
-			result.Counts, replays = &page.Counts, page.Counts.Replays
+			result.Counts, replays, skipped = &page.Counts, page.Counts.Replays, page.Counts.Dropped.Skipped
 			if events, err = ofFirstEpoch(page, activity.GetInfo(ctx).WorkflowExecution.ID); len(events) == 0 || err != nil {
 				return result, err
 			}
 		}
 		sent := a.offer(ctx, in, events)
-		result.Refusal, result.RetryAfter, result.Final = sent.Refusal, sent.RetryAfter, sent.Final
+		result.Refusal, result.RetryAfter, result.Final, result.Refused = sent.Refusal, sent.RetryAfter, sent.Final, sent.Refused
 		if sent.Delivered == 0 {
 			break
 		}
-		ack := store.Ack{Event: events[sent.Delivered-1].ID, Replays: &replays}
+		ack := store.Ack{Event: events[sent.Delivered-1].ID, Replays: &replays, Rejected: in.Aside != nil}
 		if sent.Idempotent {
 			ack.IdempotentSink = in.Target.Sink
 		}
@@ -43,18 +45,19 @@ func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (r
 			return result, err
 		}
 		result.Counts, result.Delivered, events = &acked.Counts, result.Delivered+sent.Delivered, events[sent.Delivered:]
-		result.StoredAt = times.Earliest(result.StoredAt, acked.StoredAt)
+		if result.StoredAt = times.Earliest(result.StoredAt, acked.StoredAt); in.OneBatch {
+			break
+		}
 	}
 	return result, nil
 }
 
 // ofFirstEpoch returns a page's events as far as they share an epoch, because a file sink looks for repeats within one.
 func ofFirstEpoch(page wire.EventsPage, watch string) (events []spec.Event, _ error) {
-	for _, batch := range page.Batches {
-		if batch.Epoch != page.Batches[0].Epoch {
-			break
-		}
-		more, err := batch.Events(watch, page.After)
+	if other := slices.IndexFunc(page.Batches, func(b inbox.Batch) bool { return b.Epoch != page.Batches[0].Epoch }); other > 0 {
+		page.Batches = page.Batches[:other]
+	}
+	for more, err := range page.Events(watch) {
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/reject"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -35,10 +37,17 @@ func threeEvents() inbox.Batch {
 }
 
 // deliverTo runs the activity with three events.
-func deliverTo(t *testing.T, config Config, target spec.Target, batch int) (result wire.SendResult) {
+var firstOfThree = reject.Offer{Event: "e-1", Key: "a"}
+
+func deliverTo(t *testing.T, config Config, target spec.Target, batch int) wire.SendResult {
+	return deliverThree(t, config, wire.DeliverInput{Target: target, Batch: batch})
+}
+
+func deliverThree(t *testing.T, config Config, in wire.DeliverInput) (result wire.SendResult) {
 	env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment()
 	require.NoError(t, Register(env, config))
-	value, err := env.ExecuteActivity(wire.DeliverActivity, wire.DeliverInput{Target: target, Events: threeEvents(), Batch: batch, Timeout: time.Minute})
+	in.Events, in.Batch, in.Timeout = threeEvents(), cmp.Or(in.Batch, 3), time.Minute
+	value, err := env.ExecuteActivity(wire.DeliverActivity, in)
 	require.NoError(t, err)
 	require.NoError(t, value.Get(&result))
 	return result
@@ -80,6 +89,9 @@ func TestFuncSinks(t *testing.T) {
 		"fails":  {Refusal: `sink "fails": Post "https://a.test/in": EOF`},
 		"taeks":  {Refusal: `the worker's config has no sink "taeks"; did you mean "takes"?`},
 	} {
+		if want.Refusal != "" {
+			want.Refused = firstOfThree
+		}
 		assert.Equal(t, want, deliverTo(t, config, spec.Target{Sink: name}, 2))
 	}
 	require.Len(t, got.Events, 2)

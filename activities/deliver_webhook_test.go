@@ -124,6 +124,7 @@ func TestWebhookRefusals(t *testing.T) {
 		"/dropped": {Refusal: "the connection closed before a reply"},
 	} {
 		want.Refusal = "webhook " + url + ": " + want.Refusal
+		want.Refused = firstOfThree
 		assert.Equal(t, want, deliverTo(t, Config{}, spec.Target{Webhook: url + path + "?token=hush"}, 100))
 	}
 	assert.Len(t, posts, 4)
@@ -142,4 +143,11 @@ func TestWebhookObeysTheNetworkRules(t *testing.T) {
 	assert.Equal(t, wire.SendResult{Delivered: 3}, deliverTo(t, config, spec.Target{Webhook: "https://allowed.test"}, 100))
 	assert.Contains(t, deliverTo(t, config, spec.Target{Webhook: "https://denied.test"}, 100).Refusal, "network.deny")
 	assert.Equal(t, []string{"allowed.test"}, hosts)
+}
+
+func TestWebhookURLFromACredential(t *testing.T) {
+	url, posts := receiver(t, http.NotFound)
+	config := Config{Credentials: map[string]Credential{"chat": {URL: new(secretOf(url + "/hush"))}}}
+	assert.Equal(t, `webhook of credential "chat": HTTP 404`, deliverTo(t, config, spec.Target{Credential: "chat"}, 3).Refusal)
+	assert.Equal(t, "/hush", (<-posts).URL.Path)
 }

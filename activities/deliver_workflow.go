@@ -18,16 +18,13 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// startFor is how long one activity starts workflows before it reports how far it got.
-const startFor = 30 * time.Second
-
 type workflowStarter interface {
 	ExecuteWorkflow(ctx context.Context, options client.StartWorkflowOptions, workflow any, args ...any) (client.WorkflowRun, error)
 }
 
 // startWorkflows starts one workflow for each event, in order. Temporal refuses an ID that it has seen.
 func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Target, ownQueue string, events []spec.Event) wire.SendResult {
-	ctx, cancel := context.WithTimeout(ctx, startFor)
+	ctx, cancel := context.WithTimeout(ctx, sendFor)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	for i, event := range events {
@@ -37,7 +34,7 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 		}
 		result := wire.SendResult{Delivered: i, Idempotent: true}
 		if size := wire.StoredSize(event); isTooLarge(err, size) {
-			result.Final = true
+			result.Final, result.Refused.Rejected = true, 1
 			result.Refusal = refusal("event %s %s; a webhook, a sink or the inbox can take it", event.ID, wire.OverLimit(size)).Refusal
 		} else if outOfTime := ctx.Err() != nil || !time.Now().Before(deadline); i == 0 || !outOfTime {
 			result.Refusal = refusal("cannot start workflow %q for event %s: %v", target.Workflow, event.ID, err).Refusal

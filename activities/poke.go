@@ -17,11 +17,12 @@ func (a *activities) poke(ctx context.Context, in wire.PokeInput) (wire.SendResu
 	defer heartbeat.stop()
 
 	switch target := in.Target; {
-	case target.Webhook != "":
-		return a.post(ctx, fetch.Message{
+	case target.Sink == "" && target.Workflow == "":
+		result, _ := a.post(ctx, fetch.Message{
 			URL: target.Webhook, Credential: target.Credential, Timeout: in.Timeout,
 			ID: in.ID, Body: sink.PokeEnvelope(in.Poke, time.Now()),
-		}), nil
+		})
+		return result, nil
 	case target.Workflow != "":
 		if err := startOnce(ctx, activity.GetClient(ctx), target, activity.GetInfo(ctx).TaskQueue, in.ID, in.Poke); err != nil {
 			return refusal("cannot start workflow %q: %v", target.Workflow, err), nil

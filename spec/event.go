@@ -16,6 +16,8 @@ type Event struct {
 	SeenAt time.Time `json:"seen_at"`
 	// Item is the item as select reshaped it. Numbers in it lose no precision. It is null if the item was deleted.
 	Item json.RawMessage `json:"item"`
+	// Rejected is why the target rejected the event. It is set only for the sink that deliver.rejected names.
+	Rejected string `json:"rejected,omitempty"`
 }
 
 // Change is what happened to an item.

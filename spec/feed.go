@@ -6,6 +6,10 @@ import "time"
 type Feed struct {
 	// Delivered counts the events that a target took or a reader of the inbox acknowledged.
 	Delivered int `json:"delivered"`
+	// Rejected counts the events that went to the sink that deliver.rejected names.
+	Rejected int `json:"rejected,omitempty"`
+	// Skipped counts the events that were dropped by hand.
+	Skipped int `json:"skipped,omitempty"`
 	// Duplicates counts the items that were listed or pushed again unchanged.
 	Duplicates int `json:"duplicates"`
 	// EmptyPolls counts the complete polls that gave no event.

@@ -28,12 +28,25 @@ type Status struct {
 	// Feed has a watch's totals and watermark.
 	Feed   *Feed   `json:"feed,omitempty"`
 	Advice *Advice `json:"advice,omitempty"`
+	// Refused is the event at which a watch's delivery is stuck, if it is.
+	Refused *Refused `json:"refused,omitempty"`
 	// Unhealthy is why a watch is unhealthy, if it is.
 	Unhealthy string `json:"unhealthy,omitempty"`
 	// Members has the status of each of a group's waits, by name. Their receipts omit outputs until the group ends.
 	Members map[string]Status `json:"members,omitempty"`
 	// Receipt is set once the run has ended.
 	Receipt *Receipt `json:"receipt,omitempty"`
+}
+
+// Refused is the oldest pending event, while its target does not take it.
+type Refused struct {
+	// Event is the event's ID, which skip takes.
+	Event string `json:"event"`
+	// Key is the event's key, shortened if it is long.
+	Key   string `json:"key"`
+	Cause string `json:"cause"`
+	// Rejections counts how often the target has rejected this event on its own. At 0 the target may be down, or the fault may be a later event's.
+	Rejections int `json:"rejections,omitempty"`
 }
 
 // FailedAttempt is a request that failed and may be tried again.

@@ -168,9 +168,6 @@ func (w Watch) WithDefaults() Watch {
 	w.Wake = w.Wake.withDefaults()
 	w.Unhealthy.FailingFor = cmp.Or(w.Unhealthy.FailingFor, Duration(15*time.Minute))
 	w.Advice.EmptyPolls, w.Advice.Items = cmp.Or(w.Advice.EmptyPolls, 100), cmp.Or(w.Advice.Items, 1000)
-	if w.Deliver.Target != (Target{}) {
-		w.Deliver.Batch = cmp.Or(w.Deliver.Batch, 100)
-		w.Deliver.GiveUpAfter = cmp.Or(w.Deliver.GiveUpAfter, Duration(day))
-	}
+	w.Deliver = w.Deliver.withDefaults()
 	return w
 }

@@ -87,7 +87,10 @@ func (d *details) feed(status spec.Status) {
 	} else if status.Receipt == nil {
 		d.row("Health", "healthy")
 	}
-	d.row("Events", "%d delivered, %d pending, %s", feed.Delivered, feed.Pending, counted(feed.Duplicates, 0, "duplicate"))
+	d.row("Events", "%s, %s", eventCounts(feed), counted(feed.Duplicates, 0, "duplicate"))
+	if refused := status.Refused; refused != nil {
+		d.row("Refused", "event %s with key %s: %s", text.Code(refused.Event), text.Code(refused.Key), text.Code(refused.Cause))
+	}
 	d.when("Watermark", feed.Watermark)
 	d.when("Last complete poll", feed.LastCompletePoll)
 	if status.Advice != nil {

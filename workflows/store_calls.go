@@ -72,6 +72,10 @@ func ackEvents(ctx context.Context, rows *store.Watch, ack store.Ack) (store.Ack
 	return stored(rows.Ack(ctx, ack))
 }
 
+func skipEvent(ctx context.Context, rows *store.Watch, event string) (store.Skipped, error) {
+	return stored(rows.Skip(ctx, event))
+}
+
 func replayEvents(ctx context.Context, rows *store.Watch, target spec.Target, since time.Time) (store.Replayed, error) {
 	return stored(rows.Replay(ctx, target, since))
 }

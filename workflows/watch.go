@@ -9,6 +9,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
+	"github.com/pollkeeper/pollkeeper/internal/decide/reject"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
 	"github.com/pollkeeper/pollkeeper/internal/store"
@@ -20,12 +21,13 @@ import (
 type watchState struct {
 	pollState
 	wire.WatchOptions
-	Checkpoint string     `json:"checkpoint,omitempty"`
-	Stats      feed.Stats `json:"tally"`
-	Warnings   []string   `json:"warnings,omitempty"`
-	Delivery   refusals   `json:"delivery,omitzero"`
-	Polled     int64      `json:"polled,omitempty"` // the number of the last event that polling queued, unless a store has it
-	Stored     storeState `json:"stored,omitzero"`
+	Checkpoint string       `json:"checkpoint,omitempty"`
+	Stats      feed.Stats   `json:"tally"`
+	Warnings   []string     `json:"warnings,omitempty"`
+	Delivery   refusals     `json:"delivery,omitzero"`
+	Rejections reject.State `json:"rejections,omitzero"`
+	Polled     int64        `json:"polled,omitempty"` // the number of the last event that polling queued, unless a store has it
+	Stored     storeState   `json:"stored,omitzero"`
 
 	Round  wake.Round `json:"round,omitzero"`
 	Pokes  int        `json:"pokes,omitempty"`
@@ -132,7 +134,7 @@ func (w *watcher) adopt(ctx workflow.Context) {
 		w.Stats.Advice = nil
 	}
 	if before.Deliver != w.Spec.Deliver {
-		w.Delivery = refusals{}
+		w.Delivery, w.Rejections = refusals{}, reject.State{}
 	}
 	if before.Wake.Target != w.Spec.Wake.Target {
 		w.Round, w.Poking = wake.Round{}, refusals{}

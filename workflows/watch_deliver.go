@@ -60,21 +60,35 @@ func (w *watcher) deliver(ctx workflow.Context) {
 
 // deliverNext delivers one batch, or with bulk all the pending events, which is safe only if the target ignores repeats.
 func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
-	deliver := w.Spec.Deliver
-	result := w.storage.deliver(ctx, wire.DeliverInput{Target: deliver.Target, Batch: deliver.Batch, Timeout: w.Spec.Poll.Timeout.Std()}, bulk)
-	if result.Delivered > 0 {
-		w.Delivery = refusals{}
+	deliver, wasStuck := w.Spec.Deliver, w.refusedEvent() != nil
+	to := wire.DeliverInput{Target: deliver.Target, Batch: deliver.Batch, Body: deliver.Body, Timeout: w.Spec.Poll.Timeout.Std()}
+	if limit := w.Rejections.Limit(w.storage.queue().Acked); limit > 0 {
+		to.Batch, to.OneBatch, bulk = limit, true, false
 	}
-	if result.Refusal != "" && w.pending() > 0 && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target {
-		w.refused(ctx, &w.Delivery, "delivery", result)
-		giveUpAt := w.Delivery.Since.Add(deliver.GiveUpAfter.Std())
-		w.Delivery.RetryAt = times.Earliest(w.Delivery.RetryAt, giveUpAt)
-		if !now(ctx).Before(giveUpAt) {
-			w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", deliver.GiveUpAfter, result.Refusal))
+	result := w.storage.deliver(ctx, to, bulk)
+	if result.Delivered > 0 {
+		w.Delivery, w.Rejections.InRow = refusals{}, 0
+	}
+	if result.Refusal != "" && w.pending() > 0 && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target && deliver.Body == w.Spec.Deliver.Body {
+		if standing := w.weighRefusal(ctx, result); standing.Refusal != "" {
+			w.backOff(ctx, deliver.GiveUpAfter, standing)
 		}
-		w.giveUpIfFinal(ctx, "delivery", result)
+	}
+	if wasStuck || w.refusedEvent() != nil {
+		w.show(ctx)
 	}
 	return result
+}
+
+// backOff delays the next delivery after a refusal, or ends the watch if there is to be none.
+func (w *watcher) backOff(ctx workflow.Context, giveUpAfter spec.Duration, result wire.SendResult) {
+	w.refused(ctx, &w.Delivery, "delivery", result)
+	giveUpAt := w.Delivery.Since.Add(giveUpAfter.Std())
+	w.Delivery.RetryAt = times.Earliest(w.Delivery.RetryAt, giveUpAt)
+	if !now(ctx).Before(giveUpAt) {
+		w.end(outcome.End(spec.HandedOff, spec.ReasonUndeliverable, "delivery was refused for %s (%s)", giveUpAfter, result.Refusal))
+	}
+	w.giveUpIfFinal(ctx, "delivery", result)
 }
 
 // giveUpIfFinal ends the watch at a refusal that no later try can overcome. Its events stay in the checkpoint.

@@ -51,7 +51,7 @@ func (h *inHistory) keep(ctx workflow.Context) {
 }
 
 func (h *inHistory) queue() feed.Queue {
-	return feed.Queue{Numbered: h.feed.Inbox.Numbered, Polled: h.w.Polled, Acked: h.feed.Inbox.Acked}
+	return feed.Queue{Numbered: h.feed.Inbox.Numbered, Polled: h.w.Polled, Acked: h.feed.Inbox.Acked, Gaps: len(h.feed.Inbox.Skips)}
 }
 
 func (h *inHistory) awaited() int64    { return h.w.Polled }
@@ -133,7 +133,9 @@ func (h *inHistory) deliver(ctx workflow.Context, to wire.DeliverInput, bulk boo
 	to.Events, err = h.feed.Inbox.Next(limit)
 	must(err)
 	result := h.w.send(ctx, wire.DeliverActivity, fmt.Sprintf("deliver events %d to %d", to.Events.First, to.Events.Last()), to)
-	if result.Delivered > 0 {
+	if result.Delivered > 0 && to.Aside != nil {
+		h.drop(ctx, to.Events.First, feed.Dropped{Rejected: 1})
+	} else if result.Delivered > 0 {
 		h.markDelivered(ctx, to.Events.First+int64(result.Delivered)-1)
 	}
 	return result
@@ -159,6 +161,25 @@ func (h *inHistory) ack(ctx workflow.Context, event string) error {
 	}
 	h.markDelivered(ctx, number)
 	return nil
+}
+
+func (h *inHistory) skip(ctx workflow.Context, event string) (bool, error) {
+	number, err := h.feed.Inbox.Find(event)
+	if err != nil {
+		return false, invalid(err)
+	}
+	return h.drop(ctx, number, feed.Dropped{Skipped: 1}), nil
+}
+
+// drop removes one event from the inbox and counts it, if it is pending.
+func (h *inHistory) drop(ctx workflow.Context, number int64, as feed.Dropped) bool {
+	if !h.feed.Inbox.Skip(number) {
+		return false
+	}
+	h.w.countDropped(ctx, as)
+	h.w.pushRefused = false
+	h.inboxChanged(ctx)
+	return true
 }
 
 // markDelivered removes the events up to a number from the inbox, and counts them.

@@ -28,6 +28,7 @@ func (w *watcher) serveInbox(ctx workflow.Context) error {
 		workflow.SetQueryHandlerWithOptions(ctx, wire.CheckpointQuery, func() (string, error) { return w.storage.checkpoint(), nil },
 			workflow.QueryHandlerOptions{Description: "Where a new run would go on from, as after a termination"}),
 		message[string, int]{wire.AckUpdate, "Acknowledge the events up to the one with this ID", w.checkAck, w.ack}.serve(ctx, &w.loop),
+		message[string, bool]{wire.SkipUpdate, "Drop the pending event with this ID", w.checkSkip, w.skip}.serve(ctx, &w.loop),
 		message[wire.ReaderStatus, struct{}]{wire.AttendUpdate, "Say that a reader is following the inbox, or has left it", nil, w.noteReader}.serve(ctx, &w.loop),
 	)
 }

@@ -27,6 +27,7 @@ func (w *watcher) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Warnings, status.Advice, status.Unhealthy = w.Warnings, w.Stats.Advice, w.unhealthy(now)
 	status.Feed.Pending, status.Feed.Unexpanded = w.pending(), w.storage.unexpanded()
+	status.Refused = w.refusedEvent()
 	return status
 }
 
@@ -34,8 +35,8 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	status := w.status(now(ctx))
 	receipt := newReceipt(ctx, status, w.Ending)
 	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
-	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %d delivered, %d pending",
-		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, status.Feed.Delivered, status.Feed.Pending))
+	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %s",
+		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, eventCounts(status.Feed)))
 	if n := status.Feed.Unexpanded; n > 0 {
 		receipt.Message += fmt.Sprintf("; the next run expands %d listed items", n)
 	}
@@ -43,4 +44,15 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 		receipt.Message += "; the store has failed: " + failure
 	}
 	return receipt
+}
+
+func eventCounts(feed *spec.Feed) string {
+	counts := fmt.Sprintf("%d delivered, %d pending", feed.Delivered, feed.Pending)
+	if feed.Rejected > 0 {
+		counts += fmt.Sprintf(", %d rejected", feed.Rejected)
+	}
+	if feed.Skipped > 0 {
+		counts += fmt.Sprintf(", %d skipped", feed.Skipped)
+	}
+	return counts
 }

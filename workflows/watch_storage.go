@@ -50,6 +50,8 @@ type storage interface {
 	readable() (inbox.Inbox, error)
 	checkAck(event string) error
 	ack(ctx workflow.Context, event string) error
+	// skip drops one event that checkAck knows, and reports whether it was pending.
+	skip(ctx workflow.Context, event string) (bool, error)
 
 	// close returns the checkpoint that the run leaves, and checkpoint the one that it would leave now.
 	close(workflow.Context) string

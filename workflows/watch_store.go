@@ -18,8 +18,9 @@ const maxStoredPending, maxReadPending = 1_000_000, 10_000
 
 // storeState is what a watch with a store carries across continue-as-new.
 type storeState struct {
-	Counts  feed.Counts `json:"counts"`
-	Counted int64       `json:"counted,omitempty"` // how much of Counts.Delivered is in the run's totals, or from before the run
+	Counts         feed.Counts  `json:"counts"`
+	Counted        int64        `json:"counted,omitempty"`        // how much of Counts.Delivered is in the run's totals, or from before the run
+	CountedDropped feed.Dropped `json:"counted_dropped,omitzero"` // the same for Counts.Dropped
 	// Open is false until the store has taken the present spec, and after any failure or lost activity until it has begun a new epoch.
 	Open    bool `json:"open,omitempty"`
 	Current bool `json:"current,omitempty"` // no activity has been lost since it was last opened
@@ -53,7 +54,7 @@ func (w *watcher) keepInStore(ctx workflow.Context, checkpoint string) error {
 	s := &inStore{storeState: &w.Stored, w: w, poller: run.InStore{Watch: w.Watch, Counts: &w.Stored.Counts}, name: storeName(ctx), origin: checkpoint}
 	w.storage, w.poller, w.display.stored = s, s.poller, true
 	if !s.opened() { // until the store answers, the checkpoint says what is pending
-		s.Counts.Queue = feed.Queue{Numbered: origin.Inbox.Numbered, Acked: origin.Inbox.Acked}
+		s.Counts.Queue = feed.Queue{Numbered: origin.Inbox.Numbered, Acked: origin.Inbox.Acked, Gaps: len(origin.Inbox.Skips)}
 	}
 	s.learn(ctx, s.Counts, time.Time{})
 	return nil
@@ -80,6 +81,9 @@ func (s *inStore) open(ctx workflow.Context) {
 	}
 	if !s.opened() || opened.Counts.Delivered < s.Counted {
 		s.Counted = opened.Counts.Delivered
+	}
+	if !s.opened() {
+		s.CountedDropped = opened.Counts.Dropped
 	}
 	s.Open, s.Current, s.origin, w.Fresh = closings == s.closings, true, "", false
 	if !s.Lasting {
@@ -120,6 +124,8 @@ func (s *inStore) learn(ctx workflow.Context, counts feed.Counts, oldest time.Ti
 		w.countDelivered(ctx, int(delivered), oldest)
 		s.Counted += delivered
 	}
+	w.countDropped(ctx, feed.Dropped{Rejected: s.Counts.Dropped.Rejected - s.CountedDropped.Rejected, Skipped: s.Counts.Dropped.Skipped - s.CountedDropped.Skipped})
+	s.CountedDropped = s.Counts.Dropped
 	if s.Counts.Pending() == 0 { // a delivery that never reported back may have been made
 		w.Delivery = refusals{}
 	}

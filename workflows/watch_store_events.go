@@ -12,6 +12,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/reject"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wake"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/store"
@@ -94,6 +95,13 @@ func (s *inStore) ack(ctx workflow.Context, input string) error {
 	return err
 }
 
+func (s *inStore) skip(ctx workflow.Context, event string) (bool, error) {
+	var skipped store.Skipped
+	err := s.change(ctx, "skip an event", &skipped, skipEvent, event)
+	s.learn(ctx, skipped.Counts, time.Time{})
+	return skipped.WasPending, err
+}
+
 func (s *inStore) checkReplay(in wire.ReplayInput) error {
 	switch {
 	case in.Since.IsZero():
@@ -109,6 +117,7 @@ func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error)
 	err := s.change(ctx, "replay events", &replayed, replayEvents, s.w.Spec.Deliver.Target, in.Since)
 	if s.learn(ctx, replayed.Counts, time.Time{}); replayed.Events > 0 {
 		s.w.Round = wake.Round{} // the consumer has heard nothing of these
+		s.w.Rejections = reject.State{InRow: s.w.Rejections.InRow}
 	}
 	return replayed.Events, err
 }
@@ -117,8 +126,9 @@ func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error)
 func (s *inStore) events(request wire.EventsRequest) wire.EventsPage {
 	if s.origin != "" && feed.StoreOf(s.origin) == "" { // the watch has yet to move in
 		box, _ := feed.InboxOf(s.origin) // it was checked when the run began
-		box.Batches = slices.DeleteFunc(box.Batches, func(b inbox.Batch) bool { return b.Last() <= request.After })
-		return wire.EventsPage{Batches: box.Batches, After: max(box.Acked, request.After), Counts: s.Counts}
+		after, skips := box.Skips.Past(max(box.Acked, request.After))
+		box.Batches = slices.DeleteFunc(box.Batches, func(b inbox.Batch) bool { return b.Last() <= after })
+		return wire.EventsPage{Batches: box.Batches, After: after, Skips: skips, Counts: s.Counts}
 	}
 	if !s.opened() && !s.w.closed { // the rows may be those that the run is to replace
 		return wire.EventsPage{Unavailable: s.unavailable()}

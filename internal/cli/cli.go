@@ -101,7 +101,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Start:", a.waitCommand(), a.watchCommand(), a.runCommand(), a.applyCommand())
 	addGroup(root, "Look and steer:", a.listCommand(), a.statusCommand(), a.attachCommand(), a.receiptCommand(), a.cancelCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.pollNowCommand(), a.updateCommand(), a.handOffCommand(),
-		a.inboxCommand(), a.ackCommand(), a.pushCommand(), a.eventsCommand(), a.replayCommand(), a.forgetCommand())
+		a.inboxCommand(), a.ackCommand(), a.skipCommand(), a.pushCommand(), a.eventsCommand(), a.replayCommand(), a.forgetCommand())
 	servers := []*cobra.Command{serve.WorkerCommand(a.connector, a.Stderr)}
 	if a.StartEngine != nil {
 		servers = append(servers, serve.DevCommand(a.connector, a.Stderr))

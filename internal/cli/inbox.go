@@ -103,32 +103,63 @@ func (r *inboxReader) printPending(ctx context.Context, s *connect.Session, id s
 }
 
 func (a *app) ackCommand() *cobra.Command {
-	var target connect.Flags
-	command := &cobra.Command{
+	return a.withEvent(&cobra.Command{
 		Use:   "ack ID EVENT",
 		Short: "Acknowledge a watch's events up to one",
 		Long: `Take a watch's events out of its inbox, up to and including the one whose "id" is EVENT.
 Doing so twice is harmless.`,
 		Example: `  pollkeeper inbox orders > batch.ndjson && ./load batch.ndjson &&
     pollkeeper ack orders "$(tail -n 1 batch.ndjson | jq -r .id)"`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 || args[0] == "" || args[1] == "" {
-				return errors.New(`ack needs the watch's ID and an event's "id"`)
-			}
-			return nil
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: exit.Action(func(ctx context.Context, args []string) error {
-			return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error {
-				if _, err := s.IsRunning(ctx, args[0]); err != nil {
-					return err
-				}
-				return acknowledge(ctx, s, args[0], args[1])
-			})
-		}),
+	}, acknowledge)
+}
+
+func (a *app) skipCommand() *cobra.Command {
+	return a.withEvent(&cobra.Command{
+		Use:   "skip ID EVENT",
+		Short: "Drop one of a watch's pending events",
+		Long: `Drop the pending event whose "id" is EVENT, so that it is never delivered and the rest go on.
+"status" names an event that is being refused, and "inbox" prints all that are pending.
+Doing so twice is harmless.`,
+		Example: `  pollkeeper skip orders "$(pollkeeper status orders --json | jq -r .refused.event)"`,
+	}, a.skip)
+}
+
+// withEvent completes a command whose arguments are a watch's ID and an event's.
+func (a *app) withEvent(command *cobra.Command, act func(ctx context.Context, s *connect.Session, id, event string) error) *cobra.Command {
+	var target connect.Flags
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 2 || args[0] == "" || args[1] == "" {
+			return fmt.Errorf(`%s needs the watch's ID and an event's "id"`, command.Name())
+		}
+		return nil
 	}
+	command.ValidArgsFunction = cobra.NoFileCompletions
+	command.RunE = exit.Action(func(ctx context.Context, args []string) error {
+		return a.connector.Use(ctx, target, func(ctx context.Context, s *connect.Session) error {
+			if _, err := s.IsRunning(ctx, args[0]); err != nil {
+				return err
+			}
+			return act(ctx, s, args[0], args[1])
+		})
+	})
 	target.RegisterWithConfig(command.Flags())
 	return command
+}
+
+func (a *app) skip(ctx context.Context, s *connect.Session, id, event string) error {
+	ctx, cancel := context.WithTimeout(ctx, connect.CallTimeout)
+	defer cancel()
+	switch dropped, err := s.Skip(ctx, id, event); {
+	case errors.Is(err, pollkeeper.ErrEnded):
+		return fmt.Errorf("%s has ended, so its events cannot be skipped until it runs again; they stay pending", id)
+	case err != nil:
+		return err
+	case dropped:
+		a.Progress.Notef("Skipped event %s.", event)
+	default:
+		a.Progress.Notef("Event %s is not pending, so nothing was skipped.", event)
+	}
+	return nil
 }
 
 func acknowledge(ctx context.Context, s *connect.Session, id, event string) error {

@@ -18,6 +18,8 @@ import (
 const (
 	keptStderrBytes  = 16 << 10
 	shownStderrBytes = 300
+	// exitRejected is EX_DATAERR of sysexits.h.
+	exitRejected = 65
 )
 
 // Command returns a sink that runs a program, without a shell, for each batch. argv must not be empty.
@@ -55,6 +57,8 @@ func (c *command) run(ctx context.Context, stdin io.Reader) error {
 		return fmt.Errorf("command %s did not finish within %s%s", name, spec.Duration(c.limit), stderr.suffix())
 	case ctx.Err() != nil:
 		return fmt.Errorf("command %s was cancelled", name)
+	case cmd.ProcessState.ExitCode() == exitRejected:
+		return fmt.Errorf("command %s %w its input: %w%s", name, ErrRejected, err, stderr.suffix())
 	default:
 		return fmt.Errorf("command %s failed: %w%s", name, err, stderr.suffix())
 	}

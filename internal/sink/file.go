@@ -31,7 +31,7 @@ func (*file) IgnoresRepeats() bool { return true }
 
 func (f *file) Deliver(ctx context.Context, watch string, events []spec.Event) error {
 	return f.locked(ctx, func(out *os.File, size int64) error {
-		written, err := writtenIDs(ctx, newReverseReader(out, size), watch, events[0].ID)
+		written, err := writtenIDs(ctx, newReverseReader(out, size), watch, events[0])
 		if err != nil {
 			return err
 		}

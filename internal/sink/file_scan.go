@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // repairEnd makes the file end in a whole line, and returns its size. An event that was only partly written
@@ -44,10 +45,13 @@ func isPartialEvent(line []byte) bool {
 	return agrees(line, inbox.LineStart) && !json.Valid(line)
 }
 
-// writtenIDs returns the IDs that the file holds of a watch's events from firstID on. A watch's events are
+// writtenIDs returns the IDs that the file holds of a watch's events from one on. A watch's events are
 // in order, so it reads backwards only until it meets an earlier one, which is usually the last line.
-func writtenIDs(ctx context.Context, lines *reverseReader, watch, firstID string) (map[string]bool, error) {
-	epoch, first, _ := inbox.ParseID(firstID)
+func writtenIDs(ctx context.Context, lines *reverseReader, watch string, from spec.Event) (map[string]bool, error) {
+	epoch, first, _ := inbox.ParseID(from.ID)
+	if from.Rejected != "" { // after a replay, rejected events may be in any order
+		first = 0
+	}
 	marker := inbox.AppendString([]byte(inbox.LineWatch), watch)
 	written := map[string]bool{}
 	for lines.more() {

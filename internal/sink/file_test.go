@@ -122,7 +122,7 @@ func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 func TestTheUsualScanReadsOnlyTheEnd(t *testing.T) {
 	data := []byte(linesOf(numbered("w", "a", 1, 5000)))
 	in := &countingReader{ReaderAt: bytes.NewReader(data)}
-	written, err := writtenIDs(t.Context(), newReverseReader(in, int64(len(data))), "w", "b-5001")
+	written, err := writtenIDs(t.Context(), newReverseReader(in, int64(len(data))), "w", spec.Event{ID: "b-5001"})
 	require.NoError(t, err)
 	assert.Empty(t, written)
 	assert.Equal(t, firstChunk, in.bytes)

@@ -4,6 +4,7 @@ package sink
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"time"
 
@@ -14,9 +15,12 @@ import (
 // TimeLimit bounds one call of a sink.
 const TimeLimit = 5 * time.Minute
 
+// ErrRejected marks an error that blames the events, and not the sink.
+var ErrRejected = errors.New("rejected")
+
 // Sink is a place on the worker that takes events, pokes and results. It is safe for concurrent use.
 type Sink interface {
-	// Deliver takes one or more consecutive events of a watch. It returns an error unless it took them all.
+	// Deliver takes one or more of a watch's events, in order. It returns an error unless it took them all.
 	Deliver(ctx context.Context, watch string, events []spec.Event) error
 	// Poke says that a watch's inbox has events.
 	Poke(ctx context.Context, poke spec.Poke) error

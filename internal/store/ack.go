@@ -21,6 +21,8 @@ type Ack struct {
 	Replays *int
 	// IdempotentSink is the sink that took them, if that drops repeats.
 	IdempotentSink string
+	// Rejected says that they were set aside, and not delivered.
+	Rejected bool
 }
 
 // Acked is the result of an Ack.
@@ -33,26 +35,77 @@ type Acked struct {
 // Ack takes events out of the inbox. They are kept for as long as the spec retains them.
 func (w *Watch) Ack(ctx context.Context, ack Ack) (acked Acked, err error) {
 	r, err := w.change(ctx, func(r *row) error {
-		epoch, number, ok := inbox.ParseID(ack.Event)
-		if ok && (number <= r.Acked || ack.Replays != nil && *ack.Replays != r.Replays) {
+		if ack.Replays != nil && *ack.Replays != r.Replays {
 			return nil
 		}
-		stored, _, err := r.batchOf(number)
-		if errors.Is(err, sql.ErrNoRows) || err == nil && (!ok || stored != epoch) {
-			return invalidf("this watch has no event %q", text.Clip(ack.Event, 200))
-		} else if err != nil {
+		number, err := r.find(ack.Event)
+		if err != nil || number <= r.Acked {
 			return err
 		}
 		if _, acked.StoredAt, err = r.batchOf(r.Acked + 1); err != nil {
 			return err
 		}
-		r.Acked, r.Delivered, r.IdempotentSink = number, r.Delivered+number-r.Acked, cmp.Or(ack.IdempotentSink, r.IdempotentSink)
-		return r.tx.Exec(`INSERT INTO pollkeeper_deliveries (watch, last, delivered_at) VALUES ($1, $2, $3)`, r.id, number, time.Now().UnixMilli())
+		before := r.Pending()
+		if err := r.advance(number); err != nil {
+			return err
+		}
+		if taken := before - r.Pending(); ack.Rejected {
+			r.Dropped.Rejected += taken
+		} else {
+			r.Delivered, r.IdempotentSink = r.Delivered+int64(taken), cmp.Or(ack.IdempotentSink, r.IdempotentSink)
+		}
+		return nil
 	})
 	if err == nil {
 		acked.Counts = r.counts()
 	}
 	return acked, err
+}
+
+// Skipped is the result of Skip.
+type Skipped struct {
+	Counts     feed.Counts `json:"counts"`
+	WasPending bool        `json:"was_pending,omitempty"`
+}
+
+// Skip takes one event out of the inbox. It is kept like one that was delivered.
+func (w *Watch) Skip(ctx context.Context, event string) (skipped Skipped, err error) {
+	r, err := w.change(ctx, func(r *row) error {
+		number, err := r.find(event)
+		if skipped.WasPending = err == nil && number > r.Acked && !r.Skips.Has(number); !skipped.WasPending {
+			return err
+		}
+		r.Skips = r.Skips.With(number)
+		r.Dropped.Skipped++
+		return r.advance(r.Acked)
+	})
+	if err == nil {
+		skipped.Counts = r.counts()
+	}
+	return skipped, err
+}
+
+// find returns the number of an event that is pending or already acknowledged.
+func (r *row) find(event string) (int64, error) {
+	epoch, number, ok := inbox.ParseID(event)
+	if ok && number <= r.Acked {
+		return number, nil
+	}
+	stored, _, err := r.batchOf(number)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && (!ok || stored != epoch) {
+		return 0, invalidf("this watch has no event %q", text.Clip(event, 200))
+	}
+	return number, err
+}
+
+// advance takes out the events up to a number, and the skipped ones that directly follow.
+func (r *row) advance(number int64) error {
+	before := r.Acked
+	r.Acked, r.Skips = r.Skips.Past(number)
+	if r.Gaps = len(r.Skips); r.Acked == before {
+		return nil
+	}
+	return r.tx.Exec(`INSERT INTO pollkeeper_deliveries (watch, last, delivered_at) VALUES ($1, $2, $3)`, r.id, r.Acked, time.Now().UnixMilli())
 }
 
 func (r *row) batchOf(number int64) (epoch string, storedAt time.Time, err error) {

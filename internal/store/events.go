@@ -24,7 +24,9 @@ func (w *Watch) Events(ctx context.Context, request wire.EventsRequest) (page wi
 				return err
 			}
 		}
-		page.After = max(page.After, request.After)
+		if page.After = max(page.After, request.After); !request.Kept {
+			page.After, page.Skips = r.Skips.Past(page.After)
+		}
 		page.Batches, err = r.batches(page.After, request.Since)
 		return err
 	})

@@ -105,6 +105,7 @@ func (s *Store) create(tx *database.Tx, name Name, in Opening) (*row, error) {
 		return nil, err
 	}
 	r.Spec, r.Origin, r.Acked, r.Reclaimed = feed.HashSpec(&in.Spec), wire.Hash(in.Checkpoint), f.Inbox.Acked, f.Inbox.Acked
+	r.Skips, r.Gaps = f.Inbox.Skips, len(f.Inbox.Skips)
 	if err := f.MoveTo(r.ledger()); err != nil {
 		return nil, err
 	}

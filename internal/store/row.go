@@ -37,6 +37,8 @@ type state struct {
 	Buffered     []inbox.Batch `json:"buffered,omitempty"`
 	BufferedRows int64         `json:"buffered_rows,omitempty"` // how many there have been
 	Delivered    int64         `json:"delivered,omitempty"`
+	Dropped      feed.Dropped  `json:"dropped,omitzero"`
+	Skips        inbox.Skips   `json:"skips,omitempty"`
 	Replays      int           `json:"replays,omitempty"`
 	Reclaimed    int64         `json:"reclaimed,omitempty"` // the events up to this number are no longer kept
 
@@ -106,7 +108,7 @@ func (r *row) save() (err error) {
 func (r *row) counts() feed.Counts {
 	return feed.Counts{
 		Handle: feed.Handle{Store: r.store, Watch: r.id, Epoch: r.Epoch, Revision: r.revision},
-		Queue:  r.Queue, Delivered: r.Delivered, Replays: r.Replays, Buffered: len(r.Buffered) > 0, Unexpanded: r.Expansion.Waiting(),
+		Queue:  r.Queue, Delivered: r.Delivered, Dropped: r.Dropped, Replays: r.Replays, Buffered: len(r.Buffered) > 0, Unexpanded: r.Expansion.Waiting(),
 		Walking: r.Cursor.Walking(), Watermark: r.Cursor.Watermark, CompletedAt: r.Cursor.CompletedAt, Withheld: r.Cursor.Withheld,
 	}
 }

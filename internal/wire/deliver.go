@@ -5,6 +5,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/decide/reject"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -16,7 +17,18 @@ type DeliverInput struct {
 	Store *feed.Handle `json:"store,omitempty"`
 	// Batch is how many of the events to deliver, unless the target ignores repeats.
 	Batch   int           `json:"batch"`
-	Timeout time.Duration `json:"timeout"` // for a webhook
+	Timeout time.Duration `json:"timeout"`        // for a webhook
+	Body    string        `json:"body,omitempty"` // the spec's deliver.body
+	// OneBatch says to report after one batch, even if a store has more.
+	OneBatch bool `json:"one_batch,omitempty"`
+	// Aside says that the target is the sink for rejected events. It gets only that event, and only if it is still the oldest.
+	Aside *Aside `json:"aside,omitempty"`
+}
+
+// Aside is an event to set aside.
+type Aside struct {
+	Event  string `json:"event"`
+	Reason string `json:"reason"`
 }
 
 // PokeInput is the input of the Poke activity.
@@ -36,6 +48,8 @@ type SendResult struct {
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	// Final says that no later try can succeed.
 	Final bool `json:"final,omitempty"`
+	// Refused is set with a Refusal of events, if the activity got as far as offering them.
+	Refused reject.Offer `json:"refused,omitzero"`
 
 	// These are set for events from a store.
 	Counts       *feed.Counts `json:"counts,omitempty"`

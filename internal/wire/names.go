@@ -52,6 +52,7 @@ const (
 // Updates.
 const (
 	AckUpdate     = "ack"
+	SkipUpdate    = "skip"
 	AttendUpdate  = "attend"
 	PushUpdate    = "push"
 	ReplayUpdate  = "replay"

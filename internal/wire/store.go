@@ -37,6 +37,7 @@ type EventsRequest struct {
 type EventsPage struct {
 	Batches []inbox.Batch `json:"batches,omitempty"`
 	After   int64         `json:"after,omitempty"` // the events up to this number are to be skipped
+	Skips   inbox.Skips   `json:"skips,omitempty"` // and so are these
 	// Partial says that there is one batch, whose records go on past these.
 	Partial bool        `json:"partial,omitempty"`
 	Counts  feed.Counts `json:"counts"`
@@ -46,7 +47,7 @@ type EventsPage struct {
 
 // Inbox returns the page's events as an inbox in which they are pending.
 func (p EventsPage) Inbox() inbox.Inbox {
-	box := inbox.Inbox{Batches: p.Batches, Acked: p.After, Numbered: p.After}
+	box := inbox.Inbox{Batches: p.Batches, Acked: p.After, Numbered: p.After, Skips: p.Skips}
 	if n := len(p.Batches); n > 0 {
 		box.Numbered = p.Batches[n-1].Last()
 	}

@@ -62,7 +62,8 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 		err = requireWait(config, "", run)
 	case spec.Watch:
 		err = cmp.Or(requireName("credential", run.Credential, "credentials", config.Credentials),
-			requireTarget(config, "deliver", run.Deliver.Target), requireTarget(config, "wake", run.Wake.Target))
+			requireTarget(config, "deliver", run.Deliver.Target), requireTarget(config, "wake", run.Wake.Target),
+			requireName("deliver.rejected.sink", run.Deliver.Rejected.Sink, "sinks", config.Sinks))
 	case spec.Group:
 		for _, name := range run.Names() {
 			err = cmp.Or(err, requireWait(config, "waits."+name+".", run.Waits[name]))

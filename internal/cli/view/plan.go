@@ -220,8 +220,9 @@ func pagingWords(page *spec.Page) string {
 
 func (e *explanation) delivery(w *plan.Watch) {
 	if to := w.Deliver; to != nil {
-		e.row("Delivery", "to %s, in batches of up to %d; if it refuses, polling is held, and the watch is handed off after %s",
-			targetPhrase(to.Target), to.Batch, to.GiveUpAfter)
+		e.row("Delivery", "to %s, %s; if it refuses, polling is held, and the watch is handed off after %s%s", targetPhrase(to.Target),
+			cmp.Or(clause(to.Body != "", "one POST for each event"), fmt.Sprintf("in batches of up to %d", to.Batch)), to.GiveUpAfter,
+			clause(to.Rejected.Sink != "", "; an event that it rejects %s goes to the sink %s", quantity(to.Rejected.After, "time"), to.Rejected.Sink))
 	} else {
 		e.row("Delivery", "to the inbox; polling is held while it is full")
 	}
@@ -239,6 +240,8 @@ func targetPhrase(t spec.Target) string {
 	switch {
 	case t.Webhook != "":
 		return "the webhook " + t.Webhook + clause(t.Credential != "", " (credential %s)", t.Credential)
+	case t.Credential != "":
+		return "the webhook of the credential " + t.Credential
 	case t.Sink != "":
 		return "the sink " + t.Sink
 	}

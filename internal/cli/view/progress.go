@@ -151,7 +151,7 @@ func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	if feed == nil || status.Receipt != nil {
 		return
 	}
-	events, polled := feed.Delivered+feed.Pending, !feed.LastCompletePoll.IsZero() && status.Spent.Polls > 0
+	events, polled := feed.Delivered+feed.Pending+feed.Rejected+feed.Skipped, !feed.LastCompletePoll.IsZero() && status.Spent.Polls > 0
 	stamp := now.Local().Format(time.TimeOnly)
 	if events > p.events {
 		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, quantity(events-p.events, "event"), events))

@@ -148,6 +148,10 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 		out.row("now", nextPoll(status, now))
 	}
 	out.row("held by", status.Held)
+	if refused := status.Refused; refused != nil {
+		out.row("refused", fmt.Sprintf("event %s with key %q%s; \"pollkeeper skip\" drops it", refused.Event, refused.Key,
+			clause(refused.Rejections > 0, ", rejected %s", quantity(refused.Rejections, "time"))))
+	}
 	if failure, ok := currentFailure(status); ok {
 		out.row("trouble", failureWords(failure))
 	}

@@ -22,16 +22,24 @@ type Queue struct {
 	Numbered int64 `json:"numbered,omitempty"` // the last that was queued
 	Polled   int64 `json:"polled,omitempty"`   // the last that polling queued
 	Acked    int64 `json:"acked,omitempty"`    // the last that was delivered or acknowledged
+	Gaps     int   `json:"gaps,omitempty"`     // how many after that one have been skipped
+}
+
+// Dropped counts the events that left the queue without being delivered.
+type Dropped struct {
+	Rejected int `json:"rejected,omitempty"`
+	Skipped  int `json:"skipped,omitempty"`
 }
 
 // Pending returns how many events are still to be delivered or acknowledged.
-func (q Queue) Pending() int { return int(q.Numbered - q.Acked) }
+func (q Queue) Pending() int { return int(q.Numbered-q.Acked) - q.Gaps }
 
 // Counts is all that a workflow learns of a feed that is in a store. It is stored in history.
 type Counts struct {
 	Handle
 	Queue
 	Delivered   int64     `json:"delivered,omitempty"` // over all runs, replays included
+	Dropped     Dropped   `json:"dropped,omitzero"`    // over all runs
 	Replays     int       `json:"replays,omitempty"`   // how often Acked has been moved back
 	Buffered    bool      `json:"buffered,omitempty"`  // some events have no number yet
 	Unexpanded  int       `json:"unexpanded,omitempty"`

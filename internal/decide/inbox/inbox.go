@@ -24,12 +24,13 @@ type Inbox struct {
 	Buffered []Batch `json:"held,omitempty"` // these have no numbers yet, and the newest batch is first
 	Numbered int64   `json:"numbered,omitempty"`
 	Acked    int64   `json:"acked,omitempty"`
+	Skips    Skips   `json:"skips,omitempty"`
 
 	head []Record // Batches[0] unpacked, while it is being delivered in parts
 }
 
 // Pending returns how many events can be read.
-func (in *Inbox) Pending() int { return int(in.Numbered - in.Acked) }
+func (in *Inbox) Pending() int { return int(in.Numbered-in.Acked) - len(in.Skips) }
 
 // Bytes returns the compressed size, buffered events included.
 func (in *Inbox) Bytes() (size int) {
@@ -88,8 +89,11 @@ func (in *Inbox) Flush(epoch string) {
 	in.Buffered = nil
 }
 
-// Next returns the oldest pending events, up to limit. There must be some.
+// Next returns the oldest pending events, up to limit and as far as a skipped one. There must be some.
 func (in *Inbox) Next(limit int) (Batch, error) {
+	if len(in.Skips) > 0 {
+		limit = min(limit, int(in.Skips[0]-in.Acked-1))
+	}
 	head := in.Batches[0]
 	skip := int(in.Acked + 1 - head.First)
 	if skip == 0 && head.Count <= limit {
@@ -116,12 +120,22 @@ func (in *Inbox) Find(id string) (int64, error) {
 
 // Ack drops the events up to a number, and returns how many were pending.
 func (in *Inbox) Ack(number int64) int {
-	before := in.Acked
-	in.Acked = max(in.Acked, number)
+	before := in.Pending()
+	in.Acked, in.Skips = in.Skips.Past(max(in.Acked, number))
 	for len(in.Batches) > 0 && in.Batches[0].Last() <= in.Acked {
 		in.Batches, in.head = slices.Delete(in.Batches, 0, 1), nil
 	}
-	return int(in.Acked - before)
+	return before - in.Pending()
+}
+
+// Skip drops one event, and reports whether it was pending.
+func (in *Inbox) Skip(number int64) bool {
+	if number <= in.Acked || in.Skips.Has(number) {
+		return false
+	}
+	in.Skips = in.Skips.With(number)
+	in.Ack(in.Acked)
+	return true
 }
 
 // Events iterates over the pending events that are numbered above after, a batch at a time.
@@ -129,11 +143,23 @@ func (in *Inbox) Events(watch string, after int64) iter.Seq2[[]spec.Event, error
 	after = max(after, in.Acked)
 	return func(yield func([]spec.Event, error) bool) {
 		for _, batch := range in.Batches {
-			if batch.Last() > after && !yield(batch.Events(watch, after)) {
+			if batch.Last() <= after {
+				continue
+			}
+			events, err := batch.Events(watch, after)
+			if len(in.Skips) > 0 {
+				events = slices.DeleteFunc(events, in.skipped)
+			}
+			if (len(events) > 0 || err != nil) && !yield(events, err) {
 				return
 			}
 		}
 	}
+}
+
+func (in *Inbox) skipped(event spec.Event) bool {
+	_, number, _ := ParseID(event.ID)
+	return in.Skips.Has(number)
 }
 
 // Check reports whether an inbox that was read from outside is undamaged.
@@ -142,6 +168,13 @@ func (in *Inbox) Check() error {
 		if records, err := UnpackRecords(batch.Records); err != nil || len(records) != batch.Count {
 			return fmt.Errorf("the inbox does not contain the %d events that it lists", batch.Count)
 		}
+	}
+	earliest := in.Acked + 2
+	for _, number := range in.Skips {
+		if number < earliest || number > in.Numbered {
+			return fmt.Errorf("the inbox cannot have skipped event %d", number)
+		}
+		earliest = number + 1
 	}
 	reached := in.Acked
 	for i, batch := range in.Batches {

@@ -31,6 +31,9 @@ func AppendLine(dst []byte, e spec.Event) []byte {
 	default:
 		dst = append(dst, e.Item...)
 	}
+	if e.Rejected != "" {
+		dst = AppendString(append(dst, `,"rejected":`...), e.Rejected)
+	}
 	return append(dst, "}\n"...)
 }
 
