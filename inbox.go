@@ -54,7 +54,7 @@ func (c *Client) Ack(ctx context.Context, id, event string) error {
 }
 
 // Skip drops one of a running watch's pending events, and reports whether it was still pending. Doing so twice is harmless.
-// An event that is being sent at that moment may still arrive. An unknown event gives [ErrInvalid], and a watch that has ended [ErrEnded].
+// An event that is being sent, or that a reader has already fetched, may still arrive. An unknown event gives [ErrInvalid], and a watch that has ended [ErrEnded].
 func (c *Client) Skip(ctx context.Context, id, event string) (dropped bool, err error) {
 	if _, err := c.describeWatch(ctx, id); err != nil {
 		return false, err

@@ -54,7 +54,8 @@ func TestExecRetriesUntilThereIsNoPoint(t *testing.T) {
 		console, _, stderr := testConsole()
 		e := executor{
 			Console: console, command: `cat >> tries; test $(wc -l < tries) -eq 6`, interrupted: c.interrupted,
-			ended: func(context.Context, string) bool { return c.ended },
+			ended:   func(context.Context, string) bool { return c.ended },
+			skipped: func(context.Context, spec.Event) bool { return false },
 		}
 		err := e.handle(t.Context(), []spec.Event{{ID: "e-1", Key: "$(exit)"}})
 		assert.Equal(t, c.tries == 6, err == nil, name)
@@ -63,6 +64,13 @@ func TestExecRetriesUntilThereIsNoPoint(t *testing.T) {
 		assert.Equal(t, c.tries, strings.Count(string(tries), `"key":"$(exit)"`), name)
 		assert.Equal(t, c.tries-1, strings.Count(stderr.String(), "failed on event e-1"), name)
 	}
+}
+
+func TestExecLeavesASkippedEvent(t *testing.T) {
+	console, _, stderr := testConsole()
+	e := executor{Console: console, command: "exit 1", skipped: func(context.Context, spec.Event) bool { return true }}
+	require.NoError(t, e.handle(t.Context(), []spec.Event{{ID: "e-1"}}))
+	assert.Equal(t, 1, strings.Count(stderr.String(), "failed on event e-1"))
 }
 
 func TestEventsNotHandedOnAreNeverASuccess(t *testing.T) {

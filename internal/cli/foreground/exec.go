@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/connect"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -36,6 +37,8 @@ type executor struct {
 	interrupted <-chan struct{}
 	// ended reports whether a watch will poll no more.
 	ended func(ctx context.Context, id string) bool
+	// skipped reports whether an event is known to be pending no longer.
+	skipped func(ctx context.Context, event spec.Event) bool
 }
 
 func (c *Console) executor(s *connect.Session, command string, interrupted <-chan struct{}) executor {
@@ -46,7 +49,19 @@ func (c *Console) executor(s *connect.Session, command string, interrupted <-cha
 		status, err := s.Status(ctx, id)
 		return err == nil && (status.Receipt != nil || status.NextPollAt.IsZero() && status.Held == "")
 	}
-	return executor{Console: c, command: command, firstDelay: firstExecDelay, interrupted: interrupted, ended: ended}
+	skipped := func(ctx context.Context, event spec.Event) bool {
+		ctx, cancel := context.WithTimeout(ctx, connect.CallTimeout)
+		defer cancel()
+		pending, err := s.Inbox(ctx, event.Watch)
+		// An inbox that starts earlier may be cut short before the event.
+		return err == nil && (len(pending) == 0 || numberOf(pending[0]) > numberOf(event))
+	}
+	return executor{Console: c, command: command, firstDelay: firstExecDelay, interrupted: interrupted, ended: ended, skipped: skipped}
+}
+
+func numberOf(event spec.Event) int64 {
+	_, number, _ := inbox.ParseID(event.ID)
+	return number
 }
 
 func (e executor) handle(ctx context.Context, events []spec.Event) error {
@@ -70,6 +85,10 @@ func (e executor) retry(ctx context.Context, event spec.Event) error {
 		case <-time.After(delay):
 		case <-e.interrupted:
 			return err
+		}
+		if e.skipped(ctx, event) {
+			e.Progress.Notef("--exec: event %s was skipped", event.ID)
+			return nil
 		}
 	}
 }
