@@ -42,8 +42,7 @@ type activities struct {
 
 // Register adds Pollkeeper's activities to a worker. It fails if the config is not valid.
 func Register(registry Registry, config Config) error {
-	client, err := config.client()
-	if err != nil {
+	if err := config.Validate(); err != nil {
 		return err
 	}
 	sinks, err := config.sinks()
@@ -54,6 +53,10 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
+	client, err := config.client(db)
+	if err != nil {
+		return err
+	}
 	gate, err := config.gate(db)
 	if err != nil {
 		return err
@@ -61,7 +64,10 @@ func Register(registry Registry, config Config) error {
 	a := &activities{source: sourcesOf(client), client: client, gate: gate, sinks: sinks, store: store.New(db)}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
 	if worker, ok := registry.(pluginRegistry); ok {
-		worker.Share(shifts.Stop, a.store)
+		worker.Share(func() {
+			shifts.Stop()
+			client.Close()
+		}, a.store)
 	}
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})

@@ -9,6 +9,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/source/netguard"
+	"github.com/pollkeeper/pollkeeper/internal/store/database"
+	"github.com/pollkeeper/pollkeeper/internal/store/grants"
 )
 
 // Config is what only a worker knows: secrets, paths, commands and network
@@ -48,7 +50,7 @@ type Network struct {
 
 // Validate returns the config's first mistake, naming its field. It reads no secret.
 func (c Config) Validate() error {
-	if _, err := c.fetchOptions(); err != nil {
+	if _, err := c.fetchOptions(nil); err != nil {
 		return err
 	}
 	if _, err := c.limits(); err != nil {
@@ -61,9 +63,13 @@ func (c Config) Validate() error {
 	return err
 }
 
-// client returns a new HTTP client. A worker keeps one, to share its connections.
-func (c Config) client() (*fetch.Client, error) {
-	options, err := c.fetchOptions()
+// client returns a new HTTP client. A worker keeps one, to share its connections. Db is nil without a store.
+func (c Config) client(db *database.DB) (*fetch.Client, error) {
+	var shared credential.GrantStore
+	if db != nil {
+		shared = grants.Store{DB: db}
+	}
+	options, err := c.fetchOptions(shared)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +84,7 @@ func (c Config) client() (*fetch.Client, error) {
 	return fetch.New(options), nil
 }
 
-func (c Config) fetchOptions() (options fetch.Options, err error) {
+func (c Config) fetchOptions(shared credential.GrantStore) (options fetch.Options, err error) {
 	if c.MaxShifts < -1 {
 		return options, document.Errorf("max_shifts", "must be a count, or -1 for none")
 	}
@@ -87,7 +93,7 @@ func (c Config) fetchOptions() (options fetch.Options, err error) {
 		if name == "" {
 			return options, document.Errorf("credentials", "a credential needs a name")
 		}
-		if options.Credentials[name], err = c.Credentials[name].build("credentials." + name); err != nil {
+		if options.Credentials[name], err = c.Credentials[name].build("credentials."+name, shared); err != nil {
 			return options, err
 		}
 	}

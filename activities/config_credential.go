@@ -94,7 +94,9 @@ func (c Credential) secrets() map[string]*Secret {
 	return secrets
 }
 
-func (c Credential) build(path string) (*credential.Credential, error) {
+func (c Credential) refreshes() bool { return c.OAuth2 != nil && c.OAuth2.RefreshToken != nil }
+
+func (c Credential) build(path string, shared credential.GrantStore) (*credential.Credential, error) {
 	if len(c.Origins) == 0 && c.URL == nil {
 		return nil, document.Errorf(path+".origins", `list where the credential may go, such as ["https://ci.example.com"]`)
 	}
@@ -105,7 +107,7 @@ func (c Credential) build(path string) (*credential.Credential, error) {
 	if err := checkMethods(path+".methods", c.Methods); err != nil {
 		return nil, err
 	}
-	built, err := c.buildKind(path, origins)
+	built, err := c.buildKind(path, origins, shared)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func checkMethods(path string, methods []string) error {
 	return nil
 }
 
-func (c Credential) buildKind(path string, origins []string) (*credential.Credential, error) {
+func (c Credential) buildKind(path string, origins []string, shared credential.GrantStore) (*credential.Credential, error) {
 	secrets := c.secrets()
 	switch signs := c.SigV4 != nil || c.Sign != nil; {
 	case signs && len(secrets) > 0, !signs && len(secrets) != 1:
@@ -134,6 +136,9 @@ func (c Credential) buildKind(path string, origins []string) (*credential.Creden
 		return nil, document.Errorf(path+".sigv4", "needs service and region, such as {service: s3, region: eu-west-1}")
 	case signs:
 		return credential.NewSigner(origins, c.Sign), nil
+	case c.OAuth2 != nil:
+		tokens, err := c.OAuth2.tokens(path+".oauth2", shared)
+		return credential.New(origins, tokens, credential.Bearer()), err
 	}
 	kind := slices.Collect(maps.Keys(secrets))[0]
 	path += "." + kind
@@ -147,8 +152,6 @@ func (c Credential) buildKind(path string, origins []string) (*credential.Creden
 		return credential.NewSigning(origins, secret), nil
 	case c.URL != nil:
 		return credential.NewURL(origins, secret), nil
-	case c.OAuth2 != nil:
-		secret, err = c.OAuth2.tokens(path, secret)
 	case c.Header != nil:
 		scheme, err = c.Header.scheme(path)
 	case c.Query != nil:

@@ -28,6 +28,9 @@ func LoadConfig(path string) (Config, error) {
 		for _, secret := range c.secrets() {
 			secret.resolve(folder)
 		}
+		if c.refreshes() {
+			c.OAuth2.RefreshToken.File = resolveFile(folder, c.OAuth2.RefreshToken.File)
+		}
 	}
 	if config.Store.SQLite = resolveFile(folder, config.Store.SQLite); config.Store.Postgres != nil {
 		config.Store.Postgres.resolve(folder)

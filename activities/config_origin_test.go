@@ -69,7 +69,7 @@ func TestPrivateCAAndARotatedClientCertificate(t *testing.T) {
 	write("me.pem", clientPEM(t, "first"))
 	config, err := LoadConfig(filepath.Join(folder, "config.yaml"))
 	require.NoError(t, err)
-	client, err := config.client()
+	client, err := config.client(nil)
 	require.NoError(t, err)
 	defer client.Close()
 	seenAs := func() string {
@@ -82,4 +82,8 @@ func TestPrivateCAAndARotatedClientCertificate(t *testing.T) {
 	assert.Equal(t, "first", seenAs())
 	write("me.pem", clientPEM(t, "second"))
 	assert.Equal(t, "second", seenAs())
+
+	_, failure := client.Do(t.Context(), source.Request{URL: api.URL, Method: http.MethodPost})
+	require.NotNil(t, failure, "a connection that is kept alive still presents the certificate")
+	assert.Contains(t, failure.Message, "methods")
 }

@@ -36,7 +36,7 @@ network: {allow: [127.0.0.0/8, "::1"]}`, api.URL),
 	}
 	config, err := LoadConfig(filepath.Join(folder, "config.yaml"))
 	require.NoError(t, err)
-	client, err := config.client()
+	client, err := config.client(nil)
 	require.NoError(t, err)
 	for name, want := range map[string]string{"a": "Bearer abc", "b": "Key def", "c": "key=ghi", "d": "Basic dTphYmM="} {
 		_, failure := client.Do(t.Context(), source.Request{URL: api.URL, Credential: name})

@@ -82,7 +82,7 @@ func TestWebhookCredentials(t *testing.T) {
 		assert.Contains(t, result.Refusal, want)
 		assert.NotContains(t, result.Refusal, "plain text!")
 	}
-	client, err := config.client()
+	client, err := config.client(nil)
 	require.NoError(t, err)
 	_, failure := client.Do(t.Context(), source.Request{URL: url, Credential: "plain"})
 	require.NotNil(t, failure)

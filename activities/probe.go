@@ -3,6 +3,8 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 	"github.com/pollkeeper/pollkeeper/internal/source"
@@ -26,7 +28,17 @@ func Suggest(ctx context.Context, config Config, e spec.Endpoint) (json.RawMessa
 }
 
 func probeWith(ctx context.Context, config Config, run func(probe.Get) (probe.Report, error)) (json.RawMessage, error) {
-	client, err := config.client()
+	if !slices.ContainsFunc(slices.Collect(maps.Values(config.Credentials)), Credential.refreshes) {
+		config.Store = Store{} // A probe needs the store only to share a refresh token with workers.
+	}
+	db, err := config.Store.open()
+	if err != nil {
+		return nil, err
+	}
+	if db != nil {
+		defer func() { _ = db.Close() }()
+	}
+	client, err := config.client(db)
 	if err != nil {
 		return nil, err
 	}

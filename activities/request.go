@@ -66,7 +66,23 @@ func (a *activities) read(ctx context.Context, p run.Requester, got source.Respo
 		}
 	}
 	reply := p.Read(got, now())
+	if reply.Reauthenticate && got.Renew != nil {
+		reply.Attempt = reauthenticate(ctx, got, reply.Attempt)
+	}
 	reply.Pause, reply.PauseBy = pause.For, pause.Source
 	permit.Done(verdictOnAnswer(reply.Attempt, got.Status), reply.Cause)
 	return reply
+}
+
+// reauthenticate reads the credential afresh for a response that the spec takes for a 401, and returns what becomes of its attempt.
+func reauthenticate(ctx context.Context, got source.Response, denied meter.Attempt) meter.Attempt {
+	switch renewed, err := got.Renew(ctx); {
+	case err != nil && ctx.Err() != nil:
+		return meter.Attempt{Result: meter.Interrupted}
+	case err != nil:
+		return response.Failure(err)
+	case renewed:
+		denied.Result = meter.Stale
+	}
+	return denied
 }

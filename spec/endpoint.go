@@ -86,14 +86,16 @@ const (
 	ActionSuccess Action = "success" // waits only
 	ActionFailure Action = "failure" // waits only
 	ActionRestart Action = "restart" // watches only: read the pages again from the spec's URL
+
+	ActionReauthenticate Action = "reauthenticate" // treat it as a 401: read the credential afresh, and try once more if it changed
 )
 
 // Actions returns the actions that statuses and classify may give in this kind of spec.
 func (k Kind) Actions() []Action {
 	if k == KindWait {
-		return []Action{ActionRetry, ActionFatal, ActionRead, ActionPending, ActionSuccess, ActionFailure}
+		return []Action{ActionRetry, ActionFatal, ActionRead, ActionPending, ActionSuccess, ActionFailure, ActionReauthenticate}
 	}
-	return []Action{ActionRetry, ActionFatal, ActionRead, ActionRestart}
+	return []Action{ActionRetry, ActionFatal, ActionRead, ActionRestart, ActionReauthenticate}
 }
 
 // Poll sets the gaps between polls. A server's pacing can only lengthen them.

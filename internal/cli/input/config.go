@@ -12,6 +12,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/cli/sigv4"
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -42,6 +43,12 @@ func (f ConfigFlags) Load() (activities.Config, error) {
 	config, err := activities.LoadConfig(f.File)
 	if err != nil {
 		return config, exit.Usagef("%w", err)
+	}
+	for name, c := range config.Credentials {
+		if c.SigV4 != nil {
+			c.Sign = sigv4.Signer(c.SigV4.Service, c.SigV4.Region)
+			config.Credentials[name] = c
+		}
 	}
 	return config, nil
 }

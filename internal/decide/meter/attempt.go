@@ -13,7 +13,7 @@ type Result string
 const (
 	Answered    Result = "answered"    // there is something to read
 	Failed      Result = "failed"      // worth trying again after a backoff
-	Stale       Result = "stale"       // a 401, and the credential has changed since
+	Stale       Result = "stale"       // a 401 or the like, and the credential has changed since
 	Fatal       Result = "fatal"       // trying again will not help
 	Deferred    Result = "held"        // put off by the worker's limits, the deadline or a redirect's long pause
 	Interrupted Result = "interrupted" // cut short by a cancel, the deadline or the worker's stop
@@ -30,6 +30,9 @@ type Attempt struct {
 	// These mark a Fatal attempt whose cause may be temporary, so that the run need not end at once.
 	Denied  bool `json:"denied,omitempty"`  // a 401, 403 or 404 that no rule covers, or a credential that cannot be had
 	Overran bool `json:"overran,omitempty"` // its expressions ran out of time
+
+	// Reauthenticate asks the activity to read the credential afresh, and to make the attempt Stale if it has changed.
+	Reauthenticate bool `json:"-"`
 
 	Pause    time.Duration `json:"pause,omitempty"`    // how long the server asked us to wait
 	PauseBy  string        `json:"pause_by,omitempty"` // the header that asked for the pause

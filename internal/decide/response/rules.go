@@ -68,8 +68,8 @@ func (r *Reader) Fatal(reason spec.Reason, err error) meter.Attempt {
 	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
 }
 
-// Refusal returns the attempt for a response with nothing to read: one that the rule calls retry or
-// fatal, or else one whose status is an error.
+// Refusal returns the attempt for a response with nothing to read: one that the rule calls retry,
+// fatal or reauthenticate, or else one whose status is an error.
 func (r *Reader) Refusal(rule Rule, now time.Time) meter.Attempt {
 	attempt := meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: spec.ReasonHTTPStatus, Cause: fmt.Sprintf("HTTP %d", r.Status)}
 	if rule.FromBody {
@@ -82,6 +82,8 @@ func (r *Reader) Refusal(rule Rule, now time.Time) meter.Attempt {
 		attempt.Reason = spec.ReasonNotFound
 	}
 	switch {
+	case rule.Action == spec.ActionReauthenticate && r.Status != 401:
+		attempt.Reason, attempt.Reauthenticate = spec.ReasonUnauthorized, true
 	case rule.Action == spec.ActionRetry, rule.Action != spec.ActionFatal && r.retryable(now):
 		attempt.Result, attempt.Reason = meter.Failed, ""
 	case rule.Action != spec.ActionFatal && r.Renewed:

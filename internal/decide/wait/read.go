@@ -73,7 +73,7 @@ func observe(w *spec.Wait, r *response.Reader, rule response.Rule) *Reading {
 	reading := &Reading{Status: r.Status, State: fmt.Sprintf("HTTP %d", r.Status)}
 	healthCheck := w.State == ""
 	switch {
-	case rule.Action == spec.ActionRetry, rule.Action == spec.ActionFatal:
+	case rule.Action == spec.ActionRetry, rule.Action == spec.ActionFatal, rule.Action == spec.ActionReauthenticate:
 		return nil
 	case rule.Action != "" && rule.Action != spec.ActionRead:
 		reading.Class = spec.Class(rule.Action)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -23,17 +24,26 @@ const (
 	renewalRetry = 5 * time.Second
 )
 
-// OAuth2Client describes a client-credentials grant.
+// OAuth2Client describes a client-credentials grant or, with RefreshFile, a refresh-token grant.
 type OAuth2Client struct {
 	TokenURL, ID string
 	Secret       Secret
 	Scopes       []string
 	Params       url.Values
+	// RefreshFile holds the refresh token, and is rewritten when that rotates.
+	RefreshFile string
+	// Grants, if set, shares the rotation with other workers.
+	Grants GrantStore
 }
 
 // OAuth2 returns the secret that is a client's access token. One is fetched at a time, over the
 // transport that WithTransport put in the context.
-func OAuth2(client OAuth2Client) Secret { return &accessToken{client: client, now: time.Now} }
+func OAuth2(client OAuth2Client) Secret {
+	if client.Grants == nil {
+		client.Grants = noStore{}
+	}
+	return &accessToken{client: client, now: time.Now}
+}
 
 // WithTransport says how token requests are sent. An *Error from the transport is passed on as it is.
 func WithTransport(ctx context.Context, transport http.RoundTripper) context.Context {
@@ -49,32 +59,37 @@ type accessToken struct {
 	// Only the fetch that is running uses these.
 	style         oauth2.AuthStyle // This is how the server accepted the client's secret before.
 	refusedSecret string
+	unsaved       *unsavedGrant
+
+	rotating sync.Mutex // It is held while a refresh token may be changing.
 
 	mu               sync.Mutex
 	value            string
+	rejected         string    // This is the last value that a server refused, which the store may still hold.
 	renewAt, expires time.Time // Both are zero if the server gave no lifetime.
 	running          singleflight.Group
 }
 
 func (a *accessToken) Read(ctx context.Context, rejected string) (string, error) {
 	a.mu.Lock()
-	if a.value == rejected {
-		a.value = ""
+	if rejected != "" && a.value == rejected {
+		a.value, a.rejected = "", rejected
 	}
 	if value := a.value; value != "" && (a.renewAt.IsZero() || a.now().Before(a.renewAt)) {
 		a.mu.Unlock()
 		return value, nil
 	}
 	// Other callers may be waiting for the same token, so this one's context must not cancel the request.
-	result := a.running.DoChan("", func() (any, error) { return a.refresh(context.WithoutCancel(ctx)) })
+	rejected = a.rejected
+	result := a.running.DoChan("", func() (any, error) { return a.refresh(context.WithoutCancel(ctx), rejected) })
 	a.mu.Unlock()
 	return await(ctx, result, "the token endpoint has not answered")
 }
 
-func (a *accessToken) refresh(ctx context.Context) (string, error) {
+func (a *accessToken) refresh(ctx context.Context, rejected string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
-	value, life, err := a.fetch(ctx)
+	value, life, err := a.fetch(ctx, rejected)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -82,23 +97,50 @@ func (a *accessToken) refresh(ctx context.Context) (string, error) {
 	case err == nil && life == 0:
 		a.value, a.renewAt, a.expires = value, time.Time{}, time.Time{}
 	case err == nil:
-		a.value, a.renewAt, a.expires = value, now.Add(life-min(renewalLead, life/5)), now.Add(life)
+		a.value = value
+		a.renewAt, a.expires = lifetime(now, life)
 	case a.value != "" && now.Before(a.expires): // The old token is still valid.
 		value, err, a.renewAt = a.value, nil, now.Add(min(renewalRetry, a.expires.Sub(now)))
 	}
 	return value, err
 }
 
-// fetch asks for a token. It chooses how to send the client's secret itself, because x/oauth2's own
-// detection asks a second time after any error, even an outage.
-func (a *accessToken) fetch(ctx context.Context) (value string, life time.Duration, err error) {
-	secret, err := a.client.Secret.Read(ctx, a.refusedSecret)
+func lifetime(now time.Time, life time.Duration) (renewAt, expires time.Time) {
+	return now.Add(life - min(renewalLead, life/5)), now.Add(life)
+}
+
+func (a *accessToken) fetch(ctx context.Context, rejected string) (value string, life time.Duration, err error) {
+	if a.client.RefreshFile != "" {
+		return a.rotate(ctx, rejected)
+	}
+	token, err := a.ask(ctx, "")
 	if err != nil {
 		return "", 0, err
+	}
+	if !token.Expiry.IsZero() {
+		life = time.Until(token.Expiry)
+	}
+	value, err = clean("the access token", token.AccessToken)
+	return value, life, err
+}
+
+// ask asks for a token. It chooses how to send the client's secret itself, because x/oauth2's own
+// detection asks a second time after any error, even an outage.
+func (a *accessToken) ask(ctx context.Context, refreshToken string) (*oauth2.Token, error) {
+	secret, err := a.client.Secret.Read(ctx, a.refusedSecret)
+	if err != nil {
+		return nil, err
 	}
 	config := clientcredentials.Config{
 		TokenURL: a.client.TokenURL, ClientID: a.client.ID, ClientSecret: secret,
 		Scopes: a.client.Scopes, EndpointParams: a.client.Params, AuthStyle: a.style,
+	}
+	if refreshToken != "" { // x/oauth2's own refresh sends neither scopes nor parameters.
+		config.EndpointParams = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}}
+		maps.Copy(config.EndpointParams, a.client.Params)
+	}
+	if secret == "" { // A public client names itself in the body.
+		a.style, config.AuthStyle = oauth2.AuthStyleInParams, oauth2.AuthStyleInParams
 	}
 	if a.style == oauth2.AuthStyleAutoDetect {
 		config.AuthStyle = oauth2.AuthStyleInHeader
@@ -111,20 +153,24 @@ func (a *accessToken) fetch(ctx context.Context) (value string, life time.Durati
 	if rejectsClient(err) {
 		a.refusedSecret = secret
 	}
+	if refreshToken != "" && rejectsGrant(err) {
+		return nil, &Error{Message: "the refresh token is expired, revoked or already used (invalid_grant); authorise again, and put the new token in " + a.client.RefreshFile}
+	}
 	if err != nil {
-		return "", 0, tokenError(err)
+		return nil, tokenError(err)
 	}
 	a.style, a.refusedSecret = config.AuthStyle, ""
-	if !token.Expiry.IsZero() {
-		life = time.Until(token.Expiry)
-	}
-	value, err = clean("the access token", token.AccessToken)
-	return value, life, err
+	return token, nil
+}
+
+func rejectsGrant(err error) bool {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return ok && refusal.ErrorCode == "invalid_grant" && !isOutage(refusal)
 }
 
 func rejectsClient(err error) bool {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	if !ok || isOutage(refusal) {
+	if !ok || isOutage(refusal) || rejectsGrant(err) {
 		return false
 	}
 	status := refusal.Response.StatusCode

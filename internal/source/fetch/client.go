@@ -46,8 +46,11 @@ func New(options Options) *Client {
 	return c
 }
 
-// Close drops the idle connections. The client can still be used.
+// Close waits for any refresh token to be saved, and drops the idle connections. The client can still be used.
 func (c *Client) Close() {
+	for _, held := range c.options.Credentials {
+		held.Settle()
+	}
 	c.close()
 	for _, own := range c.options.TLS {
 		own.close()
