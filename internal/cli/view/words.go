@@ -96,7 +96,8 @@ func failureWords(failure spec.FailedAttempt) string {
 
 func eventWords(feed *spec.Feed) string {
 	return fmt.Sprintf("%d delivered, %d pending", feed.Delivered, feed.Pending) +
-		clause(feed.Rejected > 0, ", %d rejected", feed.Rejected) + clause(feed.Skipped > 0, ", %d skipped", feed.Skipped)
+		clause(feed.Rejected > 0, ", %d rejected", feed.Rejected) + clause(feed.Skipped > 0, ", %d skipped", feed.Skipped) +
+		clause(feed.Unexpanded > 0, ", %d to expand", feed.Unexpanded)
 }
 
 func labelWords(labels map[string]string) string {

@@ -116,6 +116,7 @@ func TestAnErrorInsideAGraphQL200IsNoPage(t *testing.T) {
 		`{"data": null, "errors": [{}]}`: true, `{"errors": [{}]}`: true, `{"data": {"nodes": []}, "errors": []}`: false,
 	} {
 		step := newRig(t, "method: POST\nread_only: true\nbody: '{}'\nitems: .data.nodes").serve(body)
-		assert.Equal(t, fails, step.Failure != nil, body)
+		require.Equal(t, fails, step.Failure != nil, body)
+		assert.True(t, !strings.Contains(body, "timeout") || strings.Contains(step.Failure.Cause, "timeout"))
 	}
 }

@@ -45,6 +45,11 @@ func complaintOf(body any) string {
 	if nested, ok := fields["error"].(map[string]any); ok && nested["message"] != nil {
 		fields = nested
 	}
+	if errors, _ := fields["errors"].([]any); len(errors) > 0 { // as GraphQL gives them
+		if first, ok := errors[0].(map[string]any); ok && first["message"] != nil {
+			fields = first
+		}
+	}
 	for _, name := range []string{"error", "message"} {
 		if words, ok := fields[name].(string); ok && words != "" {
 			return fmt.Sprintf(" (%s: %q)", name, text.Clip(words, 100))
