@@ -17,7 +17,7 @@ import (
 type Credential struct {
 	// Origins are the only places it is sent, across redirects too. Each is a
 	// scheme, a host and an optional port, such as "https://ci.example.com". Only url needs none.
-	Origins []string `json:"origins,omitempty"`
+	Origins []string `json:"origins"`
 	// Methods are the only ones it is sent with, such as [GET, POST]. The default is GET.
 	// A webhook needs POST here only if it has deliver.body.
 	Methods []string `json:"methods,omitempty"`

@@ -32,3 +32,17 @@ func TestOnlyTheEngineAndItsUsersDependOnTheServer(t *testing.T) {
 	assert.Subset(t, []string{"bench", "cmd/pollkeeper", "e2e", "e2e/chaos", "e2e/upgrade", "internal/engine"}, dependents)
 	assert.Contains(t, dependents, "cmd/pollkeeper", "the search finds a package that does")
 }
+
+func TestTheLibraryLinksNoDriverOrCloudSDK(t *testing.T) {
+	t.Parallel()
+	heavy := regexp.MustCompile(`(?m)^(github\.com/(aws|jackc)|modernc\.org/sqlite).*`)
+	linked := func(packages ...string) []string {
+		list := exec.Command("go", append([]string{"list", "-deps"}, packages...)...)
+		list.Dir, list.Stderr = "..", t.Output()
+		output, err := list.Output()
+		require.NoError(t, err)
+		return heavy.FindAllString(string(output), -1)
+	}
+	assert.Empty(t, linked(".", "./pollkeepertest"))
+	assert.NotEmpty(t, linked("./worker"), "the search finds a package that does")
+}
