@@ -21,8 +21,8 @@ func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, er
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
 }
 
-// Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Headers, Credential and
-// Preset, and its report has a suggested spec. It fails if the response says too little to go by.
+// Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Method, ReadOnly, Body, Headers,
+// Credential, Compression and Preset, and its report has a suggested spec. It fails if the response says too little to go by.
 func Suggest(ctx context.Context, config Config, e spec.Endpoint) (json.RawMessage, error) {
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Explore(e, get) })
 }

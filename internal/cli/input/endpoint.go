@@ -26,6 +26,7 @@ type endpointHelp struct{ formats, timeout, every string }
 func (f *endpointFlags) Register(flags *pflag.FlagSet, help endpointHelp) {
 	e := &f.endpoint
 	flags.StringVar((*string)(&e.Format), "format", "", "read the body as `FORMAT`: "+help.formats)
+	flags.StringVar(&e.Separator, "separator", "", "the `CHARACTER` between the fields of csv (default: a comma)")
 	flags.Var((*Duration)(&e.Budget.Time), "timeout", "give up after `DURATION`: 90s, 2h, 7d (default "+help.timeout+")")
 	flags.Var((*Duration)(&e.Poll.Every), "every", "`DURATION` between polls (default "+help.every+")")
 	flags.Var((*Count)(&e.Budget.Polls), "max-polls", "give up after `N` polls")
@@ -37,6 +38,10 @@ func (f *endpointFlags) Register(flags *pflag.FlagSet, help endpointHelp) {
 }
 
 func (f *endpointFlags) registerRequest(flags *pflag.FlagSet) {
+	flags.StringVarP((*string)(&f.endpoint.Method), "method", "X", "", "the `METHOD`: GET (default), or POST with --read-only")
+	flags.BoolVar(&f.endpoint.ReadOnly, "read-only", false, "vouch that sending the POST again and again changes nothing")
+	flags.StringVar(&f.endpoint.Body, "body", "", "jq `EXPR` for the POST's body; a string is sent as it is, all else as JSON")
+	flags.StringVar((*string)(&f.endpoint.Compression), "compression", "", "the result, or else the polled body, is a file compressed with `NAME`: gzip")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send the header `NAME:VALUE`; repeatable; no secrets")
 	flags.StringVar(&f.endpoint.Credential, "credential", "", "use the credential `NAME` from the worker's config")
 }
@@ -66,7 +71,7 @@ func nameFlag(err error, renamed map[string]string) error {
 	if !ok || fault.Path == "" {
 		return exit.Usagef("%w", err)
 	}
-	flag := "--" + strings.ReplaceAll(fault.Path, ".", "-")
+	flag := "--" + strings.NewReplacer(".", "-", "_", "-").Replace(fault.Path)
 	switch header, isHeader := strings.CutPrefix(fault.Path, "headers."); {
 	case renamed[fault.Path] != "":
 		flag = renamed[fault.Path]
@@ -79,8 +84,12 @@ func nameFlag(err error, renamed map[string]string) error {
 	case fault.Path == "poll.every", fault.Path == "poll.max":
 		flag = "--every"
 	}
-	return exit.Usagef("%s: %s", flag, fault.Message)
+	return exit.Usagef("%s: %s", flag, fieldsAsFlags.Replace(fault.Message))
 }
+
+// fieldsAsFlags rewrites the other fields that a spec's error asks for.
+var fieldsAsFlags = strings.NewReplacer("read_only: true", "--read-only", "method: POST", "--method POST", "format: csv", "--format csv",
+	"since.until_param", "--until-param")
 
 // addPresetFlag adds --preset, which completes to the presets of these kinds.
 func addPresetFlag(command *cobra.Command, name *string, kinds ...spec.Kind) {

@@ -52,7 +52,7 @@ func (f ProbeFlags) ForSpec(run spec.Spec) (spec.Spec, activities.Config, error)
 	return run, config, err
 }
 
-// applyTo lets the flags replace a spec's own headers, credential and preset.
+// applyTo lets the flags replace a spec's own fields.
 func (f ProbeFlags) applyTo(run spec.Spec) (spec.Spec, error) {
 	_, given, err := f.request.read("", f.Config.BearerEnv)
 	if err != nil {
@@ -79,6 +79,8 @@ func (f ProbeFlags) applyTo(run spec.Spec) (spec.Spec, error) {
 
 func override(e *spec.Endpoint, given spec.Endpoint) {
 	e.Credential, e.Preset = cmp.Or(given.Credential, e.Credential), cmp.Or(given.Preset, e.Preset)
+	e.Method, e.ReadOnly, e.Body = cmp.Or(given.Method, e.Method), given.ReadOnly || e.ReadOnly, cmp.Or(given.Body, e.Body)
+	e.Compression = cmp.Or(given.Compression, e.Compression)
 	for name, value := range given.Headers {
 		if e.Headers == nil {
 			e.Headers = map[string]string{}

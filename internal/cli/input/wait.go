@@ -39,7 +39,7 @@ func (f *WaitFlags) Register(command *cobra.Command) {
 	needs := cobra.FixedCompletions([]string{string(spec.NeedAll), string(spec.NeedAny)}, cobra.ShellCompDirectiveNoFileComp)
 	_ = command.RegisterFlagCompletionFunc("need", needs) // The flag exists, so this cannot fail.
 	flags.Var((*Count)(&w.Confirmations), "confirmations", "need `N` successes in a row (default 1)")
-	f.shared.Register(flags, endpointHelp{formats: "json (default) or text", timeout: "1h", every: "1s, growing to 15s"})
+	f.shared.Register(flags, endpointHelp{formats: "json (default), text, ndjson, csv or xml", timeout: "1h", every: "1s, growing to 15s"})
 }
 
 // Spec returns the valid wait that the flags describe, or a group if there are several URLs or --need is given.

@@ -25,6 +25,10 @@ func (f *WatchFlags) Register(command *cobra.Command) {
 	flags.StringVar(&w.Version, "version", "", "send a known item again when `EXPR` changes (default: --updated)")
 	flags.StringVar(&w.Select, "select", "", "`EXPR` that reshapes an item; giving nothing drops it")
 	flags.StringVar(&w.Since.Param, "since-param", "", "send the watermark in the query parameter `NAME`")
+	flags.StringVar(&w.Since.UntilParam, "until-param", "", "send the end of the range in the query parameter `NAME`")
+	flags.Var((*Duration)(&w.Since.Window), "since-window", "ask for a range of at most `DURATION` at a time")
+	flags.StringVar(&w.Expand.URL, "expand", "", "GET the URL that `EXPR` gives for each new or changed item; that body becomes the item")
+	flags.Var((*Count)(&w.Expand.Concurrency), "expand-concurrency", "fetch `N` items at once (default 4)")
 	flags.StringVar(&f.overlap, "overlap", "", "catch items that show up as much as `DURATION` late (default 5m)")
 	flags.StringVar((*string)(&w.Page.Style), "page-style", "", "page by `STYLE`: link (default), cursor, url, offset or number")
 	flags.StringVar(&w.Page.Next, "page-next", "", "`EXPR` for the next page's cursor or URL")
@@ -41,7 +45,7 @@ func (f *WatchFlags) Register(command *cobra.Command) {
 	flags.StringVar(&w.Wake.Webhook, "wake-webhook", "", "keep the events in the inbox, and POST a poke to `URL` when there are some")
 	flags.StringVar(&w.Wake.Sink, "wake-sink", "", "keep the events in the inbox, and poke the sink `NAME` when there are some")
 	f.store.register(flags)
-	f.shared.Register(flags, endpointHelp{formats: "json (default), text or feed", timeout: "never", every: "1m"})
+	f.shared.Register(flags, endpointHelp{formats: "json (default), text, feed, ndjson, csv or xml", timeout: "never", every: "1m"})
 }
 
 // Spec returns the valid watch that the flags describe.
@@ -66,6 +70,7 @@ func (f WatchFlags) Spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	}
 	return watch, nameFlag(watch.Validate(), map[string]string{
 		"since": "--since-param", "since.overlap": "--overlap", "page": "paging", "deliver.webhook": "--webhook", "deliver.sink": "--sink",
+		"since.until_param": "--until-param", "expand.url": "--expand",
 		"wake": "--wake-webhook or --wake-sink", "deletions": "--deletions-at-most",
 	})
 }

@@ -50,8 +50,11 @@ func (e *explanation) run(p plan.Plan, gap func()) {
 
 func (e *explanation) schedule(p *plan.Polling) {
 	gap := p.Interval
-	e.row("Request", "GET %s", p.URL)
+	e.row("Request", "%s %s", p.Method, p.URL)
+	e.rowIf("Body", p.Body)
 	e.row("", "read as %s, within %s%s", p.Format, gap.Timeout, clause(p.Credential != "", ", with the credential %s", p.Credential))
+	e.rowIf("Separator", clause(p.Separator != "", "%q", p.Separator))
+	e.rowIf("Compression", clause(p.Compression != "", "the result, or else the polled body, is a %s file", p.Compression))
 	e.row("Interval", "%s", clauses(", ",
 		fmt.Sprintf("at once, then %s after each poll", gap.Every),
 		clause(gap.Longest > gap.Every, "growing %gx to %s while nothing changes", gap.Growth, gap.Longest),
@@ -87,7 +90,8 @@ func (e *explanation) waitRules(w *plan.Wait, deniedFor spec.Duration) {
 		e.row("Paging", "%s", clauses("; ", pagingWords(page), clause(page.More != "", "stops when %s is false", page.More)))
 		e.row("", "a success read from several pages counts only if a second walk, in the same poll, agrees")
 	}
-	e.rowIf("Result", clause(w.Result != "", "after success, GET %s%s", w.Result, clause(w.ResultSink != "", ", streamed to the sink %s", w.ResultSink)))
+	e.rowIf("Result", clause(w.Result != "", "after success, GET %s%s%s", w.Result,
+		clause(w.ResultFormat != "", ", read as %s", w.ResultFormat), clause(w.ResultSink != "", ", streamed to the sink %s", w.ResultSink)))
 }
 
 func (e *explanation) retries(p *plan.Polling) {
@@ -161,8 +165,14 @@ func (e *explanation) itemRules(w *plan.Watch) {
 	e.rowIf("Changes", cmp.Or(clause(len(w.Changes) == 1, "only %s", commaList(w.Changes)), clause(w.Deletions.AtMost > 0, "%s", commaList(w.Changes))))
 	e.row("Start", "%s%s", w.Start, clause(w.Once, "; ends after one complete poll"))
 	if since := w.Since; since != nil {
-		e.row("Since", "?%s=%s is the newest time seen less an overlap of %s, as %s in %s%s", since.Param, since.Template,
+		e.row("Since", "%s is the newest time seen less an overlap of %s, as %s in %s%s", cmp.Or(clause(since.Param != "", "?%s=%s", since.Param, since.Template), "$since"),
 			since.Overlap, since.Format, since.Zone, clause(since.MaxAge > 0, ", at most %s back", since.MaxAge))
+		e.rowIf("Until", clause(since.UntilParam != "", "?%s= is the end of the range", since.UntilParam))
+		e.rowIf("Window", clause(since.Window > 0, "a request spans at most %s, overlap included; a poll that is behind reads one window after another, each with its own requests", since.Window))
+	}
+	if expand := w.Expand; expand != nil {
+		e.row("Expand", "GET %s, %d at a time, read as %s; an item that is not found for %s is sent as listed", expand.URL, expand.Concurrency, expand.Format, expand.NotFoundFor)
+		e.row("", "each new or changed item costs one more request, which the figures below leave out")
 	}
 	if page := w.Page; page != nil {
 		e.row("Paging", "%s", clauses("; ", pagingWords(page),

@@ -57,7 +57,8 @@ func explainProbe(r probe.Report) *explanation {
 }
 
 func (e *explanation) probed(r probe.Report) {
-	e.row("Request", "GET %s", r.Request)
+	e.row("Request", "%s %s", cmp.Or(r.Method, string(spec.MethodGet)), r.Request)
+	e.rowIf("Body", text.Clip(r.Body, maxProbedValueBytes))
 	e.row("Response", "%s", cmp.Or(clause(r.HTTPStatus != 0, "HTTP %d", r.HTTPStatus), "none"))
 	e.row("Verdict", "%s%s", r.Verdict, clause(r.Verdict == spec.ActionFatal, ": a run would end as %s (%s)", spec.ObservationError, r.Reason))
 	if job := r.Wait; job != nil {
@@ -90,6 +91,7 @@ func (e *explanation) probedPage(page *probe.Page) {
 	for i, item := range page.First {
 		e.row(clause(i == 0, "First keys"), "%s", clauses("  ", cmp.Or(item.Key, "(no key)"), item.Updated))
 	}
+	e.rowIf("Expand", clause(page.Expand != "", "%s for the first item (not fetched)", text.Clip(page.Expand, maxProbedValueBytes)))
 	e.row("Next page", "%s", text.Clip(cmp.Or(page.NextPage, "none"), maxProbedValueBytes))
 	e.rowIf("Resume at", text.Clip(page.Resume, maxProbedValueBytes))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -40,6 +41,7 @@ type Wait struct {
 	Output        string        `json:"output,omitempty"`
 	Result        string        `json:"result,omitempty"`
 	ResultSink    string        `json:"result_sink,omitempty"`
+	ResultFormat  spec.Format   `json:"result_format,omitempty"` // set if it differs from that of the job's body
 	Items         string        `json:"items,omitempty"`
 	Page          *spec.Page    `json:"page,omitempty"`
 }
@@ -58,6 +60,7 @@ type Watch struct {
 	Order     spec.Order       `json:"order,omitempty"`
 	Since     *spec.Since      `json:"since,omitempty"`
 	Page      *spec.Page       `json:"page,omitempty"`
+	Expand    *spec.Expand     `json:"expand,omitempty"`
 	Dedup     spec.Dedup       `json:"dedup"` // with a store, it has no MaxKeys
 	Store     bool             `json:"store"`
 	Retain    spec.Duration    `json:"retain,omitempty"`
@@ -98,6 +101,9 @@ func ofWait(written spec.Wait) Plan {
 		Progress: w.Progress, Detail: w.Detail, Output: w.Output, Result: w.Result, ResultSink: w.ResultSink,
 		Items: w.Items, Page: onlyIf(w.Items != "", w.Page),
 	}
+	if p.Format = wait.FormatOf(&w, wait.PhasePoll); p.Format != w.Format {
+		p.Wait.ResultFormat = w.Format
+	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
 	p.checkWait(w)
 	return p
@@ -114,11 +120,14 @@ func ofWatch(written spec.Watch) Plan {
 		Store: w.Store, Retain: w.Retain, Deletions: w.Deletions,
 		Since:   onlyIf(feed.SendsSince(&w), w.Since),
 		Page:    onlyIf(w.Items != "", w.Page),
+		Expand:  onlyIf(w.Expand.URL != "", w.Expand),
 		Deliver: onlyIf(w.Deliver != spec.Deliver{}, w.Deliver),
 		Wake:    onlyIf(w.Wake != spec.Wake{}, w.Wake),
 	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
 	p.checkWatch(w)
+	p.checkWebhook("deliver", w.Deliver.Target)
+	p.checkWebhook("wake", w.Wake.Target)
 	if w.Store {
 		p.Watch.Dedup.MaxKeys = 0
 		p.checkStore(written.Dedup, w)

@@ -11,17 +11,21 @@ import (
 
 // Polling is what waits and watches share.
 type Polling struct {
-	URL        string              `json:"url"`
-	Credential string              `json:"credential,omitempty"`
-	Format     spec.Format         `json:"format"`
-	Interval   Interval            `json:"interval"`
-	Validators Validators          `json:"validators"`
-	Retry      Retry               `json:"retry"`
-	Statuses   map[int]spec.Action `json:"statuses,omitempty"`
-	Classify   string              `json:"classify,omitempty"`
-	Budget     spec.Budget         `json:"budget"`
-	Cost       float64             `json:"cost"` // of one request
-	Load       Load                `json:"load"`
+	URL         string              `json:"url"`
+	Method      spec.Method         `json:"method"`
+	Body        string              `json:"body,omitempty"`
+	Credential  string              `json:"credential,omitempty"`
+	Format      spec.Format         `json:"format"`
+	Separator   string              `json:"separator,omitempty"`
+	Compression spec.Compression    `json:"compression,omitempty"`
+	Interval    Interval            `json:"interval"`
+	Validators  Validators          `json:"validators"`
+	Retry       Retry               `json:"retry"`
+	Statuses    map[int]spec.Action `json:"statuses,omitempty"`
+	Classify    string              `json:"classify,omitempty"`
+	Budget      spec.Budget         `json:"budget"`
+	Cost        float64             `json:"cost"` // of one request
+	Load        Load                `json:"load"`
 }
 
 // Interval is the gap between polls.
@@ -70,6 +74,7 @@ func pollingOf(e spec.Endpoint, h traits) *Polling {
 	longest := longestGap(e.Poll)
 	return &Polling{
 		URL: e.URL, Credential: e.Credential, Format: e.Format, Statuses: e.Statuses, Classify: e.Classify, Budget: e.Budget, Cost: e.Cost,
+		Method: e.Method, Body: e.Body, Separator: e.Separator, Compression: e.Compression,
 		Interval: Interval{
 			Every: e.Poll.Every, Growth: e.Poll.Growth, Longest: longest, Jitter: *e.Poll.Jitter,
 			Freshness: rounded(float64(longest) * (1 + *e.Poll.Jitter)), Timeout: e.Poll.Timeout,

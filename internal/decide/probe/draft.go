@@ -70,3 +70,7 @@ func textNode(value string) *yaml.Node {
 func (d *draft) setNumber(name, digits string) {
 	d.add(name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: digits})
 }
+
+func (d *draft) setTrue(name string) {
+	d.add(name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: "true"})
+}

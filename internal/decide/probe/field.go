@@ -19,6 +19,7 @@ const (
 type field struct {
 	path  []string
 	value any
+	root  []string // in XML, the root element, which comes before path
 }
 
 // fieldsOf lists a value and the fields of the objects in it, shallowest first. It does not look inside arrays.
@@ -28,7 +29,7 @@ func fieldsOf(root any) []field {
 		object, _ := fields[i].value.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(object)) {
 			if len(name) <= maxNameBytes {
-				fields = append(fields, field{append(slices.Clip(fields[i].path), name), object[name]})
+				fields = append(fields, field{path: append(slices.Clip(fields[i].path), name), value: object[name]})
 			}
 		}
 	}
@@ -88,7 +89,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 // expression returns the field's path in jq, in printable ASCII.
 func (f field) expression() string {
 	var path string
-	for _, name := range f.path {
+	for _, name := range slices.Concat(f.root, f.path) {
 		if identifier.MatchString(name) {
 			path += "." + name
 		} else {

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -33,15 +35,17 @@ func Try(s spec.Spec, get Get) (Report, error) {
 		return tryGroup(group, get)
 	}
 	request, fault := begin(s, time.Now()).Request()
-	if fault != nil {
-		return Read(s, Result{Failure: fault}, time.Now()), nil
-	}
-	result, err := get(request)
-	if err != nil {
-		return Report{}, err
+	result := Result{Failure: fault}
+	if fault == nil {
+		var err error
+		if result, err = get(request); err != nil {
+			return Report{}, err
+		}
 	}
 	report := Read(s, result, time.Now())
-	report.Request = weburl.Display(request.URL)
+	if report.Request, report.Method = weburl.Display(request.URL), request.Method; fault == nil {
+		report.Body = text.Clip(string(request.Body), maxShownBodyBytes)
+	}
 	return report, nil
 }
 
@@ -59,23 +63,32 @@ func tryGroup(group spec.Group, get Get) (Report, error) {
 
 // Explore suggests a spec for an endpoint, and reports what that spec makes of the response.
 func Explore(e spec.Endpoint, get Get) (Report, error) {
-	request := source.Request{URL: e.URL, Headers: e.Headers, Credential: e.Credential}
-	if e.Preset != "" {
-		return explorePreset(request, e.Preset, get)
+	e = spec.Endpoint{
+		URL: e.URL, Method: e.Method, ReadOnly: e.ReadOnly, Body: e.Body,
+		Headers: e.Headers, Credential: e.Credential, Preset: e.Preset, Compression: e.Compression,
 	}
-	bare := spec.Watch{Endpoint: spec.Endpoint{URL: e.URL, Headers: e.Headers, Credential: e.Credential}}
+	if e.Preset != "" {
+		return explorePreset(e, get)
+	}
+	bare := spec.Watch{Endpoint: e}
 	if err := bare.Validate(); err != nil {
 		return Report{}, err
 	}
-	first, _ := begin(bare, time.Now()).Request() // it has no body
+	first, fault := begin(bare, time.Now()).Request()
+	if fault != nil {
+		return Report{}, fault
+	}
 	result, err := get(first)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Report{}, err
-	}
-	if result.Failure != nil {
+	case result.Failure != nil:
 		return Report{}, result.Failure
+	case e.Compression == "" && response.IsGzip(result.Response.Body): // it was read as text, which may have changed its bytes
+		e.Compression = spec.CompressionGzip
+		return Explore(e, get)
 	}
-	suggestion, err := Suggest(request, result.Response)
+	suggestion, err := Suggest(e, result.Response)
 	if err != nil {
 		return Report{}, err
 	}
@@ -84,14 +97,14 @@ func Explore(e spec.Endpoint, get Get) (Report, error) {
 	return report, err
 }
 
-func explorePreset(request source.Request, name string, get Get) (Report, error) {
-	preset, err := Preset(name)
+func explorePreset(e spec.Endpoint, get Get) (Report, error) {
+	preset, err := Preset(e.Preset)
 	if err != nil {
 		return Report{}, err
 	}
-	s := &suggester{request: request}
+	s := &suggester{request: e}
 	s.begin(preset.Kind, `The preset has the rules; "pollkeeper presets" prints them.`)
-	s.set("preset", name)
+	s.set("preset", e.Preset)
 	suggestion, err := s.suggestion()
 	if err != nil {
 		return Report{}, err

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	sampledItems   = 5
-	maxSampleBytes = 200
+	sampledItems      = 5
+	maxSampleBytes    = 200
+	maxShownBodyBytes = 4 << 10
 
 	deadEnd = "the page's items would go out, but the poll would fail, as nothing leads to the next page"
 )
@@ -28,6 +30,8 @@ type Report struct {
 	Version    int         `json:"version"`
 	Kind       spec.Kind   `json:"kind"`
 	Request    string      `json:"request,omitempty"` // its host and path
+	Method     string      `json:"method,omitempty"`  // left out for GET
+	Body       string      `json:"body,omitempty"`    // the one that was sent
 	HTTPStatus int         `json:"http_status,omitempty"`
 	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
 	// Readable is true if the rules gave a known state or a page; in a group, for every member.
@@ -75,6 +79,8 @@ type Page struct {
 	Newest   time.Time `json:"newest,omitzero"`
 	NextPage string    `json:"next_page,omitempty"`
 	Resume   string    `json:"resume,omitempty"`
+	// Expand is the URL that the first item would be fetched from.
+	Expand string `json:"expand,omitempty"`
 }
 
 // Sample is what the key and updated expressions give for an item.
@@ -157,7 +163,10 @@ func (r *Report) readWatch(w spec.Watch, page *feed.Page, raw source.Response) {
 		r.Verdict, r.Why = spec.ActionRestart, "a rule asks for the walk to start again"
 		return
 	}
-	r.Watch = &Page{Count: page.Count, First: samples(w, raw), Resume: page.Resume}
+	reader := response.NewReader(raw, w.Format).WithSeparator(w.Separator)
+	defer reader.Close()
+	items := firstItems(w, reader)
+	r.Watch = &Page{Count: page.Count, First: samples(w, reader, items), Resume: page.Resume}
 	if page.Newest != 0 {
 		r.Watch.Oldest, r.Watch.Newest = time.UnixMilli(page.Oldest).UTC(), time.UnixMilli(page.Newest).UTC()
 	}
@@ -174,17 +183,38 @@ func (r *Report) readWatch(w spec.Watch, page *feed.Page, raw source.Response) {
 		r.Verdict, r.Why = spec.ActionRetry, deadEnd
 	default:
 		r.Readable = true
+		if w.Expand.URL != "" && len(items) > 0 {
+			r.readExpand(w, items[0], raw.CredentialOrigins)
+		}
 	}
 }
 
-// samples ignores errors: feed.Read has read the same items, and warned of them.
-func samples(w spec.Watch, raw source.Response) []Sample {
+func (r *Report) readExpand(w spec.Watch, item any, origins []string) {
+	switch url, err := feed.ExpandURL(&w, item, func(origin string) bool { return slices.Contains(origins, origin) }); {
+	case err != nil:
+		r.Readable, r.Why = false, err.Error()
+	case url == "":
+		r.Warnings = append(r.Warnings, "expand.url gave null for the first item, which would be sent as listed")
+	default:
+		r.Watch.Expand = url
+	}
+}
+
+// firstItems ignores errors, as samples does: feed.Read has read the same items, and warned of them.
+func firstItems(w spec.Watch, reader *response.Reader) []any {
+	if w.Items == "" {
+		document, _ := reader.Parsed()
+		return []any{document}
+	}
+	items, _ := paging.Items(w.Items, reader)
+	return items[:min(len(items), sampledItems)]
+}
+
+func samples(w spec.Watch, reader *response.Reader, items []any) []Sample {
 	first := []Sample{}
 	if w.Items == "" {
 		return first
 	}
-	reader := response.NewReader(raw, w.Format).WithSeparator(w.Separator)
-	defer reader.Close()
 	show := func(source string, item any) string {
 		if source == "" {
 			return ""
@@ -192,8 +222,7 @@ func samples(w spec.Watch, raw source.Response) []Sample {
 		value, _ := reader.Value(source, item)
 		return text.Clip(jq.Text(value), maxSampleBytes)
 	}
-	items, _ := paging.Items(w.Items, reader)
-	for _, item := range items[:min(len(items), sampledItems)] {
+	for _, item := range items {
 		first = append(first, Sample{Key: show(w.Key, item), Updated: show(w.Updated, item)})
 	}
 	return first

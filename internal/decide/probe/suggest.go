@@ -2,14 +2,12 @@ package probe
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
@@ -23,7 +21,7 @@ type Suggestion struct {
 }
 
 // Suggest drafts a spec for a response. It fails if the response shows too little of what the URL serves.
-func Suggest(request source.Request, raw source.Response) (Suggestion, error) {
+func Suggest(request spec.Endpoint, raw source.Response) (Suggestion, error) {
 	s := &suggester{request: request, raw: raw}
 	if err := s.choose(); err != nil {
 		return Suggestion{}, err
@@ -42,9 +40,11 @@ func (s *suggester) suggestion() (Suggestion, error) {
 
 type suggester struct {
 	draft
-	request source.Request
-	raw     source.Response
-	fields  []field // the fields of a JSON body; the first is the body itself
+	request   spec.Endpoint
+	raw       source.Response
+	format    spec.Format
+	separator string
+	fields    []field // the fields of the parsed body; the first is the body itself
 }
 
 func (s *suggester) choose() error {
@@ -59,13 +59,14 @@ func (s *suggester) choose() error {
 	case !s.raw.OK():
 		return fmt.Errorf("HTTP %d, which does not show what the URL serves", status)
 	}
-	body, err := jq.Decode(s.raw.Body)
-	if errors.Is(err, jq.ErrLimit) {
+	if err := s.chooseFormat(); err != nil {
 		return err
 	}
-	s.fields = fieldsOf(body)
 	state, hasState := s.findState()
 	list, hasList := s.findList()
+	if !hasList {
+		list, hasList = s.findLoneElement()
+	}
 	switch {
 	case s.isFeed():
 		s.feedWatch()
@@ -76,11 +77,12 @@ func (s *suggester) choose() error {
 	case s.isOperation():
 		s.operationWait()
 	case health, status == 202, len(bytes.TrimSpace(s.raw.Body)) == 0:
+		s.format, s.separator = "", "" // a health check reads no body
 		s.healthCheck()
 	case hasList:
 		s.listWatch(list)
 	default:
-		s.documentWatch(err == nil)
+		s.documentWatch()
 	}
 	return nil
 }
@@ -90,6 +92,14 @@ func (s *suggester) begin(kind spec.Kind, summary ...string) {
 	s.note(summary...)
 	s.set("kind", string(kind))
 	s.set("url", s.request.URL)
+	if s.request.ReadOnly {
+		s.set("method", string(spec.MethodPost))
+		s.setTrue("read_only")
+	}
+	if s.request.Body != "" {
+		s.note("If the API pages through the body, use $page here in place of page.param.")
+		s.set("body", s.request.Body)
+	}
 	if len(s.request.Headers) > 0 {
 		var headers draft
 		for _, name := range slices.Sorted(maps.Keys(s.request.Headers)) {
@@ -101,34 +111,30 @@ func (s *suggester) begin(kind spec.Kind, summary ...string) {
 		s.note("The worker's config must define this credential.")
 		s.set("credential", s.request.Credential)
 	}
+	s.setFormat()
 }
 
 // isFeed is false for a JSON Feed that has a next page. That is treated as a plain list, because format: feed hides next_url.
 func (s *suggester) isFeed() bool {
-	if body := s.fields[0].value; body != nil {
-		object, _ := body.(map[string]any)
+	if s.format == spec.FormatJSON {
+		object, _ := s.fields[0].value.(map[string]any)
 		if !strings.Contains(jq.Text(object["version"]), "jsonfeed.org") || object["next_url"] != nil {
 			return false
 		}
 	}
-	reader := response.NewReader(s.raw, spec.FormatFeed)
-	defer reader.Close()
-	_, err := reader.Parsed()
+	_, err := s.parse(spec.FormatFeed, "")
 	return err == nil
 }
 
 func (s *suggester) feedWatch() {
+	s.format, s.separator = spec.FormatFeed, ""
 	s.begin(spec.KindWatch, "Sends each new or changed entry of an RSS, Atom or JSON feed.")
-	s.set("format", string(spec.FormatFeed))
 	s.pollEveryMinute()
 }
 
-func (s *suggester) documentWatch(isJSON bool) {
+func (s *suggester) documentWatch() {
 	s.begin(spec.KindWatch, "No list or job state was found: this sends the whole body when it changes.",
 		"For a health check, keep only url and change kind to wait.")
-	if !isJSON {
-		s.set("format", string(spec.FormatText))
-	}
 	s.pollEveryMinute()
 }
 

@@ -22,7 +22,7 @@ func answer(status int, body string) Result {
 func suggest(t *testing.T, body string) (map[string]any, Report) {
 	t.Helper()
 	result := answer(200, body)
-	suggestion, err := Suggest(source.Request{URL: result.Response.URL, Headers: map[string]string{"X-Null": "null"}}, result.Response)
+	suggestion, err := Suggest(spec.Endpoint{URL: result.Response.URL, Headers: map[string]string{"X-Null": "null"}}, result.Response)
 	require.NoError(t, err, body)
 	assert.Regexp(t, `^[ -~\n]*$`, suggestion.YAML)
 	parsed, err := spec.Parse([]byte(suggestion.YAML))
@@ -126,7 +126,7 @@ func TestASharedKeyIsWarnedOf(t *testing.T) {
 
 func TestAnErrorSuggestsNothing(t *testing.T) {
 	for _, status := range []int{401, 404, 429, 503} {
-		_, err := Suggest(source.Request{URL: "https://api.test/x"}, answer(status, `{"status":"error"}`).Response)
+		_, err := Suggest(spec.Endpoint{URL: "https://api.test/x"}, answer(status, `{"status":"error"}`).Response)
 		assert.ErrorContains(t, err, "HTTP ")
 	}
 }
