@@ -16,6 +16,9 @@ type PatchFlags struct {
 	description      string
 	labels, unlabels []string
 	store            storeFlags
+	since            spec.Since
+	expand           spec.Expand
+	deliver          spec.Deliver
 }
 
 // Register adds the flags.
@@ -27,6 +30,9 @@ func (f *PatchFlags) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.description, "description", "", "`TEXT` for lists and the receipt")
 	flags.StringArrayVar(&f.labels, "label", nil, "set the label `NAME=VALUE`; repeatable")
 	flags.StringArrayVar(&f.unlabels, "remove-label", nil, "remove the label `NAME`; repeatable")
+	flags.Var((*Duration)(&f.since.Window), "since-window", "ask for a range of at most `DURATION` at a time")
+	flags.Var((*Count)(&f.expand.Concurrency), "expand-concurrency", "fetch `N` items at once")
+	flags.StringVar(&f.deliver.Body, "webhook-body", "", "POST each event on its own, with the body that `EXPR` gives")
 	f.store.register(flags)
 }
 
@@ -51,8 +57,11 @@ func (f PatchFlags) Encode() (json.RawMessage, error) {
 		Labels      map[string]*string `json:"labels,omitempty"`
 		Poll        spec.Poll          `json:"poll,omitzero"`
 		Budget      spec.Budget        `json:"budget,omitzero"`
+		Since       spec.Since         `json:"since,omitzero"`
+		Expand      spec.Expand        `json:"expand,omitzero"`
+		Deliver     spec.Deliver       `json:"deliver,omitzero"`
 		storeFlags
-	}{f.description, labels, spec.Poll{Every: f.every}, f.budget, f.store})
+	}{f.description, labels, spec.Poll{Every: f.every}, f.budget, f.since, f.expand, f.deliver, f.store})
 	if string(patch) == "{}" {
 		return nil, nil
 	}

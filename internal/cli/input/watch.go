@@ -41,6 +41,7 @@ func (f *WatchFlags) Register(command *cobra.Command) {
 	flags.StringVar(&w.Start, "start", "", "send items from `WHEN`: beginning (default), now or a time")
 	flags.BoolVar(&w.Once, "once", false, "end after one complete poll")
 	flags.StringVar(&w.Deliver.Webhook, "webhook", "", "POST the events to `URL`")
+	flags.StringVar(&w.Deliver.Body, "webhook-body", "", "POST each event on its own, with the body that `EXPR` gives")
 	flags.StringVar(&w.Deliver.Sink, "sink", "", "deliver the events to the sink `NAME` in the worker's config")
 	flags.StringVar(&w.Wake.Webhook, "wake-webhook", "", "keep the events in the inbox, and POST a poke to `URL` when there are some")
 	flags.StringVar(&w.Wake.Sink, "wake-sink", "", "keep the events in the inbox, and poke the sink `NAME` when there are some")
@@ -70,7 +71,7 @@ func (f WatchFlags) Spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	}
 	return watch, nameFlag(watch.Validate(), map[string]string{
 		"since": "--since-param", "since.overlap": "--overlap", "page": "paging", "deliver.webhook": "--webhook", "deliver.sink": "--sink",
-		"since.until_param": "--until-param", "expand.url": "--expand",
+		"since.until_param": "--until-param", "expand.url": "--expand", "deliver.body": "--webhook-body",
 		"wake": "--wake-webhook or --wake-sink", "deletions": "--deletions-at-most",
 	})
 }

@@ -61,7 +61,7 @@ func (e *explanation) schedule(p *plan.Polling) {
 		clause(gap.Jitter > 0, "±%s", percentOf(gap.Jitter))))
 	e.row("Freshness", "a change waits at most %s for the next poll, unless the server fails or asks for a pause", gap.Freshness)
 	if len(p.Validators.Headers) == 0 {
-		e.row("Validators", "none, as a 304 of one page says nothing of the others")
+		e.row("Validators", "none, as %s", cmp.Or(clause(p.Method == spec.MethodPost, "a POST cannot be conditional"), "a 304 of one page says nothing of the others"))
 		return
 	}
 	e.row("Validators", "ETag as If-None-Match and Last-Modified as If-Modified-Since, if the server gives them; a full read at least every %s", p.Validators.Refresh)

@@ -72,6 +72,10 @@ type traits struct{ finalPoll, healthCheck, once, paged, result, inbox bool }
 // pollingOf expects an Endpoint whose defaults are filled in, as do the functions that it calls.
 func pollingOf(e spec.Endpoint, h traits) *Polling {
 	longest := longestGap(e.Poll)
+	validators := []string{"ETag", "Last-Modified"}
+	if e.Method == spec.MethodPost {
+		validators = []string{}
+	}
 	return &Polling{
 		URL: e.URL, Credential: e.Credential, Format: e.Format, Statuses: e.Statuses, Classify: e.Classify, Budget: e.Budget, Cost: e.Cost,
 		Method: e.Method, Body: e.Body, Separator: e.Separator, Compression: e.Compression,
@@ -79,7 +83,7 @@ func pollingOf(e spec.Endpoint, h traits) *Polling {
 			Every: e.Poll.Every, Growth: e.Poll.Growth, Longest: longest, Jitter: *e.Poll.Jitter,
 			Freshness: rounded(float64(longest) * (1 + *e.Poll.Jitter)), Timeout: e.Poll.Timeout,
 		},
-		Validators: Validators{Headers: []string{"ETag", "Last-Modified"}, Refresh: e.Poll.Refresh},
+		Validators: Validators{Headers: validators, Refresh: e.Poll.Refresh},
 		Retry: Retry{
 			Attempts: e.Retry.Attempts, Delays: delays(e.Retry), Jitter: e.Retry.Jitter, GiveUpAfter: e.Retry.GiveUpAfter, DeniedFor: *e.Retry.DeniedFor,
 			Statuses: retried(e.Statuses, h), RateLimited403: e.Statuses[403] == "", NetworkErrors: !h.healthCheck,
