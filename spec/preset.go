@@ -5,14 +5,12 @@ import (
 	"embed"
 	"encoding/json"
 	"io/fs"
-	"net/url"
 	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
-	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
 // Each preset file is a whole spec. Its description and url only document it, except that the url's query parameters are defaults.
@@ -83,7 +81,10 @@ func (w Wait) WithPreset() (Wait, error) {
 			return slices.ContainsFunc(listed, func(own string) bool { return fold(own) == fold(state) })
 		})
 	}
-	preset.Meta, w.Endpoint = Meta{}, w.reconcile(&preset.Endpoint)
+	if w.Endpoint, err = w.reconcile(&preset.Endpoint); err != nil {
+		return w, err
+	}
+	preset.Meta = Meta{}
 	return overlay(preset, w)
 }
 
@@ -96,18 +97,23 @@ func (w Watch) WithPreset() (Watch, error) {
 	if err != nil {
 		return w, err
 	}
-	preset.Meta, w.Endpoint = Meta{}, w.reconcile(&preset.Endpoint)
+	if w.Endpoint, err = w.reconcile(&preset.Endpoint); err != nil {
+		return w, err
+	}
+	preset.Meta, preset.Since = Meta{}, preset.Since.withSearch(w.URL)
 	return overlay(preset, w)
 }
 
-// reconcile prepares e and its preset for merging. It returns e with any query parameters that only the preset's
-// URL has. From the preset it removes the URL, and the headers that e sets in any letter case.
-func (e Endpoint) reconcile(preset *Endpoint) Endpoint {
-	_, query, _ := strings.Cut(preset.URL, "?")
-	defaults, _ := url.ParseQuery(query) // the preset is valid
-	for _, name := range sortedKeys(defaults) {
-		if e.URL != "" && weburl.Param(e.URL, name) == "" {
-			e.URL = weburl.SetParam(e.URL, name, defaults.Get(name))
+// reconcile prepares e and its preset for merging. It returns e with the preset's query parameters applied.
+// From the preset it removes the URL, and the headers that e sets in any letter case.
+func (e Endpoint) reconcile(preset *Endpoint) (_ Endpoint, err error) {
+	switch {
+	case e.URL == "": // Validate reports it
+	case preset.Body == "":
+		e = e.withQueryDefaults(preset)
+	case e.Body == "":
+		if e, err = e.withQueryInBody(preset); err != nil {
+			return e, err
 		}
 	}
 	own := sortedKeys(e.Headers)
@@ -117,7 +123,7 @@ func (e Endpoint) reconcile(preset *Endpoint) Endpoint {
 		}
 	}
 	e.Preset, preset.URL = "", ""
-	return e
+	return e, nil
 }
 
 func overlay[S Wait | Watch](preset, own S) (merged S, err error) {

@@ -110,3 +110,24 @@ func TestPresetErrors(t *testing.T) {
 		assert.ErrorContains(t, err, want, source)
 	}
 }
+
+func TestAPresetWithABodyChecksTheQuery(t *testing.T) {
+	for query, want := range map[string]string{
+		"?owner=a":               "needs name=REPO",
+		"?owner=a&name=":         "needs name=REPO",
+		"?owner=a&repo=b":        `"repo", but preset github-graphql-issues takes only fields, name, owner`,
+		"?owner=a&name=b&name=c": "once each",
+		"?owner=a&name=100%":     "not valid",
+	} {
+		_, err := spec.Parse([]byte("kind: watch\npreset: github-graphql-issues\nurl: https://api.test/graphql" + query))
+		assert.ErrorContains(t, err, want, query)
+	}
+}
+
+func TestAnOwnBodyLeavesTheQueryAlone(t *testing.T) {
+	own := spec.Endpoint{URL: "https://api.test/graphql?x=1", Preset: "github-graphql-issues", Body: "{after: $page}"}
+	merged, err := spec.Watch{Endpoint: own}.WithPreset()
+	require.NoError(t, err)
+	assert.Equal(t, own.URL, merged.URL)
+	assert.Equal(t, own.Body, merged.Body)
+}

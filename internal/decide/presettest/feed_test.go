@@ -2,6 +2,7 @@ package presettest
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -19,7 +21,9 @@ import (
 // exchange is one request of a watch, its answer, and what must come of it.
 type exchange struct {
 	query  string // that the watch must ask for, unescaped
+	posts  string // a jq condition on the body that it must send
 	status int    // default: 200
+	header string // one more of the response's, as name: value
 	next   string // the query of the next Link
 	body   string
 	sent   string // +key for a new item, ~key for an updated one
@@ -31,7 +35,7 @@ const graphRefusal = `{"error":{"code":"Request_UnsupportedQuery","message":"not
 func feeds() map[string][]exchange {
 	const issues = "direction=desc&per_page=100&sort=updated&state=all"
 	const newEvent, oldEvent = `{"id":"9","created_at":"2026-01-05T11:59:00Z"}`, `{"id":"8","created_at":"2026-01-05T11:00:00Z"}`
-	return map[string][]exchange{
+	scripts := map[string][]exchange{
 		"github-events": {
 			{query: "per_page=100", body: "[" + newEvent + "," + oldEvent + "]", sent: "+8 +9"},
 			{query: "per_page=100", body: "[" + newEvent + "," + oldEvent + "]", next: "page=2"},
@@ -79,17 +83,29 @@ func feeds() map[string][]exchange {
 			{query: "after=3", next: "after=3", body: `[]`},
 		},
 	}
+	maps.Copy(scripts, searches())
+	maps.Copy(scripts, listings())
+	return scripts
 }
 
 func watchOf(t *testing.T, preset string) *spec.Watch {
 	t.Helper()
-	w := spec.Watch{Endpoint: spec.Endpoint{URL: home, Preset: preset}}
+	address := home + map[string]string{"github-graphql-issues": "?owner=acme&name=shop", "jira-search": "?jql=project=A+OR+project=B"}[preset]
+	return watchAt(t, preset, address)
+}
+
+func watchAt(t *testing.T, preset, address string) *spec.Watch {
+	t.Helper()
+	w := spec.Watch{Endpoint: spec.Endpoint{URL: address, Preset: preset}}
 	require.NoError(t, w.Validate())
 	return new(w.WithDefaults())
 }
 
 func (x exchange) response(to string) source.Response {
 	raw := source.Response{URL: to, Status: cmp.Or(x.status, 200), Body: []byte(x.body)}
+	if name, value, found := strings.Cut(x.header, ": "); found {
+		raw.Headers = map[string]string{name: value}
+	}
 	if x.next != "" {
 		raw.Headers = map[string]string{"link": "<" + to + `>; rel="self", <` + home + "?" + x.next + `>; rel="next"`}
 	}
@@ -112,12 +128,14 @@ func take(t *testing.T, f *feed.Feed) string {
 func play(t *testing.T, name string, script []exchange) {
 	t.Helper()
 	w, f, spend, tally := watchOf(t, name), &feed.Feed{Epoch: "e"}, &meter.Meter{StartedAt: noon()}, &feed.Stats{}
+	w.Expand = spec.Expand{} // a script has only the list's requests
 	for i, x := range script {
 		now := noon().Add(time.Duration(i) * time.Minute)
 		request := f.Cursor.Task(w, now)
 		asked, err := url.QueryUnescape(request.URL)
 		require.NoError(t, err)
 		require.Equal(t, strings.TrimSuffix(home+"?"+x.query, "?"), asked, "request %d", i)
+		assertPosts(t, w, request, x.posts)
 
 		attempt, page := feed.Read(w, request, x.response(request.URL), now)
 		require.Equal(t, cmp.Or(x.result, meter.Answered), attempt.Result, "request %d: %s", i, attempt.Cause)
@@ -126,6 +144,24 @@ func play(t *testing.T, name string, script []exchange) {
 		assert.Equal(t, x.result == meter.Fatal, step.Ending != nil, "request %d: %v", i, step.Ending)
 		assert.Equal(t, x.sent, take(t, f), "request %d", i)
 	}
+}
+
+// assertPosts checks a request's body against a jq condition. With no condition, the request must have no body.
+func assertPosts(t *testing.T, w *spec.Watch, task feed.Task, condition string) {
+	t.Helper()
+	request, refusal := task.Poll(&w.Endpoint, w.Page)
+	require.Nil(t, refusal)
+	if condition == "" {
+		assert.Empty(t, string(request.Body))
+		return
+	}
+	body, err := jq.Decode(request.Body)
+	require.NoError(t, err)
+	scope := jq.NewScope(0, nil, "")
+	defer scope.Close()
+	holds, _, err := scope.Optional(condition, body)
+	require.NoError(t, err)
+	assert.Equal(t, true, holds, "%s in %s", condition, request.Body)
 }
 
 func TestFeeds(t *testing.T) {
