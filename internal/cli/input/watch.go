@@ -72,6 +72,6 @@ func (f WatchFlags) Spec(url, bearerEnv string) (watch spec.Watch, err error) {
 	return watch, nameFlag(watch.Validate(), map[string]string{
 		"since": "--since-param", "since.overlap": "--overlap", "page": "paging", "deliver.webhook": "--webhook", "deliver.sink": "--sink",
 		"since.until_param": "--until-param", "expand.url": "--expand", "deliver.body": "--webhook-body",
-		"wake": "--wake-webhook or --wake-sink", "deletions": "--deletions-at-most",
+		"deliver": "--webhook", "wake": "--wake-webhook or --wake-sink", "deletions": "--deletions-at-most",
 	})
 }
