@@ -39,12 +39,13 @@ func (a *activities) fetchRound(ctx context.Context, w *spec.Watch, round feed.R
 		mu       sync.Mutex
 		attempts []meter.Attempt
 		results  []feed.Expanded
+		missing  []int64
 		size     int
 		stop     bool
 		fetching sync.WaitGroup
 	)
 	until := now().Add(reportEvery)
-	for range min(max(w.Expand.Concurrency, 1), len(items)) {
+	for range min(round.Concurrency(w), len(items)) {
 		fetching.Go(func() {
 			mu.Lock()
 			defer mu.Unlock()
@@ -59,13 +60,16 @@ func (a *activities) fetchRound(ctx context.Context, w *spec.Watch, round feed.R
 					results, size = append(results, *result), size+len(result.Record)
 				}
 				notFound := attempt.Result == meter.Deferred && !attempt.Unsent
+				if notFound {
+					missing = append(missing, item.Number)
+				}
 				stop = stop || result == nil && !notFound || attempt.Pause > 0 || round.IsLarge(w, size) || now().After(until)
 			}
 		})
 	}
 	fetching.Wait()
 	gravest, others := meter.Gravest(attempts)
-	return run.Reply{Attempt: gravest, Fetched: &feed.Fetched{Items: round.Fit(w, results), Others: others}}, nil
+	return run.Reply{Attempt: gravest, Fetched: &feed.Fetched{Items: round.Fit(w, results), Missing: missing, Others: others}}, nil
 }
 
 func (a *activities) fetchItem(ctx context.Context, w *spec.Watch, item feed.Listed, spend *meter.Meter, now func() time.Time) (attempt meter.Attempt, result *feed.Expanded) {

@@ -36,7 +36,6 @@ type Endpoint struct {
 	// Statuses says what each listed HTTP status means, overriding the default rules.
 	Statuses map[int]Action `json:"statuses,omitempty"`
 	// Classify is an expression that says what a response means, in the same words as statuses. If it gives null, statuses applies.
-	// Default: none, but with a body, a response that has data and a list of errors, as GraphQL gives, is retried.
 	Classify string `json:"classify,omitempty"`
 	// Budget limits what the run may spend. It is never exceeded.
 	Budget Budget `json:"budget,omitzero"`
@@ -144,17 +143,10 @@ type Budget struct {
 	Cost float64 `json:"cost,omitempty"`
 }
 
-// retryGraphQLErrors keeps a partial answer, which GraphQL gives as a 200, from passing for a whole one.
-const retryGraphQLErrors = `if type == "object" and has("data") and (.errors | type == "array" and length > 0) then "retry" else null end`
-
 // withDefaults fills in the defaults that waits and watches share. The caller has already set poll.every.
 func (e Endpoint) withDefaults() Endpoint {
 	e.Method = Method(strings.ToUpper(string(cmp.Or(e.Method, MethodGet))))
 	e.Format = cmp.Or(e.Format, FormatJSON)
-	if e.Body != "" && e.Format == FormatJSON {
-		e.Classify = cmp.Or(e.Classify, retryGraphQLErrors)
-	}
-	e.Separator = strings.ReplaceAll(e.Separator, `\t`, "\t") // a tab is hard to type in a shell
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)
 	e.Poll.Max = cmp.Or(e.Poll.Max, 10*min(e.Poll.Every, Duration(maxDuration/10)))
 	e.Poll.Jitter = cmp.Or(e.Poll.Jitter, new(0.1))

@@ -22,9 +22,9 @@ type Expand struct {
 	URL string `json:"url,omitempty"`
 	// Concurrency is how many items are fetched at once, up to 32. Events stay in order. Default: 4.
 	Concurrency int `json:"concurrency,omitempty"`
-	// NotFoundFor is how long after an item was listed a 404, a 410 or a null body is tried again. It is then sent as listed, with a warning. Default: 30s.
+	// NotFoundFor is how long a 404, a 410 or a null body is tried again. The item is then sent as listed, with a warning. Default: 30s.
 	NotFoundFor *Duration `json:"not_found_for,omitempty"`
-	// Format says how to read a fetched body. Default: xml if the list is xml, or else json.
+	// Format says how to read a fetched body: as json, text, xml or ndjson. Default: xml if the list is xml, or else json.
 	Format Format `json:"format,omitempty"`
 }
 

@@ -22,6 +22,7 @@ func TestMistakesInARequestAreFoundBeforeAnyIsMade(t *testing.T) {
 		watch + post + "body: '{a: $until}'":                                            "use $since in body",
 		watch + post + `body: '"query($page)"'` + "\npage: {style: offset}":             "unless body uses $page",
 		"kind: wait\n" + post + "body: '[$since]'":                                      "only a watch has",
+		watch + "since: {param: a, until_param: b, window: 36h, format: 2006-01-02}":    "multiple of",
 		watch + "select: $listed":                                                       "$listed has no value",
 		watch + "expand: {concurrency: 2}":                                              "expand.url: is required",
 		watch + "expand: {url: /items/.id}":                                             "expand.url: is not valid jq",

@@ -109,8 +109,10 @@ func (w Watch) checkSince(s Since) error {
 	if err != nil || s.Window == 0 {
 		return err
 	}
+	step := timetext.Resolution(w.Since.Format)
 	return cmp.Or(
 		require(sendsUntil, "since.window", "needs the end of the range to be sent: set since.until_param, or use $until in body"),
+		require(s.Window.Std()%step == 0, "since.window", "must be a multiple of %s, as since.format shows nothing finer", Duration(step)),
 		require(s.Window > *w.Since.Overlap, "since.window", "must be longer than since.overlap, which is %s", *w.Since.Overlap),
 		require(w.Start != StartBeginning || s.MaxAge != 0, "since.window", "needs a place to begin: set start to now or a time, or set since.max_age"),
 		require(w.Page.Resume == "", "since.window", "cannot go with page.resume, which says where a poll starts"),

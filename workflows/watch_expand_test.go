@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -108,4 +109,20 @@ func TestAWaitPostsItsPagesAndGetsItsResult(t *testing.T) {
 	require.Equal(t, spec.Satisfied, receipt.Outcome, receipt.Message)
 	walk := []string{`POST {"after":null}`, `POST {"after":"x"}`}
 	assert.Equal(t, slices.Concat(walk, walk, []string{"GET "}), asked)
+}
+
+func TestANewestFirstListIsExpandedOldestFirst(t *testing.T) {
+	withAndWithoutAStore(t, func(t *testing.T, watch string) {
+		padding := strings.Repeat("x", 100<<10)
+		h, keys := storedHarness(t, func(r request) reply {
+			page, _ := strconv.Atoi(r.URL.Query().Get("p"))
+			if r.URL.Path != "/list" || page > 3 {
+				return reply{body: "[]"}
+			}
+			return reply{body: fmt.Sprintf(`[{"id": %d, "padding": %q}]`, 3-page, padding)}
+		}, accepts)
+		watch = strings.NewReplacer("key: .", "order: newest_first", `\(.)`, `\(.id)`).Replace(watch)
+		h.run(spec.KindWatch, watch+"once: true\npage: {style: offset, param: p}")
+		assert.Equal(t, numbersBelow(4), *keys)
+	})
 }

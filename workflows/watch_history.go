@@ -207,6 +207,9 @@ func (h *inHistory) inboxChanged(ctx workflow.Context) {
 	if w.noteFull(ctx, recordDecision(ctx, "inbox full", h.feed.Inbox.Bytes() >= inbox.MaxBytes)); !w.FullSince.IsZero() {
 		h.flush()
 	}
+	if e := &h.feed.Expansion; len(e.Listed.Buffered) > 0 && recordDecision(ctx, "listed items full", e.BufferIsFull(&w.Spec)) {
+		e.Flush()
+	}
 	if !w.delivers() || h.feed.Inbox.Acked >= w.Polled {
 		h.feed.Commit()
 	}

@@ -109,7 +109,9 @@ func (f *Feed) admitPage(w *spec.Watch, x Exchange, now time.Time) (admitted, er
 	switch {
 	case w.Order == spec.OrderNewestFirst:
 		c.buffer(w, queue, &c.Walk, page, decisions)
-		f.Expansion.limitBuffer(w)
+		if w.Store && f.Expansion.BufferIsFull(w) { // in history the workflow sees to this
+			f.Expansion.Flush()
+		}
 		return sum, nil
 	case len(sum.records) == len(items) && x.Page.Records != nil:
 		return sum, queue.AddPage(epoch, sum.records, x.Page.Records)

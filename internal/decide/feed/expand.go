@@ -10,6 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -22,14 +23,17 @@ const (
 	// Without a store these bound the queue, as compressed bytes, so that a checkpoint fits a payload.
 	maxListedBytes = 128 << 10 // of one page, of pushes, and of the results that wait for an earlier one
 	maxRoundBytes  = 384 << 10 // of all the results that are not yet in the inbox
-	// maxStoredBuffer is how many raw bytes of items a store keeps back so that they can go out oldest first.
-	maxStoredBuffer = 4 << 20
+	// maxStoredBuffer is how much of them a store keeps back so that they can go out oldest first.
+	maxStoredBuffer = 1 << 20
 )
 
 // Expansion is the items that wait to be fetched. It is stored in checkpoints, so its JSON names are fixed.
 type Expansion struct {
 	Listed inbox.Inbox `json:"listed,omitzero"`
 	Ahead  []Expanded  `json:"ahead,omitempty"` // results that came before that of an earlier item
+	// Missing has, by an item's number, when it was first not found.
+	Missing map[int64]time.Time `json:"missing,omitempty"`
+	Largest int                 `json:"largest,omitempty"` // the size of the last round's largest result
 }
 
 // Waiting returns how many items are to be fetched before the next page.
@@ -44,13 +48,16 @@ type Expanded struct {
 
 // Round is the items that one activity may fetch. It is stored in history.
 type Round struct {
-	Listed     inbox.Batch `json:"listed"`
-	Done       []int64     `json:"done,omitempty"` // the numbers of those that are fetched already
-	AheadBytes int         `json:"ahead_bytes,omitempty"`
+	Listed     inbox.Batch         `json:"listed"`
+	Done       []int64             `json:"done,omitempty"` // the numbers of those that are fetched already
+	AheadBytes int                 `json:"ahead_bytes,omitempty"`
+	Missing    map[int64]time.Time `json:"missing,omitempty"`
+	Largest    int                 `json:"largest,omitempty"`
 }
 
 // Round returns the next items to fetch. There must be some.
 func (e *Expansion) Round() (round Round, err error) {
+	round.Missing, round.Largest = e.Missing, e.Largest
 	round.Listed, err = e.Listed.Next(roundItems)
 	for _, done := range e.Ahead {
 		round.Done, round.AheadBytes = append(round.Done, done.Number), round.AheadBytes+len(done.Record)
@@ -63,9 +70,18 @@ func (r Round) Left() int { return r.Listed.Count - len(r.Done) }
 
 // Fetched is the result of a round. It is stored in history.
 type Fetched struct {
-	Items []Expanded `json:"items,omitempty"`
+	Items   []Expanded `json:"items,omitempty"`
+	Missing []int64    `json:"missing,omitempty"` // the numbers of those that are not found yet
 	// Others counts the requests besides the one whose attempt the reply has.
 	Others int `json:"others,omitempty"`
+}
+
+// Concurrency returns how many items to fetch at once. Without a store that is fewer while they are large, or Fit would waste requests.
+func (r Round) Concurrency(w *spec.Watch) int {
+	if w.Store {
+		return max(w.Expand.Concurrency, 1)
+	}
+	return max(min(w.Expand.Concurrency, (maxRoundBytes-maxListedBytes)/max(r.Largest, 1)), 1)
 }
 
 // IsLarge reports whether so many bytes of results leave no room to ask for more.
@@ -94,9 +110,12 @@ func (r Round) Fit(w *spec.Watch, results []Expanded) (kept []Expanded) {
 	return kept
 }
 
+// expands reports whether admitted items must wait in Expansion. They do so behind any that an earlier spec left there.
+func (f *Feed) expands(w *spec.Watch) bool { return w.Expand.URL != "" || f.Expansion.Waiting() > 0 }
+
 // queue returns where admitted items go, and the epoch to number them under.
 func (f *Feed) queue(w *spec.Watch) (*inbox.Inbox, string) {
-	if w.Expand.URL != "" {
+	if f.expands(w) {
 		return &f.Expansion.Listed, listedEpoch
 	}
 	return &f.Inbox, f.Epoch
@@ -105,22 +124,20 @@ func (f *Feed) queue(w *spec.Watch) (*inbox.Inbox, string) {
 // flush numbers all that was buffered so that it could go out oldest first.
 func (f *Feed) flush() {
 	f.Inbox.Flush(f.Epoch)
-	f.Expansion.Listed.Flush(listedEpoch)
+	f.Expansion.Flush()
 }
 
-// limitBuffer flushes the listed items once they are many. It goes by their raw size, which is the same in every release.
-func (e *Expansion) limitBuffer(w *spec.Watch) {
-	size, limit := 0, maxListedBytes
-	for _, batch := range e.Listed.Buffered {
-		size += batch.Raw
-	}
+// BufferIsFull reports whether so many listed items are kept back, to go out oldest first, that they must be flushed.
+// It goes by a compressed size, so a workflow must record the answer.
+func (e *Expansion) BufferIsFull(w *spec.Watch) bool {
 	if w.Store {
-		limit = maxStoredBuffer
+		return e.Listed.Bytes() > maxStoredBuffer
 	}
-	if size > limit {
-		e.Listed.Flush(listedEpoch)
-	}
+	return e.Listed.Bytes() > maxListedBytes
 }
+
+// Flush has the listed items that were kept back wait to be fetched.
+func (e *Expansion) Flush() { e.Listed.Flush(listedEpoch) }
 
 // awaitExpansion keeps the poll open, and any ending back, while items wait to be fetched. It undoes that once none does.
 func (f *Feed) awaitExpansion(spend *meter.Meter, stats *Stats, x Exchange, step *StepResult) {
@@ -144,6 +161,7 @@ func (f *Feed) stepRound(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exch
 		stats.LastAt, stats.LastStatus = now, x.Attempt.Status
 	}
 	e := &f.Expansion
+	e.note(x.Fetched, now)
 	listed, err := e.Listed.Next(roundItems)
 	if err != nil {
 		return step, err
@@ -162,6 +180,20 @@ func (f *Feed) stepRound(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exch
 	}
 	e.Listed.Ack(listed.First + int64(done) - 1)
 	return step, f.takeExpanded(w, records[:done], results[:done])
+}
+
+func (e *Expansion) note(fetched *Fetched, now time.Time) {
+	for _, number := range fetched.Missing {
+		if e.Missing == nil {
+			e.Missing = map[int64]time.Time{}
+		}
+		e.Missing[number] = times.Earliest(e.Missing[number], now)
+	}
+	for i, result := range fetched.Items {
+		if delete(e.Missing, result.Number); i == 0 || len(result.Record) > e.Largest {
+			e.Largest = len(result.Record)
+		}
+	}
 }
 
 // takeExpanded queues the events of fetched items, and tells the ledger which keys select turned out to keep.

@@ -1,10 +1,13 @@
 package feed
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
@@ -20,8 +23,9 @@ import (
 
 // Listed is an item that waits to be fetched.
 type Listed struct {
-	Number int64
-	record inbox.Record
+	Number       int64
+	record       inbox.Record
+	missingSince time.Time // when it was first not found, if it has been
 }
 
 // Items returns the round's items that are not yet fetched, in order.
@@ -29,7 +33,7 @@ func (r Round) Items() (items []Listed, err error) {
 	records, err := r.Listed.Unpack()
 	for i, record := range records {
 		if number := r.Listed.First + int64(i); !slices.Contains(r.Done, number) {
-			items = append(items, Listed{number, record})
+			items = append(items, Listed{number, record, r.Missing[number]})
 		}
 	}
 	return items, err
@@ -37,6 +41,8 @@ func (r Round) Items() (items []Listed, err error) {
 
 // Key returns the item's key, cut short for a message.
 func (l Listed) Key() string { return text.Clip(string(l.record.Key), maxShownKeyBytes) }
+
+var dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
 
 // ExpandURL returns the URL of a listed item, or "" if it has none. Allowed says whether the spec's credential lists an origin.
 func ExpandURL(w *spec.Watch, item any, allowed func(origin string) bool) (string, error) {
@@ -49,6 +55,9 @@ func ExpandURL(w *spec.Watch, item any, allowed func(origin string) bool) (strin
 	reference, isText := value.(string)
 	if !isText || reference == "" || len(reference) > paging.MaxPositionBytes {
 		return "", fmt.Errorf("expand.url gave %s, not a URL of 1 to %d bytes", response.Shape(value), paging.MaxPositionBytes)
+	}
+	if dotSegment.MatchString(reference) && !strings.Contains(w.Expand.URL, "./") { // @uri leaves dots as they are
+		return "", errors.New(`expand.url gave a path with a "." or ".." in it, which would lead to another resource`)
 	}
 	url, err := weburl.Resolve(w.URL, reference)
 	var origin string
@@ -95,9 +104,10 @@ func (l Listed) as(item []byte) *Expanded {
 func (l Listed) Read(w *spec.Watch, raw source.Response, now time.Time) (meter.Attempt, *Expanded) {
 	r := response.NewReader(raw, w.Expand.Format)
 	defer r.Close()
-	rule := r.Rule(spec.KindWatch, &w.Endpoint)
+	rule := r.Rule(spec.KindWatch, &spec.Endpoint{Statuses: w.Statuses, Classify: w.Classify})
+	empty := r.OK() && len(bytes.TrimSpace(r.Body)) == 0 && w.Expand.Format == spec.FormatJSON
 	switch {
-	case (rule.Action == "" || rule.Action == spec.ActionRestart) && (r.Status == 404 || r.Status == 410 || r.Status == 204):
+	case (rule.Action == "" || rule.Action == spec.ActionRestart) && (r.Status == 404 || r.Status == 410 || r.Status == 204 || empty):
 		return l.notFound(w, r, now)
 	case rule.Action == spec.ActionRestart: // an item has no position to start again from
 		rule.Action = spec.ActionRetry
@@ -140,7 +150,7 @@ func (l Listed) selectFrom(w *spec.Watch, r *response.Reader, body any) (*Expand
 // notFound waits for an item that a list can show before it can be read. Each wait is as long as all those before it.
 func (l Listed) notFound(w *spec.Watch, r *response.Reader, now time.Time) (meter.Attempt, *Expanded) {
 	patience := cmp.Or(w.Expand.NotFoundFor, new(spec.Duration))
-	if age := now.Sub(time.UnixMilli(l.record.SeenAt)); age < patience.Std() {
+	if age := now.Sub(cmp.Or(l.missingSince, now)); age < patience.Std() {
 		hold := min(max(age, w.Retry.Initial.Std()), patience.Std()-age)
 		return meter.Attempt{Result: meter.Deferred, Status: r.Status, Hold: hold, Cause: "it is not found yet"}, nil
 	}

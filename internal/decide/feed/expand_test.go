@@ -25,16 +25,19 @@ func (r *rig) expand(respond func(url string) source.Response) (step StepResult,
 	require.NoError(r.t, err)
 	var attempts []meter.Attempt
 	var results []Expanded
+	var missing []int64
 	for _, item := range items {
 		url, err := item.URL(&r.spec, func(string) bool { return false })
 		require.NoError(r.t, err)
 		attempt, result := item.Read(&r.spec, respond(url), r.now)
 		if attempts, asked = append(attempts, attempt), asked+item.Key(); result != nil {
 			results = append(results, *result)
+		} else if attempt.Result == meter.Deferred {
+			missing = append(missing, item.Number)
 		}
 	}
 	gravest, others := meter.Gravest(attempts)
-	step, err = r.Step(&r.spec, &r.spend, &r.stats, Exchange{Attempt: gravest, Fetched: &Fetched{Items: round.Fit(&r.spec, results), Others: others}}, r.now)
+	step, err = r.Step(&r.spec, &r.spend, &r.stats, Exchange{Attempt: gravest, Fetched: &Fetched{Items: round.Fit(&r.spec, results), Missing: missing, Others: others}}, r.now)
 	require.NoError(r.t, err)
 	r.Commit()
 	return step, asked
@@ -71,9 +74,10 @@ func TestExpandedItemsGoOutInOrderAndAreFetchedOnce(t *testing.T) {
 }
 
 func TestAnItemThatIsNotFoundGoesOutAsListedInTheEnd(t *testing.T) {
-	for _, respond := range []func(string) source.Response{details(404, "a", ""), details(410, "a", ""), details(0, "", "null")} {
+	for _, respond := range []func(string) source.Response{details(404, "a", ""), details(410, "a", ""), details(0, "", "null"), details(0, "", "")} {
 		r := newRig(t, list+expands+"select: .title")
 		r.pages("a")
+		r.now = noon.Add(time.Hour) // the time counts from the first try
 		var step StepResult
 		for tries := 0; r.Expansion.Waiting() > 0; tries++ {
 			require.Less(t, tries, 8)
@@ -81,7 +85,7 @@ func TestAnItemThatIsNotFoundGoesOutAsListedInTheEnd(t *testing.T) {
 			step, _ = r.expand(respond)
 			assert.Nil(t, step.Failure)
 		}
-		assert.Equal(t, noon.Add(30*time.Second), r.now)
+		assert.Equal(t, noon.Add(time.Hour+30*time.Second), r.now)
 		assert.Contains(t, step.Warnings[0], `"a" within 30s, so it is sent as listed`)
 		assert.JSONEq(t, `{"id": "a", "v": ""}`, string(r.take()[0].Item))
 	}
@@ -117,6 +121,7 @@ func TestWhereAnItemMayBeFetchedFrom(t *testing.T) {
 	for item, want := range map[any]string{
 		"a%2Fb?x=1": "https://api.test/a%2Fb?x=1", nil: "", "https://listed.test/1": "https://listed.test/1",
 		"https://other.test/1": "neither the polled origin", "//other.test/1": "neither the polled origin", "file:///etc/hosts": "expand.url failed", 7: "expand.url gave",
+		"/items/../detail": "another resource", "..": "another resource", "/a..b/?x=/../": "https://api.test/a..b/?x=/../",
 	} {
 		url, err := ExpandURL(&w, item, func(origin string) bool { return origin == "https://listed.test" })
 		if err != nil {
@@ -148,4 +153,25 @@ func TestARoundsResultsFitACheckpoint(t *testing.T) {
 		}
 		assert.Equal(t, row.want, numbers, name)
 	}
+}
+
+func TestAPushStaysBehindItemsThatAnEarlierSpecLeftToExpand(t *testing.T) {
+	r := newRig(t, list+expands)
+	r.pages("a")
+	r.spec = parse(t, list)
+	r.push(`{"id": "b"}`)
+	assert.Empty(t, r.sent())
+	assert.Equal(t, 2, r.Expansion.Waiting())
+}
+
+func TestLargeItemsAreFetchedFewerAtATimeWithoutAStore(t *testing.T) {
+	w := parse(t, list+expands)
+	assert.Equal(t, []int{4, 2, 1}, []int{Round{}.Concurrency(&w), Round{Largest: 100 << 10}.Concurrency(&w), Round{Largest: 300 << 10}.Concurrency(&w)})
+}
+
+func TestAFetchedItemMayHaveErrorsOfItsOwn(t *testing.T) {
+	r := newRig(t, post+expands+"body: '{}'")
+	r.pages("a")
+	r.expand(details(0, "", `{"data": {}, "errors": ["row 3 was bad"]}`))
+	assert.Equal(t, "+a", r.sent())
 }

@@ -35,7 +35,7 @@ func ReadPushed(w *spec.Watch, pushed []json.RawMessage) (Items, error) {
 // Fits reports whether the inbox can take pushed items, and still take the page of a request that is in flight.
 func (f *Feed) Fits(w *spec.Watch, items Items) bool {
 	size, limit := f.Inbox.Bytes(), inbox.MaxBytes
-	if w.Expand.URL != "" {
+	if f.expands(w) {
 		size, limit = f.Expansion.Listed.Bytes(), maxListedBytes
 	}
 	return size == 0 || size+len(items.Records) <= limit

@@ -24,23 +24,29 @@ type Window struct {
 	Behind bool      `json:"behind,omitempty"` // it ends before the present
 }
 
-// nextRange returns the range of time that the next walk asks for, by the server's clock. Since is zero until it is known.
+// nextRange returns the range of time that the next walk asks for. Since is zero until it is known, and is otherwise
+// before until as the format shows them. Until goes by our own clock, because a stale Date must not hide what is new.
 func (c *Cursor) nextRange(w *spec.Watch, now time.Time) (since, until time.Time, window Window) {
-	until = now.Add(-c.ClockLag.Truncate(time.Second))
-	if since = c.since(w); w.Since.Window == 0 {
-		if !since.IsZero() {
-			since = times.Latest(since, farthestBack(w, until))
-		}
+	since, until = c.since(w), now
+	serverNow, began := now.Add(-c.ClockLag.Truncate(time.Second)), c.byServer(cmp.Or(c.BeganAt, now))
+	windowed := w.Since.Window != 0
+	if since.IsZero() && windowed && w.Start == spec.StartNow {
+		since = lessOverlap(w, began)
+	}
+	if !since.IsZero() || windowed {
+		since = times.Latest(since, farthestBack(w, serverNow))
+	}
+	if windowed && w.Start == spec.StartNow && w.Updated == "" && c.CompletedAt.IsZero() {
+		until = times.Earliest(until, began) // only the range tells the items that were there at the start from later ones
+	}
+	if (windowed || w.Since.UntilParam != "" || jq.Uses(w.Body, jq.Until)) && !since.IsZero() {
+		since = times.Earliest(since, until.Add(-timetext.Resolution(w.Since.Format)))
+	}
+	if !windowed {
 		return since, until, Window{}
 	}
-	if since.IsZero() && w.Start == spec.StartNow {
-		since = lessOverlap(w, times.Earliest(c.byServer(cmp.Or(c.BeganAt, now)), until))
-	}
-	since = times.Earliest(times.Latest(since, farthestBack(w, until)), until)
-	if end := since.Add(w.Since.Window.Std()); end.Before(until) {
-		return since, end, Window{Since: since, Until: end, Behind: true}
-	}
-	return since, until, Window{Since: since, Until: until}
+	until = times.Earliest(until, since.Add(w.Since.Window.Std()))
+	return since, until, Window{Since: since, Until: until, Behind: until.Before(serverNow)}
 }
 
 // withRange returns the spec's URL as a position, with a range in its query or ready for its body.

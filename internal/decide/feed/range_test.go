@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -34,7 +36,8 @@ func TestWhatABodySends(t *testing.T) {
 		},
 		"a cursor keeps its type": {
 			"body: '[$page]'\npage: {style: cursor, next: .next}",
-			[]string{`{"items": [], "next": 9007199254740993}`, `{"items": [], "next": [1, "x"]}`}, []string{`[null]`, `[9007199254740993]`, `[[1,"x"]]`},
+			[]string{`{"items": [], "next": 9007199254740993}`, `{"items": [], "next": [1, "x"]}`, `{"items": [], "next": []}`},
+			[]string{`[null]`, `[9007199254740993]`, `[[1,"x"]]`, `[null]`},
 		},
 		"a cursor in both": {
 			"body: '[$page]'\npage: {style: cursor, next: .next, param: p}", []string{`{"items": [], "next": "a b"}`}, []string{`[null]`, `?p=a%20b["a b"]`},
@@ -119,4 +122,35 @@ func TestAnErrorInsideAGraphQL200IsNoPage(t *testing.T) {
 		require.Equal(t, fails, step.Failure != nil, body)
 		assert.True(t, !strings.Contains(body, "timeout") || strings.Contains(step.Failure.Cause, "timeout"))
 	}
+}
+
+func TestAWindowWithNoTimesSendsWhatCameWhileItsFirstPollFailed(t *testing.T) {
+	r := newRig(t, list+"start: now\nsince: {param: s, until_param: u, format: unix, window: 1h, overlap: 0s}")
+	assert.Equal(t, "?s=1767614399&u=1767614400", r.asked(), "a range is never empty")
+	r.act("503")
+	r.now = noon.Add(time.Minute)
+	assert.Equal(t, "?s=1767614399&u=1767614400", r.asked())
+	r.pages("old")
+	assert.Equal(t, "?s=1767614400&u=1767614461", r.asked())
+	r.pages("new")
+	assert.Equal(t, "+new", r.sent())
+}
+
+func TestAStaleDateDoesNotHoldTheEndOfARangeBack(t *testing.T) {
+	for _, window := range []string{"", ", window: 1h"} {
+		r := newRig(t, list+"updated: .t\nstart: now\nsince: {param: s, until_param: u, format: unix"+window+"}")
+		for range 3 {
+			step := r.answer(source.Response{Status: 200, Body: []byte(page("")), Headers: map[string]string{"date": "Mon, 05 Jan 2026 11:50:00 GMT"}})
+			assert.False(t, step.Completed.Window.Behind)
+			r.now = r.now.Add(time.Minute)
+			assert.Contains(t, r.asked(), fmt.Sprint("u=", r.now.Unix()))
+		}
+	}
+}
+
+func TestAMessageInPlaceOfCSVMovesNoWindowOn(t *testing.T) {
+	r := newRig(t, "format: csv\nstart: now\nsince: {param: s, until_param: u, window: 1h}")
+	assert.Contains(t, r.serve("Rate limit exceeded\n").Failure.Cause, "looks like a message")
+	assert.Zero(t, r.Cursor.Watermark)
+	assert.Nil(t, r.serve("id\n").Failure)
 }

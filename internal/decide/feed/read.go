@@ -141,15 +141,16 @@ func (r *itemReader) pack(items []item, selected []any, changed uint64, maxBytes
 	for i := range kept {
 		kept[i].encode()
 	}
+	trim := "select"
 	if r.spec.Expand.URL != "" {
-		maxBytes = maxListedBytes
+		maxBytes, trim = maxListedBytes, "items"
 	}
 	result := packItems(kept)
 	result.Warnings = r.warnings
 	switch {
 	case len(result.Records) > maxBytes:
-		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; set store: true, take fewer at a time, or keep less of each with select",
-			len(result.Records)>>10, jq.ErrLimit, maxBytes>>10)
+		return result, fmt.Errorf("items of %d KiB compressed are %w of %d KiB; set store: true, take fewer at a time, or keep less of each with %s",
+			len(result.Records)>>10, jq.ErrLimit, maxBytes>>10, trim)
 	case len(result.Index)+len(result.OtherKeys) > maxIndexBytes:
 		return result, fmt.Errorf("the keys of %d items are %w of %d KiB; set store: true, or take fewer at a time", len(kept), jq.ErrLimit, maxIndexBytes>>10)
 	}

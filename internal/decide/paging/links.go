@@ -170,7 +170,7 @@ func (route Route) checkURL(r *response.Reader, reference string) (string, error
 	return url, nil
 }
 
-// locator evaluates an expression that should give a cursor or URL. It returns "" if the expression gives null, false or empty text.
+// locator evaluates an expression that should give a cursor or URL. It returns "" if the expression gives null, false or something empty.
 func locator(name, source string, r *response.Reader, body any, asJSON bool) (string, error) {
 	if source == "" {
 		return "", nil
@@ -179,7 +179,7 @@ func locator(name, source string, r *response.Reader, body any, asJSON bool) (st
 	switch text := jq.Text(value); {
 	case err != nil:
 		return "", response.Failed(name, source, err)
-	case value == false, text == "":
+	case value == false, text == "", asJSON && !jq.IsScalar(value) && len(text) == len("[]"):
 		return "", nil
 	case !jq.IsScalar(value) && !asJSON:
 		return "", fmt.Errorf("%s gave a list or object, not a cursor or URL: %s gave %s", name, response.Quote(source), response.Shape(value))

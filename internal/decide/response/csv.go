@@ -43,6 +43,8 @@ func decodeCSV(body []byte, separator string) (any, error) {
 		switch {
 		case errors.Is(err, io.EOF) && names == nil:
 			return nil, errors.New("the body is empty, and CSV needs a header row")
+		case errors.Is(err, io.EOF) && len(rows) == 0 && len(names) == 1 && strings.Contains(names[0], " "):
+			return nil, fmt.Errorf("the body looks like a message, not CSV: %.100q", names[0])
 		case errors.Is(err, io.EOF):
 			return rows, nil
 		case err != nil:

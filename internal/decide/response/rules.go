@@ -17,12 +17,15 @@ type Rule struct {
 	Action    spec.Action // "" leaves it to the defaults
 	FromBody  bool        // classify gave the action
 	Complaint string      // the error message in the body, in brackets, if there is one
-	Fault     error       // classify failed, so the body must not be trusted
+	Fault     error       // classify failed, or the body reports errors, so the body must not be trusted
 }
 
 // Rule applies classify, then statuses.
 func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 	rule := Rule{Action: e.Statuses[r.Status]}
+	if e.Classify == "" && e.Body != "" && e.Format == spec.FormatJSON {
+		rule.Fault = r.graphQLErrors()
+	}
 	if e.Classify == "" || r.NotModified() {
 		return rule
 	}
@@ -37,6 +40,17 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 		rule.Fault = fmt.Errorf("classify gave %q, which is not one of %v", text.Clip(string(action), 100), kind.Actions())
 	}
 	return rule
+}
+
+// graphQLErrors keeps a partial answer, which GraphQL gives as a 200, from passing for a whole one.
+func (r *Reader) graphQLErrors() error {
+	body, _ := r.Parsed()
+	fields, _ := body.(map[string]any)
+	_, hasData := fields["data"]
+	if listed, _ := fields["errors"].([]any); hasData && len(listed) > 0 {
+		return fmt.Errorf("the body has errors beside its data%s; classify can say what they mean", complaintOf(body))
+	}
+	return nil
 }
 
 // complaintOf quotes one short field, because a whole body does not belong in an error.

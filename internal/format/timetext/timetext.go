@@ -96,3 +96,14 @@ func MinuteOfDay(text string) (int, bool) {
 	t, err := time.Parse("15:04", text)
 	return t.Hour()*60 + t.Minute(), err == nil
 }
+
+// Resolution returns the shortest step of time that a format shows, from a millisecond to a day.
+func Resolution(format string) time.Duration {
+	midnight := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, step := range []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour} {
+		if Format(midnight.Add(step), format) != Format(midnight, format) {
+			return step
+		}
+	}
+	return 24 * time.Hour
+}
