@@ -33,30 +33,33 @@ func ordersWatch(url string) spec.Watch {
 // cost is what the plain loop took.
 type cost struct{ wall, cpu time.Duration }
 
-// plainCopy runs the plain loop, and checks its copy.
-func (b bench) plainCopy(url string, pages int) (cost, error) {
-	began, plain := time.Now(), rig.Self("plain", url, b.path("plain.ndjson"))
-	if err := plain.Run(); err != nil {
-		return cost{}, fmt.Errorf("the plain loop: %w", err)
+// baseline serves a feed, runs the plain loop on it, and checks its copy. The caller closes the feed.
+func (b bench) baseline(pages int) (feed *httptest.Server, size int, took cost, err error) {
+	handler, size, err := writeFeed(b.dir, pages, nil)
+	if err != nil {
+		return nil, 0, took, err
 	}
-	took := cost{time.Since(began), cpuOf(plain)}
-	return took, errors.Join(checkCopy(b.path("plain.ndjson"), pages, bareItem), os.Remove(b.path("plain.ndjson")))
+	feed, copied := httptest.NewServer(handler), b.path("plain.ndjson")
+	began, plain := time.Now(), rig.Self("plain", feed.URL, copied)
+	if err = plain.Run(); err == nil {
+		took = cost{time.Since(began), cpuOf(plain)}
+		err = errors.Join(checkCopy(copied, pages, bareItem), os.Remove(copied))
+	}
+	if err != nil {
+		feed.Close()
+		return nil, 0, took, fmt.Errorf("the plain loop: %w", err)
+	}
+	return feed, size, took, nil
 }
 
 // backfill copies a feed both ways, checks both copies, and prints what each cost.
 func (b bench) backfill(ctx context.Context, items int) error {
 	pages := items / pageSize
-	handler, size, err := writeFeed(b.dir, pages, nil)
+	feed, size, plain, err := b.baseline(pages)
 	if err != nil {
 		return err
 	}
-	feed := httptest.NewServer(handler)
 	defer feed.Close()
-
-	plain, err := b.plainCopy(feed.URL, pages)
-	if err != nil {
-		return err
-	}
 	var wall time.Duration
 	r, err := b.withSetup(ctx, func(r setup) error {
 		watch := ordersWatch(feed.URL)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http/httptest"
 	"os"
 	"time"
 
@@ -24,16 +23,11 @@ const changedItems = 10
 // mirror copies a feed with a store, changes the feed, runs again, and prints what each run cost.
 func (b bench) mirror(ctx context.Context, items int) error {
 	pages := items / pageSize
-	handler, size, err := writeFeed(b.dir, pages, nil)
+	feed, size, plain, err := b.baseline(pages)
 	if err != nil {
 		return err
 	}
-	feed := httptest.NewServer(handler)
 	defer feed.Close()
-	plain, err := b.plainCopy(feed.URL, pages)
-	if err != nil {
-		return err
-	}
 	fmt.Printf("%d items of %d bytes, store: %s\n  plain loop  wall %6.2fs  CPU %6.2fs\n", items, size/items, b.store, plain.wall.Seconds(), plain.cpu.Seconds())
 
 	watch := ordersWatch(feed.URL)
