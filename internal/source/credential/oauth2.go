@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -49,7 +50,7 @@ func OAuth2(client OAuth2Client) Secret {
 func WithTransport(ctx context.Context, transport http.RoundTripper) context.Context {
 	// A redirect would take the client's secret to a place that the config does not name.
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, CheckRedirect: noRedirect})
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: wholeSeconds{transport}, CheckRedirect: noRedirect})
 }
 
 type accessToken struct {
@@ -61,7 +62,8 @@ type accessToken struct {
 	refusedSecret string
 	unsaved       *unsavedGrant
 
-	rotating sync.Mutex // It is held while a refresh token may be changing.
+	rotating    sync.Mutex // It is held while a refresh token may be changing.
+	awaitsStore atomic.Bool
 
 	mu               sync.Mutex
 	value            string
@@ -83,7 +85,11 @@ func (a *accessToken) Read(ctx context.Context, rejected string) (string, error)
 	rejected = a.rejected
 	result := a.running.DoChan("", func() (any, error) { return a.refresh(context.WithoutCancel(ctx), rejected) })
 	a.mu.Unlock()
-	return await(ctx, result, "the token endpoint has not answered")
+	value, err := await(ctx, result, "the token endpoint has not answered")
+	if err != nil && ctx.Err() != nil && a.awaitsStore.Load() {
+		err = &Error{Message: "another worker's refresh of the token has not finished, or the store has not answered", Outage: true}
+	}
+	return value, err
 }
 
 func (a *accessToken) refresh(ctx context.Context, rejected string) (string, error) {
@@ -165,7 +171,8 @@ func (a *accessToken) ask(ctx context.Context, refreshToken string) (*oauth2.Tok
 
 func rejectsGrant(err error) bool {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	return ok && refusal.ErrorCode == "invalid_grant" && !isOutage(refusal)
+	// GitHub has a code of its own, which it sends with a 200.
+	return ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "bad_refresh_token") && !isOutage(refusal)
 }
 
 func rejectsClient(err error) bool {
@@ -196,8 +203,12 @@ func tokenError(err error) *Error {
 	message := fmt.Sprintf("the token endpoint answered HTTP %d", refusal.Response.StatusCode)
 	switch code := refusal.ErrorCode; code {
 	case "invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type",
-		"invalid_scope", "invalid_target", "access_denied", "temporarily_unavailable", "server_error":
+		"invalid_scope", "invalid_target", "access_denied", "temporarily_unavailable", "server_error", "incorrect_client_credentials":
 		message += " (" + code + ")"
+	default:
+		if refusal.Response.StatusCode/100 == 2 {
+			message += " with an error in place of a token"
+		}
 	}
 	if refusal.Response.StatusCode/100 == 3 {
 		message += "; a redirect is not followed, so give the final token_url"

@@ -9,11 +9,8 @@ import (
 	"time"
 )
 
-// saveTimeout bounds the saving of a grant. With tokenTimeout it must fit in GrantLease.
+// saveTimeout bounds the saving of a grant.
 const saveTimeout = 15 * time.Second
-
-// GrantLease is how long a GrantStore keeps the lock of a worker that has died.
-const GrantLease = time.Minute
 
 // Grant is the result of the latest refresh.
 type Grant struct {
@@ -77,7 +74,9 @@ func (a *accessToken) rotate(ctx context.Context, rejected string) (value string
 	} else {
 		a.unsaved = nil
 	}
+	a.awaitsStore.Store(true)
 	grant, unlock, err := a.client.Grants.Lock(ctx, known)
+	a.awaitsStore.Store(false)
 	if err != nil {
 		return "", 0, &Error{Message: "cannot get the refresh token from the store: " + err.Error(), Outage: true}
 	}
@@ -90,7 +89,8 @@ func (a *accessToken) rotate(ctx context.Context, rejected string) (value string
 
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	if err := errors.Join(unlock(ctx, grant), file.replace(ctx, inFile, grant.Refresh)); err != nil {
+	// The file is first, because a stalled store may take longer than a stopping process has.
+	if err := errors.Join(file.replace(ctx, inFile, grant.Refresh), unlock(ctx, grant)); err != nil {
 		a.unsaved = &unsavedGrant{grant, inFile, known}
 		message := "the refresh token cannot be saved, so it is kept in memory and its access token is not used yet; do not stop the worker: " +
 			strings.ReplaceAll(err.Error(), "\n", "; ")

@@ -12,11 +12,17 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/store/database"
 )
 
-const retryGap = 100 * time.Millisecond
+const (
+	retryGap = 100 * time.Millisecond
+	// leaseTime is how long the lock of a worker that has died lasts. A living one renews it each renewGap.
+	leaseTime = 10 * time.Second
+	renewGap  = 2 * time.Second
+)
 
 var errHeld = errors.New("another worker is refreshing it")
 
@@ -31,19 +37,18 @@ func (s Store) Lock(ctx context.Context, token string) (grant credential.Grant, 
 			grant, err = held.take(tx, token)
 			return err
 		})
-		if !errors.Is(err, errHeld) || !pause(ctx) {
-			return grant, held.release, err
+		if err == nil {
+			break
+		} else if !errors.Is(err, errHeld) || times.Sleep(ctx, retryGap) != nil {
+			return grant, nil, err
 		}
 	}
-}
-
-func pause(ctx context.Context) bool {
-	select {
-	case <-time.After(retryGap):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	go held.renew(renewing)
+	return grant, func(ctx context.Context, grant credential.Grant) error {
+		defer stop()
+		return held.release(ctx, grant)
+	}, nil
 }
 
 // lease is one worker's hold on a grant.
@@ -61,7 +66,7 @@ func (l *lease) take(tx *database.Tx, token string) (grant credential.Grant, err
 	err = tx.Row(`INSERT INTO pollkeeper_grants (id, sealed, refreshes, holder, held_until) VALUES ($1, '', 0, $2, MICROS() + $3)
 		ON CONFLICT (id) DO UPDATE SET holder = excluded.holder, held_until = excluded.held_until
 		WHERE pollkeeper_grants.held_until < MICROS() RETURNING sealed`,
-		l.key.id(), l.holder, credential.GrantLease.Microseconds()).Scan(&sealed)
+		l.key.id(), l.holder, leaseTime.Microseconds()).Scan(&sealed)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return grant, errHeld
@@ -74,6 +79,15 @@ func (l *lease) take(tx *database.Tx, token string) (grant credential.Grant, err
 	}
 	err = json.Unmarshal(plain, &grant)
 	return grant, err
+}
+
+// renew extends the lease until the context ends. A renewal that fails is left to the next.
+func (l *lease) renew(ctx context.Context) {
+	for times.Sleep(ctx, renewGap) == nil {
+		_ = l.db.Write(ctx, func(tx *database.Tx) error {
+			return tx.Exec(`UPDATE pollkeeper_grants SET held_until = MICROS() + $3 WHERE id = $1 AND holder = $2`, l.key.id(), l.holder, leaseTime.Microseconds())
+		})
+	}
 }
 
 // release keeps trying while the context lasts, because other workers would otherwise send a spent token.
@@ -90,10 +104,10 @@ func (l *lease) release(ctx context.Context, grant credential.Grant) error {
 			l.key.id(), l.key.seal(plain), grant.Refreshes); err != nil {
 			return err
 		}
-		return tx.Exec(`UPDATE pollkeeper_grants SET held_until = 0 WHERE id = $1 AND holder = $2`, l.key.id(), l.holder)
+		return tx.Exec(`UPDATE pollkeeper_grants SET holder = '', held_until = 0 WHERE id = $1 AND holder = $2`, l.key.id(), l.holder)
 	}
 	for {
-		if err := l.db.Write(ctx, save); err == nil || !pause(ctx) {
+		if err := l.db.Write(ctx, save); err == nil || times.Sleep(ctx, retryGap) != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -108,4 +109,24 @@ func TestACancelledPollLosesNoToken(t *testing.T) {
 	tokens, _ := worker(t, serve(t, &login{during: cancel}), "refresh-0", nil)
 	_, _ = tokens.Read(ctx, "")
 	expect(t, tokens, "", "access-1")
+}
+
+func TestALeaseIsShortAndItsHolderRenewsIt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, connect func() *database.DB) {
+		db := connect()
+		grant, unlock, err := grants.Store{DB: db}.Lock(t.Context(), "token")
+		require.NoError(t, err)
+		lease := func() (until, left int64) {
+			assert.NoError(t, db.Read(t.Context(), func(tx *database.Tx) error {
+				return tx.Row(`SELECT held_until, held_until - MICROS() FROM pollkeeper_grants`).Scan(&until, &left)
+			}))
+			return until, left
+		}
+		first, left := lease()
+		assert.LessOrEqual(t, left, (10 * time.Second).Microseconds())
+		require.Eventually(t, func() bool { until, _ := lease(); return until > first }, time.Minute, 50*time.Millisecond)
+		require.NoError(t, unlock(t.Context(), grant))
+		until, _ := lease()
+		assert.Zero(t, until)
+	})
 }
