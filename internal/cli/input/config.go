@@ -79,23 +79,28 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 	return config, err
 }
 
+// endpoints returns what a valid spec polls, with presets and defaults filled in.
+func endpoints(run spec.Spec) (all []spec.Endpoint) {
+	switch run := run.(type) {
+	case spec.Wait:
+		all = append(all, run.WithDefaults().Endpoint)
+	case spec.Watch:
+		all = append(all, run.WithDefaults().Endpoint)
+	case spec.Group:
+		for _, name := range run.Names() {
+			all = append(all, run.Waits[name].WithDefaults().Endpoint)
+		}
+	}
+	return all
+}
+
 // soleOrigin returns the origin that all of a valid spec's URLs share. It fails if they have several, so that a token goes to
 // only one.
 func soleOrigin(run spec.Spec) (string, error) {
-	var urls []string
-	switch run := run.(type) {
-	case spec.Wait:
-		urls = append(urls, run.URL)
-	case spec.Watch:
-		urls = append(urls, run.URL)
-	case spec.Group:
-		for _, name := range run.Names() {
-			urls = append(urls, run.Waits[name].URL)
-		}
-	}
-	origin, err := weburl.Origin(urls[0])
-	for _, url := range urls {
-		if other, _ := weburl.Origin(url); other != origin {
+	all := endpoints(run)
+	origin, err := weburl.Origin(all[0].URL)
+	for _, endpoint := range all {
+		if other, _ := weburl.Origin(endpoint.URL); other != origin {
 			return "", fmt.Errorf("one token would go to both %s and %s; list its origins in a --config file and use --credential", origin, other)
 		}
 	}
@@ -117,7 +122,12 @@ func addBearer(config *activities.Config, variable string, run spec.Spec) error 
 	if config.Credentials == nil {
 		config.Credentials = map[string]activities.Credential{}
 	}
-	config.Credentials[bearerCredential(variable)] = activities.Credential{Origins: []string{origin}, Bearer: &activities.Secret{Env: variable}}
+	bearer := activities.Credential{Origins: []string{origin}, Bearer: &activities.Secret{Env: variable}}
+	// The token was given for this very spec, so it may go with the spec's method.
+	if slices.ContainsFunc(endpoints(run), func(e spec.Endpoint) bool { return e.Method == spec.MethodPost }) {
+		bearer.Methods = []string{string(spec.MethodGet), string(spec.MethodPost)}
+	}
+	config.Credentials[bearerCredential(variable)] = bearer
 	if err := config.Validate(); err != nil {
 		return exit.Usagef("--bearer-env: %w", err)
 	}
@@ -132,6 +142,9 @@ func requireWait(config activities.Config, prefix string, wait spec.Wait) error 
 }
 
 func requireTarget(config activities.Config, field string, target spec.Target) error {
+	if named, found := config.Credentials[target.Credential]; found && target.Credential != "" && target.Webhook == "" && named.URL == nil {
+		return exit.Usagef("%s.credential: %q holds no URL; set %[1]s.webhook, or name a url credential", field, target.Credential)
+	}
 	return cmp.Or(
 		requireName(field+".credential", target.Credential, "credentials", config.Credentials),
 		requireName(field+".sink", target.Sink, "sinks", config.Sinks),

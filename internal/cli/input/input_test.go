@@ -98,3 +98,21 @@ func TestSinceIsADurationOrATime(t *testing.T) {
 		}
 	})
 }
+
+func TestBearerEnvGoesWithTheSpecsMethod(t *testing.T) {
+	t.Setenv("TOKEN", "canary")
+	get := spec.Wait{Endpoint: spec.Endpoint{URL: "https://ci.example.com/a"}}
+	post := spec.Wait{Endpoint: spec.Endpoint{URL: get.URL, Method: "post"}}
+	for _, run := range []spec.Spec{post, spec.Watch{Endpoint: post.Endpoint}, spec.Group{Waits: map[string]spec.Wait{"a": get, "b": post}}} {
+		config, err := ConfigFlags{BearerEnv: "TOKEN"}.LoadFor(run)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"GET", "POST"}, config.Credentials["env-TOKEN"].Methods)
+	}
+}
+
+func TestATargetWithNoWebhookNeedsAURLCredential(t *testing.T) {
+	config := activities.Config{Credentials: map[string]activities.Credential{"token": {Bearer: &activities.Secret{}}, "chat": {URL: &activities.Secret{}}}}
+	require.ErrorContains(t, requireTarget(config, "deliver", spec.Target{Credential: "token"}), "set deliver.webhook")
+	assert.NoError(t, requireTarget(config, "deliver", spec.Target{Credential: "token", Webhook: "https://example.com"}))
+	assert.NoError(t, requireTarget(config, "deliver", spec.Target{Credential: "chat"}))
+}

@@ -19,16 +19,39 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 )
 
-// Signer returns the Sign function of a credential. It looks for AWS's credentials when it is first called.
+// reloadEvery is how long AWS's config is kept. The SDK never reads its files again, though the keys in them are rotated.
+const reloadEvery = time.Minute
+
+// loader keeps AWS's config for a while, and never a failure to load it.
+type loader struct {
+	region string
+
+	mu     sync.Mutex
+	config aws.Config
+	until  time.Time
+}
+
+func (l *loader) load(ctx context.Context, now time.Time) (aws.Config, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !now.Before(l.until) {
+		loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(l.region))
+		if err != nil {
+			return loaded, err
+		}
+		l.config, l.until = loaded, now.Add(reloadEvery)
+	}
+	return l.config, nil
+}
+
+// Signer returns the Sign function of a credential. It looks for AWS's credentials when it is called.
 func Signer(service, region string) func(*http.Request, []byte) error {
-	load := sync.OnceValues(func() (aws.Config, error) {
-		return config.LoadDefaultConfig(context.Background(), config.WithRegion(region))
-	})
+	configs := &loader{region: region}
 	s3 := service == "s3" || service == "s3-object-lambda" || service == "s3-outposts"
 	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = s3 })
 	return func(request *http.Request, body []byte) error {
 		// The SDK's errors are left out, since they may quote what a credential_process printed.
-		loaded, err := load()
+		loaded, err := configs.load(request.Context(), time.Now())
 		if err != nil {
 			return &credential.Error{Message: "cannot load AWS's config; check AWS_PROFILE and the files in ~/.aws"}
 		}

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,4 +39,28 @@ func TestAnS3RequestIsSignedAndKeepsItsQuery(t *testing.T) {
 	got, failure := client.Do(t.Context(), source.Request{URL: api.URL + "/day=1/a%20b?b=%2B%20&a=x;y", Credential: "aws", Method: http.MethodPost, Body: []byte("abc")})
 	require.Nil(t, failure)
 	assert.Equal(t, "REDACTED", string(got.Body))
+}
+
+func TestTheConfigIsReloadedAndNoErrorIsKept(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "credentials")
+	for name, value := range map[string]string{
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": file + ".none", "AWS_SHARED_CREDENTIALS_FILE": file, "AWS_PROFILE": "mine",
+		"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "",
+	} {
+		t.Setenv(name, value)
+	}
+	configs, start := &loader{region: "eu-west-1"}, time.Now()
+	_, err := configs.load(t.Context(), start)
+	require.Error(t, err)
+	for _, step := range []struct {
+		after         time.Duration
+		written, want string
+	}{{0, "A", "A"}, {time.Second, "B", "A"}, {time.Minute, "B", "B"}} {
+		require.NoError(t, os.WriteFile(file, []byte("[mine]\naws_secret_access_key = s\naws_access_key_id = "+step.written), 0o600))
+		loaded, err := configs.load(t.Context(), start.Add(step.after))
+		require.NoError(t, err)
+		keys, err := loaded.Credentials.Retrieve(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, step.want, keys.AccessKeyID)
+	}
 }
