@@ -102,7 +102,7 @@ func (p *plugin) StopWorker(ctx context.Context, o worker.PluginStopWorkerOption
 	var stopping sync.WaitGroup
 	if found, ok := p.workers.LoadAndDelete(o.WorkerInstanceKey); ok {
 		shared := found.(*registry)
-		stopping.Go(shared.stopShifts)
+		stopping.Go(shared.stop)
 		defer func() { _ = shared.store.Close() }() // every change was committed when it was made
 	}
 	next(ctx, o)
@@ -112,8 +112,8 @@ func (p *plugin) StopWorker(ctx context.Context, o worker.PluginStopWorkerOption
 // registry is a worker's registry, which also learns what its activities share.
 type registry struct {
 	activities.Registry
-	stopShifts func()
-	store      *store.Store
+	stop  func()
+	store *store.Store
 }
 
-func (r *registry) Share(stopShifts func(), s *store.Store) { r.stopShifts, r.store = stopShifts, s }
+func (r *registry) Share(stop func(), s *store.Store) { r.stop, r.store = stop, s }

@@ -24,9 +24,10 @@ type Registry interface {
 	RegisterActivityWithOptions(activity any, options activity.RegisterOptions)
 }
 
-// pluginRegistry is the plugin's registry. Its worker's Stop waits for shifts to report and then closes the store, which its workflows use too.
+// pluginRegistry is the plugin's registry. Its worker's Stop calls stop, which waits for shifts to report and for refresh tokens to be saved.
+// It then closes the store, which its workflows use too.
 type pluginRegistry interface {
-	Share(stopShifts func(), s *store.Store)
+	Share(stop func(), s *store.Store)
 }
 
 // activities holds what one worker's activities share.

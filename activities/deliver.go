@@ -20,7 +20,7 @@ import (
 const (
 	maxRefusalBytes = 500
 	maxKeyBytes     = 200
-	// sendFor is how long one activity sends events one by one before it reports how far it got.
+	// sendFor is how long one activity starts workflows before it reports how far it got.
 	sendFor = 30 * time.Second
 )
 

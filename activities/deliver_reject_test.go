@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,4 +66,11 @@ func TestFileGetsARejectedEventOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1, strings.Count(string(data), "\n"))
 	assert.Contains(t, string(data), `,"rejected":"HTTP 422"}`)
+}
+
+func TestSlowPostsAreReportedOneByOne(t *testing.T) {
+	url, posts := receiver(t, func(http.ResponseWriter, *http.Request) { time.Sleep(reportEvery) })
+	result := deliverThree(t, Config{}, wire.DeliverInput{Target: spec.Target{Webhook: url}, Body: "."})
+	assert.Equal(t, wire.SendResult{Delivered: 1}, result)
+	assert.Len(t, posts, 1)
 }

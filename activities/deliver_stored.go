@@ -18,6 +18,9 @@ import (
 // It goes on until none is left, one is refused, or it is time to report.
 func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (result wire.SendResult, err error) {
 	stored := a.storedWatch(ctx, *in.Store)
+	if in.Body != "" { // each POST is acknowledged, and a skip is noticed before the next
+		in.Batch = 1
+	}
 	var events []spec.Event
 	var replays, skipped int
 	for until := time.Now().Add(reportEvery); result.Refusal == "" && time.Now().Before(until) && ctx.Err() == nil; {

@@ -25,7 +25,7 @@ func (a *activities) postEvents(ctx context.Context, in wire.DeliverInput, event
 
 // postEach posts one message for each event, in order, until one is refused or it is time to report.
 func (a *activities) postEach(ctx context.Context, in wire.DeliverInput, events []spec.Event) (result wire.SendResult) {
-	until := time.Now().Add(sendFor)
+	until := time.Now().Add(reportEvery)
 	for i, event := range events {
 		if message, err := messageFor(in.Body, event); err != nil {
 			result = refusal("deliver.body, on event %s: %v", event.ID, err)

@@ -22,7 +22,7 @@ type Target struct {
 // Deliver sends events to a target. While the target refuses them, polling is held back.
 type Deliver struct {
 	Target
-	// Batch is the most events in one delivery. Default: 100.
+	// Batch is the most events in one delivery. For a sink with rejected set, the default is 1. Default: 100.
 	Batch int `json:"batch,omitempty"`
 	// GiveUpAfter is how long the target may keep refusing before the watch ends as undeliverable. Default: 24h.
 	GiveUpAfter Duration `json:"give_up_after,omitempty"`
@@ -42,6 +42,9 @@ type Rejected struct {
 }
 
 func (d Deliver) withDefaults() Deliver {
+	if d.Sink != "" && d.Rejected.Sink != "" { // a sink that rejects one event may already have handled those before it
+		d.Batch = cmp.Or(d.Batch, 1)
+	}
 	if d.Target != (Target{}) {
 		d.Batch, d.GiveUpAfter = cmp.Or(d.Batch, 100), cmp.Or(d.GiveUpAfter, Duration(day))
 	}

@@ -67,7 +67,7 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
 	}
 	result := w.storage.deliver(ctx, to, bulk)
 	if result.Delivered > 0 {
-		w.Delivery, w.Rejections.InRow = refusals{}, 0
+		w.Delivery = refusals{}
 	}
 	if result.Refusal != "" && w.pending() > 0 && ctx.Err() == nil && deliver.Target == w.Spec.Deliver.Target && deliver.Body == w.Spec.Deliver.Body {
 		if standing := w.weighRefusal(ctx, result); standing.Refusal != "" {

@@ -51,7 +51,8 @@ func (h *inHistory) keep(ctx workflow.Context) {
 }
 
 func (h *inHistory) queue() feed.Queue {
-	return feed.Queue{Numbered: h.feed.Inbox.Numbered, Polled: h.w.Polled, Acked: h.feed.Inbox.Acked, Gaps: len(h.feed.Inbox.Skips)}
+	box := &h.feed.Inbox
+	return feed.Queue{Numbered: box.Numbered, Polled: h.w.Polled, Acked: box.Acked, Gaps: len(box.Skips), AsideInRow: box.AsideInRow}
 }
 
 func (h *inHistory) awaited() int64    { return h.w.Polled }
@@ -114,6 +115,9 @@ func (h *inHistory) push(ctx workflow.Context, input json.RawMessage) (spec.Push
 func (h *inHistory) adapt(ctx workflow.Context, before *spec.Watch) {
 	must(h.feed.Adapt(feed.HashSpec(before), &h.w.Spec)) // the update's check has refused what cannot be followed
 	h.w.mustContinue = h.w.Spec.Store
+	if before.Deliver != h.w.Spec.Deliver {
+		h.feed.Inbox.AsideInRow = 0
+	}
 	h.inboxChanged(ctx)
 }
 
@@ -176,6 +180,7 @@ func (h *inHistory) drop(ctx workflow.Context, number int64, as feed.Dropped) bo
 	if !h.feed.Inbox.Skip(number) {
 		return false
 	}
+	h.feed.Inbox.AsideInRow += as.Rejected
 	h.w.countDropped(ctx, as)
 	h.w.pushRefused = false
 	h.inboxChanged(ctx)
@@ -187,7 +192,7 @@ func (h *inHistory) markDelivered(ctx workflow.Context, number int64) {
 	if box := &h.feed.Inbox; number > box.Acked {
 		oldest := h.oldestSeenAt()
 		h.w.countDelivered(ctx, box.Ack(number), oldest)
-		h.w.pushRefused = false
+		h.w.pushRefused, box.AsideInRow = false, 0
 	}
 	h.inboxChanged(ctx)
 }

@@ -27,13 +27,13 @@ func (w *watcher) weighRefusal(ctx workflow.Context, result wire.SendResult) wir
 	if offer.Rejected == 1 && rule.Sink != "" {
 		result.Final = false // the event can be set aside
 	}
-	switch {
-	case offer.Rejected > 1:
+	switch inRow := w.storage.queue().AsideInRow; {
+	case offer.Rejected > 1 && result.RetryAfter <= 0:
 		return wire.SendResult{}
-	case w.Rejections.Due(rule):
+	case w.Rejections.Due(rule, inRow):
 		return w.setAside(ctx, rule.Sink, wire.Aside{Event: offer.Event, Reason: result.Refusal})
-	case w.Rejections.Outage():
-		result.Refusal += fmt.Sprintf("; %d events in a row were rejected, so none is set aside until the target takes one", reject.OutageAt)
+	case w.Rejections.Outage(inRow):
+		result.Refusal += fmt.Sprintf(`; %d events in a row were rejected, so none is set aside until the target takes one; "pollkeeper skip" drops this one`, reject.OutageAt)
 	}
 	return result
 }
@@ -43,7 +43,7 @@ func (w *watcher) setAside(ctx workflow.Context, sink string, aside wire.Aside) 
 	result := w.storage.deliver(ctx, wire.DeliverInput{Target: spec.Target{Sink: sink}, Batch: 1, OneBatch: true, Aside: &aside}, false)
 	switch {
 	case result.Delivered > 0:
-		w.Delivery, w.Rejections = refusals{}, reject.State{InRow: w.Rejections.InRow + 1}
+		w.Delivery, w.Rejections = refusals{}, reject.State{}
 		workflow.GetLogger(ctx).Warn("event set aside", "event", aside.Event, "sink", sink, "cause", aside.Reason)
 		w.show(ctx)
 	case result.Refusal != "" && w.Rejections.Last.Number() > w.storage.queue().Acked:

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +18,8 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/store"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -152,4 +156,67 @@ func TestSkipDropsAnyPendingEvent(t *testing.T) {
 		assert.Contains(t, receipt.Message, "16 delivered, 0 pending, 4 skipped")
 		assert.Equal(t, epoch.Add(65*time.Minute), receipt.EndedAt.Truncate(time.Second).UTC())
 	})
+}
+
+func TestRejectionsInARowOutlastTheWatch(t *testing.T) {
+	withEachStorage(t, func(t *testing.T, p *picky) {
+		p.bad = "abcdefghijklmnopqrst"
+		source := p.head + "deliver: {sink: out, give_up_after: 5m, rejected: {after: 1, sink: dead}}"
+		first := p.run(spec.KindWatch, source)
+		require.Len(t, p.setAside(), 9)
+		assert.Equal(t, "a", p.offered[0], "a sink gets one event at a time")
+
+		next, _ := storedHarness(t, script(listing("a")), accepts)
+		next.config = p.config
+		second := next.run(spec.KindWatch, fmt.Sprintf("%s\ncheckpoint: %q", source, first.Checkpoint))
+		assert.Len(t, p.setAside(), 9)
+		assert.Contains(t, second.Message, "pollkeeper skip")
+	})
+}
+
+func TestABudgetsReceiptSaysWhyDeliveryIsRefused(t *testing.T) {
+	withEachStorage(t, func(t *testing.T, p *picky) {
+		p.bad = "a"
+		receipt := p.run(spec.KindWatch, p.head+"budget: {time: 5m}\ndeliver: {sink: out}")
+		assert.Regexp(t, "delivery is refused: .*no such customer", receipt.Message)
+	})
+}
+
+func TestHalvingObeysRetryAfter(t *testing.T) {
+	withEachStorage(t, func(t *testing.T, p *picky) {
+		posts := p.webhook(func(string) reply {
+			return reply{status: http.StatusTooEarly, headers: map[string]string{"Retry-After": "600"}}
+		})
+		p.run(spec.KindWatch, p.head+"budget: {time: 5m}\ndeliver: {webhook: 'https://hook.example.com'}")
+		assert.Equal(t, 1, *posts)
+	})
+}
+
+func TestASkipIsNoticedBetweenStoredPosts(t *testing.T) {
+	h, _ := storedHarness(t, script(listing("a", "b", "c")), accepts)
+	posts := h.webhook(func(id string) reply {
+		if prefix, first := strings.CutSuffix(id, "-1"); first {
+			name := store.Name{Namespace: "default-test-namespace", ID: "default-test-workflow-id"}
+			_, err := h.store.Watch(name, feed.Handle{}).Skip(t.Context(), prefix+"-2")
+			assert.NoError(t, err)
+		}
+		return reply{}
+	})
+	receipt := h.run(spec.KindWatch, feedHead+"store: true\nonce: true\ndeliver: {webhook: 'https://hook.example.com', body: .id}")
+	assert.Equal(t, 2, *posts)
+	assert.Contains(t, receipt.Message, "2 delivered, 0 pending, 1 skipped")
+}
+
+// webhook answers the POSTs that the fake API gets, and counts them.
+func (h *harness) webhook(answer func(body string) reply) *int {
+	api, posts := h.api, new(0)
+	h.api = func(r request) reply {
+		if r.Method != http.MethodPost {
+			return api(r)
+		}
+		*posts++
+		body, _ := io.ReadAll(r.Body)
+		return answer(string(body))
+	}
+	return posts
 }

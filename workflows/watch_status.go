@@ -3,6 +3,7 @@ package workflows
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -39,6 +40,9 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, eventCounts(status.Feed)))
 	if n := status.Feed.Unexpanded; n > 0 {
 		receipt.Message += fmt.Sprintf("; the next run expands %d listed items", n)
+	}
+	if cause := w.Delivery.Cause; cause != "" && w.pending() > 0 && !strings.Contains(receipt.Message, cause) {
+		receipt.Message += "; delivery is refused: " + cause
 	}
 	if failure := w.storage.failure(); failure != "" {
 		receipt.Message += "; the store has failed: " + failure

@@ -29,6 +29,8 @@ type storeState struct {
 	Failures refusals `json:"failures,omitzero"`
 	Lasting  bool     `json:"lasting,omitempty"`
 	Pages    int      `json:"pages,omitempty"` // how many the next Walk activity should be allowed
+	// NewDeliver is set from an update of deliver until the store has been opened with it.
+	NewDeliver bool `json:"new_deliver,omitempty"`
 }
 
 // inStore is the storage of a watch with store: true. The workflow has only counts. Activities read and deliver pages
@@ -69,7 +71,7 @@ func (s *inStore) keep(ctx workflow.Context) {
 
 func (s *inStore) open(ctx workflow.Context) {
 	w, closings := s.w, s.closings
-	opening := store.Opening{Spec: w.Spec, Known: s.Counts.Handle, Checkpoint: s.origin, Fresh: w.Fresh, Ending: w.Ending != nil, Now: now(ctx)}
+	opening := store.Opening{Spec: w.Spec, Known: s.Counts.Handle, Checkpoint: s.origin, Fresh: w.Fresh, NewDeliver: s.NewDeliver, Ending: w.Ending != nil, Now: now(ctx)}
 	var opened store.Opened
 	if err := callStore(ctx, "open the store", &opened, openWatch, w.store, s.name, opening); isInvalid(err) {
 		s.refused, s.Counts.Queue = true, feed.Queue{}
@@ -86,6 +88,7 @@ func (s *inStore) open(ctx workflow.Context) {
 		s.CountedDropped = opened.Counts.Dropped
 	}
 	s.Open, s.Current, s.origin, w.Fresh = closings == s.closings, true, "", false
+	s.NewDeliver = s.NewDeliver && !s.Open
 	if !s.Lasting {
 		s.Failures = refusals{}
 	}
@@ -170,7 +173,8 @@ func (s *inStore) lost() {
 	s.Current = false
 }
 
-func (s *inStore) adapt(workflow.Context, *spec.Watch) {
+func (s *inStore) adapt(_ workflow.Context, before *spec.Watch) {
+	s.NewDeliver = s.NewDeliver || before.Deliver != s.w.Spec.Deliver
 	s.reopen()
 	s.Failures.RetryAt = time.Time{}
 }

@@ -117,7 +117,7 @@ func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error)
 	err := s.change(ctx, "replay events", &replayed, replayEvents, s.w.Spec.Deliver.Target, in.Since)
 	if s.learn(ctx, replayed.Counts, time.Time{}); replayed.Events > 0 {
 		s.w.Round = wake.Round{} // the consumer has heard nothing of these
-		s.w.Rejections = reject.State{InRow: s.w.Rejections.InRow}
+		s.w.Rejections = reject.State{}
 	}
 	return replayed.Events, err
 }

@@ -51,8 +51,10 @@ func (w *Watch) Ack(ctx context.Context, ack Ack) (acked Acked, err error) {
 		}
 		if taken := before - r.Pending(); ack.Rejected {
 			r.Dropped.Rejected += taken
+			r.AsideInRow += taken
 		} else {
 			r.Delivered, r.IdempotentSink = r.Delivered+int64(taken), cmp.Or(ack.IdempotentSink, r.IdempotentSink)
+			r.AsideInRow = 0
 		}
 		return nil
 	})
@@ -127,10 +129,16 @@ func (w *Watch) Replay(ctx context.Context, target spec.Target, since time.Time)
 			return invalidf(`this watch's target drops an event that it has had, so a replay would do nothing; "pollkeeper events" prints them`)
 		}
 		first, err := r.firstSeenSince(since)
-		if err != nil || first > r.Acked {
+		if err != nil {
 			return err
 		}
-		replayed.Events, r.Acked, r.Replays = int(r.Acked-first+1), first-1, r.Replays+1
+		before := r.Pending()
+		earlier, _ := slices.BinarySearch(r.Skips, first)
+		r.Acked, r.Skips, r.Gaps = min(r.Acked, first-1), r.Skips[:earlier:earlier], earlier
+		if replayed.Events = r.Pending() - before; replayed.Events == 0 {
+			return nil
+		}
+		r.Replays++
 		return r.tx.Exec(`DELETE FROM pollkeeper_deliveries WHERE watch = $1 AND last > $2`, r.id, r.Acked)
 	})
 	if err == nil {

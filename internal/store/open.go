@@ -23,6 +23,8 @@ type Opening struct {
 	// Checkpoint either has a feed, which moves in, or names the store that must have it. Fresh starts from nothing.
 	Checkpoint string
 	Fresh      bool
+	// NewDeliver says that an update has changed deliver, so the events that were set aside no longer count against the target.
+	NewDeliver bool
 	// Ending numbers the buffered events, as no walk will.
 	Ending bool
 	Now    time.Time
@@ -52,6 +54,9 @@ func (s *Store) Open(ctx context.Context, name Name, in Opening) (opened Opened,
 			r.revision, opened.Warnings = in.Known.Revision+1, []string{rolledBackWarning}
 		}
 		r.Epoch, r.HasTarget, r.retainMS = wire.Hash(rand.Text()), in.Spec.Deliver.Target != spec.Target{}, in.Spec.Retain.Std().Milliseconds()
+		if in.NewDeliver {
+			r.AsideInRow = 0
+		}
 		f := r.feed()
 		if err := f.Adapt(r.Spec, &in.Spec); err != nil {
 			return InvalidError{err}
@@ -105,7 +110,7 @@ func (s *Store) create(tx *database.Tx, name Name, in Opening) (*row, error) {
 		return nil, err
 	}
 	r.Spec, r.Origin, r.Acked, r.Reclaimed = feed.HashSpec(&in.Spec), wire.Hash(in.Checkpoint), f.Inbox.Acked, f.Inbox.Acked
-	r.Skips, r.Gaps = f.Inbox.Skips, len(f.Inbox.Skips)
+	r.Skips, r.Gaps, r.AsideInRow = f.Inbox.Skips, len(f.Inbox.Skips), f.Inbox.AsideInRow
 	if err := f.MoveTo(r.ledger()); err != nil {
 		return nil, err
 	}

@@ -303,6 +303,24 @@ func TestReplay(t *testing.T) {
 	})
 }
 
+func TestReplayOffersSkippedEventsAgain(t *testing.T) {
+	inEachDatabase(t, func(t *testing.T, s *Store) {
+		r := open(t, s, orders, "", Opening{})
+		r.serve("a", "b c", "d")
+		for _, acked := range []bool{false, true} {
+			if acked {
+				r.ack(1)
+			}
+			_, err := r.Skip(t.Context(), r.counts.Epoch+"-3")
+			require.NoError(t, err)
+			replayed, err := r.Replay(t.Context(), spec.Target{}, noon.Add(-time.Hour))
+			require.NoError(t, err)
+			assert.Equal(t, 4, replayed.Counts.Pending())
+			assert.Equal(t, "a b c d", r.pending())
+		}
+	})
+}
+
 func TestDeliveredEventsAreKeptForRetainAndThenReclaimed(t *testing.T) {
 	inEachDatabase(t, func(t *testing.T, s *Store) {
 		r := open(t, s, orders, "retain: 1h", Opening{})

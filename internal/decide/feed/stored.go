@@ -23,6 +23,8 @@ type Queue struct {
 	Polled   int64 `json:"polled,omitempty"`   // the last that polling queued
 	Acked    int64 `json:"acked,omitempty"`    // the last that was delivered or acknowledged
 	Gaps     int   `json:"gaps,omitempty"`     // how many after that one have been skipped
+	// AsideInRow is how many events were set aside since one was last delivered.
+	AsideInRow int `json:"aside_in_row,omitempty"`
 }
 
 // Dropped counts the events that left the queue without being delivered.

@@ -25,6 +25,8 @@ type Inbox struct {
 	Numbered int64   `json:"numbered,omitempty"`
 	Acked    int64   `json:"acked,omitempty"`
 	Skips    Skips   `json:"skips,omitempty"`
+	// AsideInRow is how many events were set aside since one was last delivered.
+	AsideInRow int `json:"aside_in_row,omitempty"`
 
 	head []Record // Batches[0] unpacked, while it is being delivered in parts
 }

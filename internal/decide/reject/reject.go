@@ -26,8 +26,7 @@ func (o Offer) Number() int64 {
 // State is what a watch knows of its target's rejections. It is carried across continue-as-new.
 type State struct {
 	Last  Offer `json:"last,omitzero"`
-	Count int   `json:"count,omitempty"`  // how often that event was rejected on its own
-	InRow int   `json:"in_row,omitempty"` // how many events were set aside since the target last took one
+	Count int   `json:"count,omitempty"` // how often that event was rejected on its own
 	// Batches have at most Size events until the event with the number Through has gone.
 	Size    int   `json:"size,omitempty"`
 	Through int64 `json:"through,omitempty"`
@@ -49,10 +48,10 @@ func (s *State) Note(offer Offer) {
 // Limit returns how many events may follow the one numbered acked in a batch, or 0 if no rejection limits that.
 func (s *State) Limit(acked int64) int { return min(s.Size, int(max(s.Through-acked, 0))) }
 
-// Outage reports whether the last refusal was one rejection too many in a row.
-func (s *State) Outage() bool { return s.Last.Rejected == 1 && s.InRow+1 >= OutageAt }
+// Outage reports whether the last refusal was one rejection too many, after inRow events were set aside.
+func (s *State) Outage(inRow int) bool { return s.Last.Rejected == 1 && inRow+1 >= OutageAt }
 
 // Due reports whether the event that was last refused is to be set aside now.
-func (s *State) Due(rule spec.Rejected) bool {
-	return rule.Sink != "" && s.Last.Rejected == 1 && s.Count >= rule.After && !s.Outage()
+func (s *State) Due(rule spec.Rejected, inRow int) bool {
+	return rule.Sink != "" && s.Last.Rejected == 1 && s.Count >= rule.After && !s.Outage(inRow)
 }
