@@ -91,6 +91,9 @@ func (d *details) feed(status spec.Status) {
 	if refused := status.Refused; refused != nil {
 		d.row("Refused", "event %s with key %s: %s", text.Code(refused.Event), text.Code(refused.Key), text.Code(refused.Cause))
 	}
+	if feed.Unexpanded > 0 {
+		d.row("To expand", "%s", counted(feed.Unexpanded, 0, "item"))
+	}
 	d.when("Watermark", feed.Watermark)
 	d.when("Last complete poll", feed.LastCompletePoll)
 	if status.Advice != nil {

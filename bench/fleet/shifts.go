@@ -13,13 +13,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
-// A mean shift lasts this many gaps, or this long if that is less.
-const shiftGaps, shiftLength = 3000, 12 * time.Hour
-
-func pollsOfAShift(every time.Duration) float64 { return min(shiftGaps, float64(shiftLength/every)) }
+func pollsOfAShift(every time.Duration) float64 { return float64(meter.ShiftLength(every) / every) }
 
 // shifts returns how many shifts the worker has running.
 func (f *fleet) shifts(ctx context.Context) (int, error) {
