@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
+	failurepb "go.temporal.io/api/failure/v1"
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
@@ -63,11 +66,20 @@ func (r *rig) crashes(ctx context.Context, id, runID string) (causes []string, e
 		}
 		switch failed := event.GetWorkflowTaskFailedEventAttributes(); failed.GetCause() {
 		case enums.WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR, enums.WORKFLOW_TASK_FAILED_CAUSE_WORKFLOW_WORKER_UNHANDLED_FAILURE:
-			// A task also fails if its worker cannot fetch the history from a frozen server. A panic has a stack trace, and that has none.
-			if failure := failed.GetFailure(); failure.GetStackTrace() != "" || failure.GetMessage() != context.DeadlineExceeded.Error() {
+			if failure := failed.GetFailure(); !cameOfAFreeze(failure, event.GetEventTime().AsTime(), r.freezes) {
 				causes = append(causes, fmt.Sprintf("%s: %s", failed.GetCause(), failure.GetMessage()))
 			}
 		}
 	}
 	return causes, nil
+}
+
+// cameOfAFreeze reports whether a workflow task failed only because a process was frozen. A worker cannot fetch history
+// from a frozen server, and one that is frozen in the middle of a task wakes to the SDK's deadlock detector.
+func cameOfAFreeze(failure *failurepb.Failure, at time.Time, workerFreezes []judge.Freeze) bool {
+	if failure.GetStackTrace() == "" && failure.GetMessage() == context.DeadlineExceeded.Error() { // a panic has a stack trace
+		return true
+	}
+	onWaking := func(freeze judge.Freeze) bool { return at.Sub(freeze.To).Abs() < time.Second }
+	return strings.Contains(failure.GetMessage(), "TMPRL1101") && slices.ContainsFunc(workerFreezes, onWaking)
 }
