@@ -19,7 +19,7 @@ import (
 
 // callerOf returns whose limits a request counts against. The credential is part of that only if it is sent to this URL.
 func (a *activities) callerOf(url, credential string) origin.Caller {
-	name, _ := weburl.Origin(url) // the client refuses a URL that has none
+	name, _ := weburl.AddressOrigin(url) // the client refuses a URL that has none
 	if !a.client.Lists(credential, name) {
 		credential = ""
 	}

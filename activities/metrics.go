@@ -32,7 +32,7 @@ func workerHandler(ctx context.Context) client.MetricsHandler {
 }
 
 func (m *metrics) originLabel(url string) string {
-	name, _ := weburl.Origin(url) // the client refuses a URL that has none
+	name, _ := weburl.AddressOrigin(url) // the client refuses a URL that has none
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.origins[name] && len(m.origins) >= maxOriginLabels {

@@ -27,7 +27,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 	tryCtx, heartbeat := keepAlive(ctx, wire.Progress{Failures: earlier.Failures, Spent: spend.Spent(clock.now())})
 	reply := a.try(tryCtx, poller, &spend, clock.now)
 	heartbeat.stop()
-	a.requestMetrics(workerHandler(ctx), e.URL).count(reply.Attempt)
+	a.requestMetrics(workerHandler(ctx), e.Address()).count(reply.Attempt)
 
 	now := clock.now()
 	entry := spend.Record(e, reply.Attempt, now)
@@ -66,6 +66,6 @@ func earlierTries(ctx context.Context) wire.EarlierTries {
 func logFailure(ctx context.Context, e *spec.Endpoint, failure *spec.FailedAttempt) {
 	if failure != nil {
 		activity.GetLogger(ctx).Warn("attempt failed",
-			"url", weburl.Display(e.URL), "try", failure.Attempt, "cause", failure.Cause, "next_in", failure.Delay.String())
+			"url", weburl.Display(e.Address()), "try", failure.Attempt, "cause", failure.Cause, "next_in", failure.Delay.String())
 	}
 }

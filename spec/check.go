@@ -87,7 +87,7 @@ func checkURL(path, raw string) error {
 // checkEndpoint expects defaults to be filled.
 func (e Endpoint) checkEndpoint(kind Kind) error {
 	return cmp.Or(
-		checkURL("url", e.URL),
+		e.checkAddress(kind),
 		e.checkRequest(),
 		e.checkFile(),
 		checkHeaders(e.Headers),

@@ -8,8 +8,12 @@ import (
 
 // Endpoint says what to ask for, how often, and within which budget. Waits and watches share it.
 type Endpoint struct {
-	// URL is the http or https address to poll.
+	// URL is the http or https address to poll. A wait also takes a tcp, postgres, redis, grpc, grpcs or file URL, and waits until that is ready.
 	URL string `json:"url,omitempty"`
+	// Check takes the place of url. It names a command or function in the worker's config, whose output is the body.
+	Check string `json:"check,omitempty"`
+	// Args is the check's input, which may be any JSON value. A spec is stored in history, so it must hold no secret.
+	Args Args `json:"args,omitzero"`
 	// Method is GET, or POST together with read_only. Default: GET.
 	Method Method `json:"method,omitempty"`
 	// ReadOnly vouches that the POST only reads, so that sending it again is harmless.
@@ -146,6 +150,7 @@ type Budget struct {
 // withDefaults fills in the defaults that waits and watches share. The caller has already set poll.every.
 func (e Endpoint) withDefaults() Endpoint {
 	e.Method = Method(strings.ToUpper(string(cmp.Or(e.Method, MethodGet))))
+	e.Args = e.Args.Canonical()
 	e.Format = cmp.Or(e.Format, FormatJSON)
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)
 	e.Poll.Max = cmp.Or(e.Poll.Max, 10*min(e.Poll.Every, Duration(maxDuration/10)))

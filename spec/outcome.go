@@ -20,6 +20,7 @@ type Reason string
 const (
 	ReasonState    Reason = "state"    // the job's state, or a rule in statuses or classify, decided it
 	ReasonHealthy  Reason = "healthy"  // a health check passed
+	ReasonGone     Reason = "gone"     // with gone, what was polled is no longer there
 	ReasonComplete Reason = "complete" // a watch with once has handed on one whole poll
 )
 
@@ -40,7 +41,8 @@ const (
 	ReasonUnknownState     Reason = "unknown_state"      // the state was unknown for unknown_for, or result gave no URL
 	ReasonUnreachable      Reason = "unreachable"        // the retries were given up, or a certificate does not verify
 	ReasonTooLarge         Reason = "too_large"          // a response, an expression or a feed is over a limit
-	ReasonRefused          Reason = "refused"            // a network or origin rule forbids the request, or result_sink is unknown
+	ReasonRefused          Reason = "refused"            // a network or origin rule forbids the request, or check or result_sink is unknown
+	ReasonCheckFailed      Reason = "check_failed"       // a named check's command exited 65 or cannot be run, or its function gave a fatal error
 	ReasonCredential       Reason = "credential"         // the worker lacks the credential, or cannot read its secret
 	ReasonPaginationStuck  Reason = "pagination_stuck"   // the pages form a loop, or a page repeats the one before it
 	ReasonTooManyDeletions Reason = "too_many_deletions" // under once, more keys vanished than deletions.at_most allows

@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
 // Each preset file is a whole spec. Its description and url only document it, except that the url's query parameters are defaults.
@@ -108,6 +109,8 @@ func (w Watch) WithPreset() (Watch, error) {
 // From the preset it removes the URL, and the headers that e sets in any letter case.
 func (e Endpoint) reconcile(preset *Endpoint) (_ Endpoint, err error) {
 	switch {
+	case weburl.IsCheck(e.Address()):
+		return e, document.Errorf("preset", "has a vendor's rules for HTTP, so it needs an http or https URL")
 	case e.URL == "": // Validate reports it
 	case preset.Body == "":
 		e = e.withQueryDefaults(preset)

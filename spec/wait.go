@@ -33,6 +33,8 @@ type Wait struct {
 	NotFoundFor *Duration `json:"not_found_for,omitempty"`
 	// Confirmations is the number of successes needed in a row. Default: 1.
 	Confirmations int `json:"confirmations,omitempty"`
+	// Gone turns a health check round: success is a 404, a 410, a refused connection or a missing file. A timeout or a 5xx is not.
+	Gone bool `json:"gone,omitempty"`
 	// Progress is an expression whose value is recorded with each observation.
 	Progress string `json:"progress,omitempty"`
 	// StallAfter ends the wait as handed_off when neither state nor progress has changed for this long. Default: never.
@@ -63,7 +65,7 @@ func (w Wait) WithDefaults() Wait {
 		w.Poll.Max = cmp.Or(w.Poll.Max, Duration(15*time.Second))
 	}
 	w.Endpoint = w.withDefaults()
-	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))
+	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.Address()), maxDescriptionBytes/2))
 	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
 	w.Retry.DeniedFor = cmp.Or(w.Retry.DeniedFor, new(Duration(0)))
 	w.UnknownFor = cmp.Or(w.UnknownFor, new(Duration(5*time.Minute)))
@@ -109,6 +111,7 @@ func (w Wait) check() error {
 	}
 	w = written.WithDefaults()
 	return cmp.Or(
+		w.checkFit(),
 		w.checkEndpoint(KindWait),
 		w.checkMeta(),
 		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatNDJSON, FormatCSV, FormatXML),

@@ -134,7 +134,7 @@ func (w Watch) WithDefaults() Watch {
 	w.Poll.Every = cmp.Or(w.Poll.Every, Duration(time.Minute))
 	w.Endpoint = w.withDefaults()
 	w.Retry.DeniedFor = cmp.Or(w.Retry.DeniedFor, new(Duration(15*time.Minute)))
-	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.URL), maxDescriptionBytes/2))
+	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.Address()), maxDescriptionBytes/2))
 	if w.Format == FormatFeed {
 		w.Items, w.Updated = cmp.Or(w.Items, ".items"), cmp.Or(w.Updated, ".updated // .published")
 	}

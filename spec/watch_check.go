@@ -29,6 +29,7 @@ func (w Watch) check() error {
 	_, startIsTime := timetext.Parse(w.Start, time.UTC)
 	return cmp.Or(
 		w.checkEndpoint(KindWatch),
+		w.checkFit(),
 		w.checkMeta(),
 		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatFeed, FormatNDJSON, FormatCSV, FormatXML),
 		expression("items", w.Items),

@@ -24,7 +24,7 @@ type display struct {
 
 // newDisplay stores this worker's choice of search attributes in history, as a replaying worker may be set up differently.
 func (o Options) newDisplay(ctx workflow.Context, url string) display {
-	origin, _ := weburl.Origin(url)
+	origin, _ := weburl.AddressOrigin(url)
 	return display{searchable: record(ctx, func() bool { return o.SearchAttributes }), origin: origin}
 }
 

@@ -79,7 +79,12 @@ func (l *loop) pollSeveral(ctx workflow.Context, activity, summary string, input
 
 // requestSummary names a request in the Web UI.
 func (l *loop) requestSummary() string {
-	return string(l.poller.Endpoint().Method) + " " + text.Unmarked(text.Clip(weburl.Display(l.poller.Endpoint().URL), 120))
+	e := l.poller.Endpoint()
+	summary := text.Unmarked(text.Clip(weburl.Display(e.Address()), 120))
+	if weburl.IsCheck(e.Address()) {
+		return summary
+	}
+	return string(e.Method) + " " + summary
 }
 
 // backstop returns a timeout that ends an activity soon after the deadline, in case no worker takes it.

@@ -46,7 +46,7 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 	}
 	w := &waiter{written: written, waitState: state}
 	w.Wait = run.NewWait(written, &w.Machine)
-	w.loop = loop{poller: w.Wait, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.URL)}
+	w.loop = loop{poller: w.Wait, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.Address())}
 	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
 	if err := cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop)); err != nil {
 		return nil, err
@@ -66,6 +66,12 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 func (w *waiter) prepare(next *spec.Wait) error {
 	if next.URL != w.written.URL {
 		return errors.New("url: changing it would make this a wait for another job; cancel it and start a new one")
+	}
+	if next.Check != w.written.Check || next.Args != w.written.Args {
+		return errors.New("check or args: changing it would make this a wait for another job; cancel it and start a new one")
+	}
+	if next.Gone != w.written.Gone {
+		return errors.New("gone: changing it would make this a wait for the opposite; cancel it and start a new one")
 	}
 	if next.Body != w.written.Body {
 		return errors.New("body: changing it would make this a wait for another job; cancel it and start a new one")

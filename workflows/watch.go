@@ -101,7 +101,7 @@ func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state wa
 	checkpoint := cmp.Or(state.Checkpoint, written.Checkpoint)
 	state.Checkpoint, written.Checkpoint = "", ""
 	w := &watcher{written: written, watchState: state, store: r.store}
-	w.loop = loop{state: &w.pollState, owner: w, display: r.newDisplay(ctx, written.URL)}
+	w.loop = loop{state: &w.pollState, owner: w, display: r.newDisplay(ctx, written.Address())}
 	if written.Store {
 		err = w.keepInStore(ctx, checkpoint)
 	} else {

@@ -37,7 +37,7 @@ func (w *watcher) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt := newReceipt(ctx, status, w.Ending)
 	receipt.Feed, receipt.Advice, receipt.Checkpoint = status.Feed, status.Advice, w.Checkpoint
 	receipt.Message = w.withLastFailure(fmt.Sprintf("watching %s: %s; events: %s",
-		text.Clip(weburl.Display(w.Spec.URL), 200), w.Ending.Cause, eventCounts(status.Feed)))
+		text.Clip(weburl.Display(w.Spec.Address()), 200), w.Ending.Cause, eventCounts(status.Feed)))
 	if n := status.Feed.Unexpanded; n > 0 {
 		receipt.Message += fmt.Sprintf("; the next run expands %d listed items", n)
 	}

@@ -98,7 +98,7 @@ func generateWait(t *testing.T) *jsonschema.Schema {
 
 func generateGroup(t *testing.T) *jsonschema.Schema {
 	member := generateWait(t)
-	member.Required = []string{"url"}
+	member.Required = nil
 	member.Properties.Delete("id")
 	member.Properties.Delete("fail_workflow")
 	group := generateKind(t, spec.Group{}, "waits")
@@ -108,7 +108,8 @@ func generateGroup(t *testing.T) *jsonschema.Schema {
 }
 
 func generateEndpoint(t *testing.T, run spec.Spec) *jsonschema.Schema {
-	kind := generateKind(t, run, "url")
+	kind := generateKind(t, run)
+	kind.AnyOf = []*jsonschema.Schema{{Required: []string{"url"}}, {Required: []string{"check"}}}
 	kind.Properties.Value("statuses").PatternProperties["^[0-9]+$"] = oneOf(run.Kind().Actions()...)
 	names := kind.Properties.Value("preset")
 	for _, preset := range spec.Presets() {
@@ -119,9 +120,9 @@ func generateEndpoint(t *testing.T, run spec.Spec) *jsonschema.Schema {
 	return kind
 }
 
-func generateKind(t *testing.T, run spec.Spec, required string) *jsonschema.Schema {
+func generateKind(t *testing.T, run spec.Spec, required ...string) *jsonschema.Schema {
 	kind := generate(t, string(run.Kind()), run)
-	kind.Version, kind.Required = "", []string{"kind", required}
+	kind.Version, kind.Required = "", append([]string{"kind"}, required...)
 	kind.Properties.Set("kind", &jsonschema.Schema{Const: run.Kind(), Description: "Kind says which workflow runs the spec."})
 	kind.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where an editor finds this schema."})
 	require.NoError(t, kind.Properties.MoveToFront("kind"))
@@ -132,6 +133,8 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[spec.Duration]():
 		return &jsonschema.Schema{Type: "string", Pattern: durationPattern, Examples: []any{"500ms", "1h30m", "7d"}}
+	case reflect.TypeFor[spec.Args]():
+		return &jsonschema.Schema{AnyOf: append(scalar().AnyOf, &jsonschema.Schema{Type: "object"}, &jsonschema.Schema{Type: "array"})}
 	case reflect.TypeFor[spec.Format]():
 		return oneOf(spec.FormatJSON, spec.FormatText, spec.FormatNDJSON, spec.FormatCSV, spec.FormatXML)
 	case reflect.TypeFor[spec.Compression]():

@@ -25,6 +25,8 @@ const (
 	Redirects
 	// Postponed is a redirect whose Retry-After is too long to wait out, or reaches past the context's deadline.
 	Postponed
+	// CheckFailed is a named check that says that a retry is of no use, or that cannot be run.
+	CheckFailed
 )
 
 // Error is a request that gave no response.
@@ -32,6 +34,8 @@ type Error struct {
 	Kind Kind
 	// Sent is false only if it failed before any attempt to connect, so that no budget is spent.
 	Sent bool
+	// Absent is true if the address itself refused the connection, so that nothing listens there. A proxy's refusal does not count.
+	Absent bool
 	// Message is short, and holds no query and no secret.
 	Message string
 	// Pause is what a Postponed redirect asked for, and Redirect is its place in the chain, from 1.

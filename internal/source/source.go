@@ -2,13 +2,15 @@
 // itself, so decisions may import it.
 //
 // To add a source, implement Source in a package beneath this one, as fetch does for HTTP. Then give it its
-// scheme in sourcesOf (activities/activities.go), let a spec's url have that scheme (checkEndpoint in spec/check.go),
-// and say whose rate limits its URLs count against (callerOf in activities/gate.go).
+// scheme in sourcesOf (activities/activities.go), and let a spec's url have that scheme (internal/format/weburl/address.go
+// and spec/address.go). A protocol that only asks a port whether it is ready is one function in package port.
 package source
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
@@ -25,7 +27,7 @@ type Source interface {
 type Request struct {
 	URL     string
 	Headers map[string]string
-	// Method is "" for GET. Body goes with any other, and Headers has its Content-Type if it has one.
+	// Method is "" for GET. Body goes with any other, and Headers has its Content-Type if it has one. For a named check, Body is its args.
 	Method string
 	Body   []byte
 	// Credential is the name of a credential, or empty.
@@ -58,6 +60,8 @@ type Response struct {
 	URL string
 	// Status is an HTTP status. Another protocol gives the nearest one, and 200 for a plain answer.
 	Status int
+	// Answer is what another protocol said, in a few words that are shown in place of Status. It is empty for HTTP.
+	Answer string
 	// Headers have lower-case names, and repeats joined by ", ".
 	Headers map[string]string
 	// Body is decompressed UTF-8 without a BOM. One that is Wanted or Unneeded
@@ -81,6 +85,17 @@ type Response struct {
 
 // NotModified reports whether the server confirmed the validators that were sent.
 func (r Response) NotModified() bool { return r.Status == 304 && r.Conditional }
+
+// Summary returns the answer in a few words, such as "HTTP 200".
+func (r Response) Summary() string { return cmp.Or(r.Answer, "HTTP "+strconv.Itoa(r.Status)) }
+
+// HTTPStatus returns the status to show, which is 0 if the protocol is not HTTP.
+func (r Response) HTTPStatus() int {
+	if r.Answer != "" {
+		return 0
+	}
+	return r.Status
+}
 
 // OK reports whether the status is a 2xx.
 func (r Response) OK() bool { return r.Status/100 == 2 }

@@ -136,7 +136,9 @@ func typeOf(field *jsonschema.Schema) string {
 		return strings.Join(words, ", ")
 	case field.Type == "string" && field.Pattern != "":
 		return "duration"
-	case field.Type == "string" || len(field.AnyOf) > 0:
+	case slices.ContainsFunc(field.AnyOf, func(s *jsonschema.Schema) bool { return s.Type == "object" }):
+		return "any JSON"
+	case field.Type == "string" || field.Type == "" && len(field.AnyOf) > 0:
 		return "text"
 	case field.Type == "array":
 		return "list of " + typeOf(field.Items)

@@ -10,10 +10,10 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// IDOf returns the workflow ID that a spec gives, or that a watch takes from its URL and body. Otherwise it is "".
+// IDOf returns the workflow ID that a spec gives, or that a watch takes from its address, body and args. Otherwise it is "".
 func IDOf(s spec.Spec) string {
 	if watch, ok := s.(spec.Watch); ok && watch.ID == "" {
-		return "watch-" + Hash(watch.URL + watch.Body)[:12]
+		return "watch-" + Hash(watch.Address() + watch.Body + string(watch.Args.Canonical()))[:12]
 	}
 	return s.Metadata().ID
 }

@@ -33,11 +33,12 @@ type checkpoint struct {
 
 // SpecHashes tell which parts of a spec have changed since a Feed was saved, and so what the Feed must forget.
 type SpecHashes struct {
-	Identity [len(identityFields)]uint64 `json:"identity"`       // what an item is, which may not change
-	Walk     uint64                      `json:"walk"`           // how pages are found and read
-	Resume   uint64                      `json:"resume"`         // what the resume position is
-	Time     uint64                      `json:"time"`           // what the watermark is
-	Body     uint64                      `json:"body,omitempty"` // a part of the identity; 0 if there is none
+	Identity [len(identityFields)]uint64 `json:"identity"`        // what an item is, which may not change
+	Walk     uint64                      `json:"walk"`            // how pages are found and read
+	Resume   uint64                      `json:"resume"`          // what the resume position is
+	Time     uint64                      `json:"time"`            // what the watermark is
+	Body     uint64                      `json:"body,omitempty"`  // a part of the identity; 0 if there is none
+	Check    uint64                      `json:"check,omitempty"` // the same, of check and args
 }
 
 var identityFields = [...]string{"url", "items", "key", "version"}
@@ -52,7 +53,10 @@ func HashSpec(w *spec.Watch) SpecHashes {
 	if wantsDeletions(w) { // a field that release 1 lacked counts only where it is set, so that stored hashes hold
 		walk = append(walk, spec.ChangeDeleted)
 	}
-	var body uint64
+	var body, check uint64
+	if w.Check != "" {
+		check = hash(w.Check, w.Args)
+	}
 	if w.Body != "" {
 		body = hash(w.Body)
 	}
@@ -64,6 +68,7 @@ func HashSpec(w *spec.Watch) SpecHashes {
 	}
 	return SpecHashes{
 		Body:     body,
+		Check:    check,
 		Identity: [...]uint64{hash(w.URL), hash(w.Items), hash(w.Key), hash(w.Version)},
 		Walk:     hash(walk...),
 		Resume:   hash(w.Page.Resume != "", w.Page.Param),
@@ -77,6 +82,9 @@ func (r SpecHashes) allow(next SpecHashes) error {
 		if r.Identity[i] != next.Identity[i] {
 			return fmt.Errorf(changed, name)
 		}
+	}
+	if r.Check != next.Check {
+		return fmt.Errorf(changed, "check or args")
 	}
 	if r.Body != next.Body {
 		return fmt.Errorf(changed, "body")

@@ -122,7 +122,7 @@ func (r *itemReader) text(field, source string, raw any) (string, error) {
 
 func (r *itemReader) key(raw any) (string, error) {
 	if r.spec.Key == "" {
-		return weburl.Display(r.spec.URL), nil
+		return weburl.Display(r.spec.Address()), nil
 	}
 	if key, err := r.text("key", r.spec.Key, raw); key != "" || err != nil {
 		return key, err

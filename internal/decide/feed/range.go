@@ -51,7 +51,7 @@ func (c *Cursor) nextRange(w *spec.Watch, now time.Time) (since, until time.Time
 
 // withRange returns the spec's URL as a position, with a range in its query or ready for its body.
 func withRange(w *spec.Watch, since, until time.Time) paging.Position {
-	p, s := paging.Position{URL: w.URL}, w.Since
+	p, s := paging.Position{URL: w.Address()}, w.Since
 	if !SendsSince(w) {
 		return p
 	}

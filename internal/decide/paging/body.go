@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,10 +16,13 @@ import (
 // maxBodyBytes is far more than any query needs, and stops an expression that has run away.
 const maxBodyBytes = 1 << 20
 
-// Poll returns the request for the page at this position, with the spec's method and body. It evaluates an expression, so no workflow may call it.
+// Poll returns the request for the page at this position, with the spec's method and body, or a check's args. It evaluates an expression, so no workflow may call it.
 func (p Position) Poll(e *spec.Endpoint, page spec.Page) (source.Request, *source.Error) {
 	request := p.Get(e)
 	if e.Method != spec.MethodPost {
+		if e.Check != "" {
+			request.Body = []byte(cmp.Or(e.Args, "null"))
+		}
 		return request, nil
 	}
 	if request.Method = string(e.Method); e.Body == "" {

@@ -26,6 +26,8 @@ func Failure(err *source.Error) meter.Attempt {
 		attempt.Reason = spec.ReasonTooLarge
 	case source.Redirects:
 		attempt.Reason = spec.ReasonHTTPStatus
+	case source.CheckFailed:
+		attempt.Reason = spec.ReasonCheckFailed
 	case source.Postponed:
 		attempt.Result, attempt.Pause, attempt.PauseBy = meter.Deferred, err.Pause, redirectPause+strconv.Itoa(err.Redirect)
 	}

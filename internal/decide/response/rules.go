@@ -74,23 +74,23 @@ func complaintOf(body any) string {
 
 // Answered returns the attempt for a response that has something to read.
 func (r *Reader) Answered() meter.Attempt {
-	return meter.Attempt{Result: meter.Answered, Status: r.Status}
+	return meter.Attempt{Result: meter.Answered, Status: r.HTTPStatus()}
 }
 
 // Unreadable returns the failed attempt for a response whose body should have been readable, but was not.
 func (r *Reader) Unreadable(err error) meter.Attempt {
-	return meter.Attempt{Result: meter.Failed, Status: r.Status, Cause: fmt.Sprintf("HTTP %d, but %s", r.Status, text.Clip(err.Error(), 300))}
+	return meter.Attempt{Result: meter.Failed, Status: r.HTTPStatus(), Cause: fmt.Sprintf("%s, but %s", r.Summary(), text.Clip(err.Error(), 300))}
 }
 
 // Fatal returns the attempt for a response that ends the run.
 func (r *Reader) Fatal(reason spec.Reason, err error) meter.Attempt {
-	return meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
+	return meter.Attempt{Result: meter.Fatal, Status: r.HTTPStatus(), Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
 }
 
 // Refusal returns the attempt for a response with nothing to read: one that the rule calls retry,
 // fatal or reauthenticate, or else one whose status is an error.
 func (r *Reader) Refusal(rule Rule, now time.Time) meter.Attempt {
-	attempt := meter.Attempt{Result: meter.Fatal, Status: r.Status, Reason: spec.ReasonHTTPStatus, Cause: fmt.Sprintf("HTTP %d", r.Status)}
+	attempt := meter.Attempt{Result: meter.Fatal, Status: r.HTTPStatus(), Reason: spec.ReasonHTTPStatus, Cause: r.Summary()}
 	if rule.FromBody {
 		attempt.Cause += fmt.Sprintf(", which classify calls %s%s", rule.Action, rule.Complaint)
 	}

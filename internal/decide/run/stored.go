@@ -63,10 +63,10 @@ func (s Snapshot) Poller() Poller {
 	return NewWait(*s.Wait, s.Machine)
 }
 
-// URL returns the spec's url.
+// URL returns the address that the spec polls.
 func (s Snapshot) URL() string {
 	if s.Watch != nil {
-		return s.Watch.URL
+		return s.Watch.Address()
 	}
-	return s.Wait.URL
+	return s.Wait.Address()
 }

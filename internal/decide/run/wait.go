@@ -91,6 +91,8 @@ func (w *Wait) ReadError(err *source.Error) Reply {
 	switch {
 	case w.next.Phase == wait.PhaseResult && err.Kind == source.BodyTooLarge:
 		reply.Cause = resultTooLarge
+	case w.Spec.Gone && err.Absent:
+		reply.Result, reply.Reading = meter.Answered, &wait.Reading{Class: spec.ClassSuccess, State: "connection refused", Gone: true}
 	case w.next.Phase == wait.PhasePoll && err.Kind == source.Network && w.Spec.State == "":
 		reply.Result, reply.Reading = meter.Answered, &wait.Reading{Class: spec.ClassPending, State: "unreachable", Why: reply.Cause}
 	}

@@ -13,13 +13,13 @@ import (
 
 // Message says, for the receipt, what was awaited and what was last seen.
 func (m *Machine) Message(w *spec.Wait, ending *outcome.Ending) string {
-	subject := text.Clip(weburl.Display(w.URL), 200)
+	subject := text.Clip(weburl.Display(w.Address()), 200)
 	var message string
 	switch {
 	case m.Phase == PhaseResult:
 		message = fmt.Sprintf("the job at %s succeeded as %q, but its result was not fetched: %s", subject, m.Last.State, ending.Cause)
-	case ending.Reason == spec.ReasonHealthy:
-		message = fmt.Sprintf("%s is healthy (%s)", subject, m.Last.State)
+	case ending.Reason == spec.ReasonHealthy, ending.Reason == spec.ReasonGone:
+		message = fmt.Sprintf("%s is %s (%s)", subject, ending.Reason, m.Last.State)
 	case ending.Reason == spec.ReasonState:
 		message = fmt.Sprintf("%s ended as %q", subject, m.Last.State)
 		if m.Last.Why != "" {
@@ -38,6 +38,9 @@ func (m *Machine) Message(w *spec.Wait, ending *outcome.Ending) string {
 }
 
 func awaited(w *spec.Wait) string {
+	if w.Gone {
+		return "gone"
+	}
 	if w.State == "" {
 		return "healthy"
 	}

@@ -70,7 +70,7 @@ func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter
 
 // observe reads the job's state from a response. It returns nil if the response says nothing about the job.
 func observe(w *spec.Wait, r *response.Reader, rule response.Rule) *Reading {
-	reading := &Reading{Status: r.Status, State: fmt.Sprintf("HTTP %d", r.Status)}
+	reading := &Reading{Status: r.HTTPStatus(), State: r.Summary()}
 	healthCheck := w.State == ""
 	switch {
 	case rule.Action == spec.ActionRetry, rule.Action == spec.ActionFatal, rule.Action == spec.ActionReauthenticate:
@@ -79,6 +79,10 @@ func observe(w *spec.Wait, r *response.Reader, rule response.Rule) *Reading {
 		reading.Class = spec.Class(rule.Action)
 	case r.NotModified():
 		return &Reading{Status: r.Status, NotModified: true}
+	case w.Gone && (rule.Action == spec.ActionRead || r.OK()):
+		reading.Class = spec.ClassPending
+	case w.Gone && (r.Status == 404 || r.Status == 410):
+		reading.Class, reading.Gone = spec.ClassSuccess, true
 	case rule.Action == spec.ActionRead, r.OK() && (!healthCheck || r.Status != 202):
 	case healthCheck && (r.Status == 202 || r.Status == 404 || r.Status >= 500):
 		reading.Class = spec.ClassPending

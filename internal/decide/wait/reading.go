@@ -28,6 +28,7 @@ type Reading struct {
 	Joined *Joined `json:"joined,omitempty"` // set if the list came from several pages
 
 	Healthy     bool `json:"healthy,omitempty"`      // a health check passed by its status alone
+	Gone        bool `json:"gone,omitempty"`         // a wait with gone found nothing there
 	NotFound    bool `json:"not_found,omitempty"`    // a 404 that no rule covers
 	NotModified bool `json:"not_modified,omitempty"` // the machine repeats its cached reading
 	Readable    bool `json:"readable,omitempty"`     // the server described the job

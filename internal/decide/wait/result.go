@@ -74,6 +74,9 @@ func (m *Machine) succeed() *outcome.Ending {
 }
 
 func (m *Machine) satisfied() *outcome.Ending {
+	if m.Last.Gone {
+		return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonGone}
+	}
 	if m.Last.Healthy {
 		return &outcome.Ending{Outcome: spec.Satisfied, Reason: spec.ReasonHealthy}
 	}

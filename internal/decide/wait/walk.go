@@ -55,7 +55,7 @@ func (m *Machine) position(w *spec.Wait) paging.Position {
 	if len(m.Walk.Pages) > 0 {
 		return m.Walk.Next
 	}
-	return paging.First(w.Page, w.URL)
+	return paging.First(w.Page, w.Address())
 }
 
 // mustConfirm reports whether a reading is a success that rests on several pages, and that no walk just before it agrees with.

@@ -2,6 +2,7 @@ package document
 
 import (
 	"encoding"
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
@@ -57,6 +58,9 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 	if target.Kind() == reflect.Pointer {
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
+	}
+	if raw, ok := target.Addr().Interface().(json.Unmarshaler); ok && target.Kind() == reflect.String {
+		return d.rawJSON(node, raw, path)
 	}
 	switch target.Kind() {
 	case reflect.Struct:

@@ -40,7 +40,12 @@ func (r *jsonReader) node() (*yaml.Node, error) {
 	case json.Delim('['):
 		node.Kind = yaml.SequenceNode
 	default:
-		node.Value = fmt.Sprint(token)
+		switch node.Value = fmt.Sprint(token); token.(type) {
+		case bool:
+			node.Tag = "!!bool"
+		case json.Number:
+			node.Tag = "!!float"
+		}
 		return node, nil
 	}
 	for r.More() {

@@ -55,11 +55,14 @@ func Resolve(base, ref string) (string, error) {
 	return to.String(), nil
 }
 
-// Display returns the host and path, which are safe to show.
+// Display returns the host and path, which are safe to show. A check keeps its scheme, which says what is asked.
 func Display(raw string) string {
 	u, err := url.Parse(raw)
 	if err != nil {
 		return "(invalid URL)"
+	}
+	if IsCheck(raw) {
+		return (&url.URL{Scheme: u.Scheme, Opaque: u.Opaque, Host: u.Host, Path: u.Path}).String()
 	}
 	if u.Path == "/" {
 		return u.Host
