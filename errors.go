@@ -26,7 +26,7 @@ var (
 	ErrEnded = errors.New("ended")
 )
 
-// OutcomeError reports that a wait ended with an outcome other than satisfied.
+// OutcomeError reports that a run ended with an outcome other than satisfied.
 type OutcomeError struct {
 	Receipt spec.Receipt
 }
@@ -35,7 +35,7 @@ func (e *OutcomeError) Error() string {
 	return fmt.Sprintf("%s (%s): %s", e.Receipt.Outcome, e.Receipt.Reason, e.Receipt.Message)
 }
 
-// Unwrap makes a cancelled wait a Temporal cancellation, so a workflow that returns the error ends as cancelled.
+// Unwrap makes a cancelled run a Temporal cancellation, so a workflow that returns the error ends as cancelled.
 func (e *OutcomeError) Unwrap() error {
 	if e.Receipt.Outcome == spec.Cancelled {
 		return temporal.NewCanceledError()
@@ -65,6 +65,8 @@ func translate(id string, err error) error {
 		switch failure.Type() {
 		case wire.InvalidError:
 			return mark(ErrInvalid, "%s", failure.Message())
+		case wire.ConflictError:
+			return mark(ErrConflict, "%s", failure.Message())
 		case wire.EndedError:
 			return mark(ErrEnded, "%s", failure.Message())
 		}

@@ -76,6 +76,8 @@ func Register(registry Registry, config Config) error {
 	registry.RegisterActivityWithOptions(a.expand, activity.RegisterOptions{Name: wire.ExpandActivity})
 	registry.RegisterActivityWithOptions(a.walk, activity.RegisterOptions{Name: wire.WalkActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})
+	registry.RegisterActivityWithOptions(hostEnd, activity.RegisterOptions{Name: wire.HostEndActivity})
+	registry.RegisterActivityWithOptions(watchEnd, activity.RegisterOptions{Name: wire.WatchEndActivity})
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return nil
 }

@@ -51,6 +51,8 @@ func (a *activities) offer(ctx context.Context, in wire.DeliverInput, events []s
 	switch {
 	case in.Aside != nil:
 		return a.setAside(ctx, in, events[0])
+	case in.Fetch:
+		result = fetched(firstBatch(events, in.Batch))
 	case in.Target.Workflow != "":
 		result = startWorkflows(ctx, activity.GetClient(ctx), in.Target, activity.GetInfo(ctx).TaskQueue, events)
 	case in.Target.Sink != "":

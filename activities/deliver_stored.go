@@ -36,7 +36,7 @@ func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (r
 		}
 		sent := a.offer(ctx, in, events)
 		result.Refusal, result.RetryAfter, result.Final, result.Refused = sent.Refusal, sent.RetryAfter, sent.Final, sent.Refused
-		if sent.Delivered == 0 {
+		if result.Events = sent.Events; sent.Delivered == 0 {
 			break
 		}
 		ack := store.Ack{Event: events[sent.Delivered-1].ID, Replays: &replays, Rejected: in.Aside != nil}

@@ -32,16 +32,23 @@ func startWorkflows(ctx context.Context, starter workflowStarter, target spec.Ta
 		if err == nil {
 			continue
 		}
-		result := wire.SendResult{Delivered: i, Idempotent: true}
+		var result wire.SendResult
 		if size := wire.StoredSize(event); isTooLarge(err, size) {
-			result.Final, result.Refused.Rejected = true, 1
-			result.Refusal = refusal("event %s %s; a webhook, a sink or the inbox can take it", event.ID, wire.OverLimit(size)).Refusal
+			result = tooLarge(event, size)
 		} else if outOfTime := ctx.Err() != nil || !time.Now().Before(deadline); i == 0 || !outOfTime {
-			result.Refusal = refusal("cannot start workflow %q for event %s: %v", target.Workflow, event.ID, err).Refusal
+			result = refusal("cannot start workflow %q for event %s: %v", target.Workflow, event.ID, err)
 		}
+		result.Delivered, result.Idempotent = i, true
 		return result
 	}
 	return wire.SendResult{Delivered: len(events), Idempotent: true}
+}
+
+// tooLarge refuses an event that no workflow can be given.
+func tooLarge(event spec.Event, size int) wire.SendResult {
+	result := refusal("event %s %s; a webhook, a sink or the inbox can take it", event.ID, wire.OverLimit(size))
+	result.Final, result.Refused.Rejected = true, 1
+	return result
 }
 
 // isTooLarge reports whether Temporal refused a start for the size of its input. The size alone does not

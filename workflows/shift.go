@@ -32,13 +32,14 @@ type shifts struct {
 	place         *wire.Place // where the next shift may run
 	declinedUntil time.Time   // no shift is tried before this
 	started       int
+	followed      bool // the run's parent wants to hear of progress
 }
 
 // allowance returns the allowance for a shift, if one should take the next polls.
 func (l *loop) allowance(ctx workflow.Context, due time.Time) (allowance meter.Allowance, worthwhile bool) {
 	switch e, pages := l.poller.Endpoint(), l.shifts.quietPages; {
 	case pages == 0, now(ctx).Before(l.shifts.declinedUntil):
-	case workflow.GetInfo(ctx).GetCurrentHistoryLength() == 0: // the SDK's test environment, which has no server to keep a roster
+	case !wire.HasServer(ctx): // nothing could keep a roster
 	case l.release.current:
 		allowance, worthwhile = l.state.Meter.ShiftAllowance(e, pages, times.Latest(due, now(ctx)), l.poller.LongestShift())
 	default:
@@ -132,7 +133,7 @@ func (l *loop) runShift(ctx workflow.Context, allowance meter.Allowance) (result
 	}
 	running, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, options))
 	defer cancel()
-	future := workflow.ExecuteActivity(running, wire.ShiftActivity, wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance})
+	future := workflow.ExecuteActivity(running, wire.ShiftActivity, wire.ShiftInput{Snapshot: l.poller.Snapshot(), Meter: l.state.Meter, Allowance: allowance, Followed: l.shifts.followed})
 	if !l.awaitActivity(ctx, future, overdue) {
 		if cancel(); place != nil && !recall(ctx, options, future) {
 			return result, errNotRecalled

@@ -29,6 +29,7 @@ type waitState struct {
 	Transitions []spec.Transition `json:"transitions,omitempty"`
 	Omitted     int               `json:"omitted,omitempty"` // transitions dropped from the middle
 	Share       share             `json:"share,omitzero"`
+	Changes     changesState      `json:"changes,omitzero"`
 }
 
 type waiter struct {
@@ -52,7 +53,9 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 		return nil, err
 	}
 
+	stopReporting := w.reportChanges(ctx)
 	w.drive(ctx)
+	stopReporting()
 	if awaitHandlers(ctx); ctx.Err() != nil {
 		w.end(outcome.Cancelled())
 	}

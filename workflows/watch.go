@@ -28,6 +28,7 @@ type watchState struct {
 	Rejections reject.State `json:"rejections,omitzero"`
 	Polled     int64        `json:"polled,omitempty"` // the number of the last event that polling queued, unless a store has it
 	Stored     storeState   `json:"stored,omitzero"`
+	Reading    readState    `json:"reading,omitzero"`
 
 	Round  wake.Round `json:"round,omitzero"`
 	Pokes  int        `json:"pokes,omitempty"`
@@ -45,6 +46,7 @@ type watcher struct {
 	watchState
 
 	storage      storage
+	consumer     consumer
 	store        *store.Store // the worker's, or nil
 	full         bool         // the inbox is full
 	pushRefused  bool         // a push did not fit, and nothing has left the inbox since
@@ -68,7 +70,7 @@ func (r runner) runWatch(ctx workflow.Context, input json.RawMessage, state watc
 	}
 	sending, stopSending := workflow.WithCancel(lasting)
 	senders := workflow.NewWaitGroup(ctx)
-	senders.Go(sending, w.deliver)
+	senders.Go(sending, w.consumer.run)
 	senders.Go(sending, w.wake)
 	senders.Go(sending, w.monitor)
 	senders.Go(sending, w.storage.keep)
@@ -84,6 +86,7 @@ func (r runner) runWatch(ctx workflow.Context, input json.RawMessage, state watc
 		w.end(outcome.Cancelled())
 	}
 
+	w.consumer.close()
 	w.Checkpoint = w.storage.close(ctx)
 	if !finished {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WatchWorkflow, w.written, w.watchState)
@@ -102,6 +105,10 @@ func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state wa
 	state.Checkpoint, written.Checkpoint = "", ""
 	w := &watcher{written: written, watchState: state, store: r.store}
 	w.loop = loop{state: &w.pollState, owner: w, display: r.newDisplay(ctx, written.Address())}
+	w.consumer = w.newConsumer(ctx)
+	if err := w.consumer.checkSpec(&written); err != nil {
+		return nil, invalid(err)
+	}
 	if written.Store {
 		err = w.keepInStore(ctx, checkpoint)
 	} else {
@@ -124,7 +131,7 @@ func (w *watcher) serve(ctx workflow.Context) error {
 
 func (w *watcher) prepare(next *spec.Watch) error {
 	next.Checkpoint = ""
-	return feed.CheckChange(new(w.written.WithDefaults()), new(next.WithDefaults()))
+	return cmp.Or(w.consumer.checkSpec(next), feed.CheckChange(new(w.written.WithDefaults()), new(next.WithDefaults())))
 }
 
 func (w *watcher) adopt(ctx workflow.Context) {

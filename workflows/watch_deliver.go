@@ -29,7 +29,7 @@ type refusals struct {
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
-func (w *watcher) delivers() bool { return w.Spec.Deliver.Target != spec.Target{} }
+func (w *watcher) delivers() bool { return w.consumer.served() }
 
 // whenDue calls act each time that due is true, but not before the refusals' time to try again, until the run closes.
 func (w *watcher) whenDue(ctx workflow.Context, summary string, due func() bool, r *refusals, act func()) {
@@ -65,7 +65,7 @@ func (w *watcher) deliverNext(ctx workflow.Context, bulk bool) wire.SendResult {
 	if limit := w.Rejections.Limit(w.storage.queue().Acked); limit > 0 {
 		to.Batch, to.OneBatch, bulk = limit, true, false
 	}
-	result := w.storage.deliver(ctx, to, bulk)
+	result := w.offer(ctx, to, bulk)
 	if result.Delivered > 0 {
 		w.Delivery = refusals{}
 	}

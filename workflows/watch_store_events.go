@@ -109,7 +109,7 @@ func (s *inStore) checkReplay(in wire.ReplayInput) error {
 	case s.w.Ending != nil:
 		return ended("the watch is ending; start it again to replay its events")
 	}
-	return s.w.checkStorage()
+	return cmp.Or(s.w.consumer.checkReplay(), s.w.checkStorage())
 }
 
 func (s *inStore) replay(ctx workflow.Context, in wire.ReplayInput) (int, error) {

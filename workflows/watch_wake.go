@@ -53,7 +53,7 @@ func (w *watcher) midWalk(ctx workflow.Context) bool {
 
 func (w *watcher) poke(ctx workflow.Context, attempt int) {
 	covered, target := w.storage.queue().Numbered, w.Spec.Wake.Target
-	result := w.send(ctx, wire.PokeActivity, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
+	result := w.sendPoke(ctx, fmt.Sprintf("poke %d", attempt), wire.PokeInput{
 		Target:  target,
 		ID:      fmt.Sprintf("%s-poke-%d", runEpoch(ctx), w.Pokes+1),
 		Poke:    spec.Poke{Watch: workflow.GetInfo(ctx).WorkflowExecution.ID, Pending: w.pending(), Attempt: attempt},

@@ -89,6 +89,9 @@ func (l *loop) schedule() {
 	counts := wire.Progress{Spent: l.spend.Spent(now), NextPollAt: due, Held: l.spend.Held(now)}
 	if counts.Last, counts.Feed = l.poller.Observe(); !bytes.Equal(counts.Last.Progress, l.progress) {
 		l.until = times.Earliest(l.until, now.Add(progressDelay))
+		if l.in.Followed {
+			l.until = now
+		}
 	}
 	l.worker.Report(counts)
 	if l.due = times.Latest(due, now); ending != nil || !l.due.Before(l.until) || !l.in.Covers(&l.in.Meter, &l.spend, l.due) {

@@ -23,6 +23,8 @@ type DeliverInput struct {
 	OneBatch bool `json:"one_batch,omitempty"`
 	// Aside says that the target is the sink for rejected events. It gets only that event, and only if it is still the oldest.
 	Aside *Aside `json:"aside,omitempty"`
+	// Fetch takes the place of Target: the activity returns a batch, and the workflow hands it on.
+	Fetch bool `json:"fetch,omitempty"`
 }
 
 // Aside is an event to set aside.
@@ -50,6 +52,8 @@ type SendResult struct {
 	Final bool `json:"final,omitempty"`
 	// Refused is set with a Refusal of events, if the activity got as far as offering them.
 	Refused reject.Offer `json:"refused,omitzero"`
+	// Events answers a Fetch.
+	Events []spec.Event `json:"events,omitempty"`
 
 	// These are set for events from a store.
 	Counts       *feed.Counts `json:"counts,omitempty"`
@@ -63,6 +67,8 @@ type WatchOptions struct {
 	HasReader bool `json:"attended,omitempty"`
 	// Fresh says that what the store has under this ID is to be forgotten.
 	Fresh bool `json:"fresh,omitempty"`
+	// Subscriber is the workflow that gets the events, if one has subscribed.
+	Subscriber Host `json:"subscriber,omitzero"`
 }
 
 // ReaderPingEvery is how often a busy reader of the inbox says that it is still there.

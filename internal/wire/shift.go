@@ -58,6 +58,8 @@ type ShiftInput struct {
 	run.Snapshot
 	meter.Allowance
 	Meter meter.Meter `json:"meter"`
+	// Followed ends the shift as soon as its job has made progress, because a workflow waits to hear of that.
+	Followed bool `json:"followed,omitempty"`
 }
 
 // ShiftResult is the result of a shift: the run's state and meter, moved on by the shift's quiet polls.

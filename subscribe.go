@@ -1,0 +1,158 @@
+package pollkeeper
+
+import (
+	"cmp"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/wire"
+	"github.com/pollkeeper/pollkeeper/spec"
+)
+
+// Subscription is a workflow's reader of a watch. [Subscribe] makes one.
+type Subscription struct {
+	ctx      workflow.Context // Subscribe's, but never cancelled; only for calls that do not block
+	id       string
+	bookmark *bookmark // nil if the watch could not start
+	request  wire.ReadRequest
+	sent     workflow.Future // of the last request
+	unread   []spec.Event
+	result   workflow.Future // the watch's, once it has ended
+
+	ready    workflow.Future // what Ready last returned
+	setReady workflow.Settable
+}
+
+// Subscribe starts a watch whose events the calling workflow reads with [Subscription.Next], in order and once each.
+// The watch makes no request while events that it has polled are unread. It must have no deliver or wake.
+//
+// The watch outlasts a continue-as-new: the same call in the next run goes on after the last event that was read, which is
+// noted in the workflow's memo. It is cancelled when ctx is, and within about 30 s when the workflow ends.
+//
+// Its ID is the spec's, or else comes from the workflow's ID and the URL. It runs on the caller's task queue, or on the one
+// in ctx's child workflow options. If it cannot start, the subscription has no events and [Subscription.Get] says why.
+func Subscribe(ctx workflow.Context, watch spec.Watch) *Subscription {
+	info := workflow.GetInfo(ctx)
+	s := &Subscription{id: cmp.Or(watch.ID, info.WorkflowExecution.ID+"/"+wire.IDOf(watch))}
+	s.request = wire.ReadRequest{Host: wire.Host{ID: info.WorkflowExecution.ID, FirstRunID: info.FirstRunID}, RunStartedAt: info.WorkflowStartTime}
+	s.ctx, _ = workflow.NewDisconnectedContext(ctx)
+	child, err := s.open(s.ctx, watch)
+	if err != nil {
+		failed, set := workflow.NewFuture(ctx)
+		set.SetError(err)
+		s.result = failed
+		return s
+	}
+	s.ask()
+	workflow.Go(s.ctx, func(ctx workflow.Context) { s.receive(ctx, child) })
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		if workflow.Await(ctx, s.hasEnded) != nil {
+			s.Cancel()
+		}
+	})
+	return s
+}
+
+// Next returns the next event, and blocks until there is one. It reports false once the watch has ended, or if ctx is
+// cancelled. [Subscription.Get] then says how the watch ended, which may be a failure.
+func (s *Subscription) Next(ctx workflow.Context) (spec.Event, bool) {
+	if workflow.Await(ctx, s.isReady) != nil || ctx.Err() != nil {
+		return spec.Event{}, false
+	}
+	if len(s.unread) == 0 {
+		s.release()
+		return spec.Event{}, false
+	}
+	event := s.unread[0]
+	s.unread, s.bookmark.After = s.unread[1:], event.ID
+	s.bookmark.save(ctx)
+	if len(s.unread) == 0 && !s.hasEnded() {
+		s.ask()
+	}
+	return event, true
+}
+
+// Ready is for a Selector's AddFuture. It is ready once [Subscription.Next] would not block. Get a new one after each event.
+func (s *Subscription) Ready() workflow.Future {
+	if s.ready == nil || s.ready.IsReady() {
+		s.ready, s.setReady = workflow.NewFuture(s.ctx)
+		s.notify()
+	}
+	return s.ready
+}
+
+// Get blocks until the watch has ended, and returns its receipt. An outcome other than satisfied is an [*OutcomeError].
+// A watch waits for its events to be read, so call Get after the last one or after [Subscription.Cancel].
+func (s *Subscription) Get(ctx workflow.Context) (spec.Receipt, error) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = workflow.Await(ctx, s.hasEnded) // fails only on a cancel
+	s.release()
+	return receiptOf(ctx, s.id, s.result)
+}
+
+// Cancel asks the watch to end as cancelled. The events that were not read stay in its checkpoint, or in the store.
+func (s *Subscription) Cancel() {
+	s.unread = nil
+	s.release()
+	if !s.hasEnded() && !s.request.Cancel {
+		s.request.Cancel = true
+		s.ask()
+	}
+}
+
+func (s *Subscription) hasEnded() bool { return s.result != nil }
+func (s *Subscription) isReady() bool  { return len(s.unread) > 0 || s.hasEnded() }
+
+func (s *Subscription) notify() {
+	if s.ready != nil && !s.ready.IsReady() && s.isReady() {
+		s.setReady.Set(nil, nil)
+	}
+}
+
+// release makes the next Subscribe start a watch, and not go on with this one.
+func (s *Subscription) release() {
+	if s.bookmark != nil && s.bookmark.Reader != "" {
+		s.bookmark.Reader = ""
+		s.bookmark.save(s.ctx)
+	}
+}
+
+// ask acknowledges the events that were read, and asks for more.
+func (s *Subscription) ask() {
+	s.request.After = s.bookmark.After
+	s.sent = s.send(s.ctx, s.request)
+}
+
+// send fails only if the watch has ended.
+func (s *Subscription) send(ctx workflow.Context, request wire.ReadRequest) workflow.Future {
+	return workflow.SignalExternalWorkflow(ctx, s.id, "", wire.ReadSignal, request)
+}
+
+// receive takes the watch's events until it has ended. Child is nil if an earlier run started the watch.
+func (s *Subscription) receive(ctx workflow.Context, child workflow.Future) {
+	checking, stopChecking := workflow.WithCancel(ctx)
+	defer stopChecking()
+	selector := workflow.NewSelector(ctx)
+	ended := func(result workflow.Future) {
+		_ = s.sent.Get(ctx, nil) // so that it cannot reach the next watch with this ID
+		s.result = result
+	}
+	selector.AddReceive(workflow.GetSignalChannel(ctx, s.request.Signal), func(signals workflow.ReceiveChannel, _ bool) {
+		var reading wire.Reading
+		signals.Receive(ctx, &reading)
+		if len(reading.Events) == 0 && child == nil {
+			selector.AddFuture(s.watchEnd(checking), ended) // the first check's next try may be half a minute away
+		} else if !s.request.Cancel {
+			s.unread = append(s.unread, reading.Events...)
+		}
+	})
+	if child != nil {
+		selector.AddFuture(child, ended)
+	} else {
+		selector.AddFuture(s.watchEnd(checking), ended)
+	}
+	for !s.hasEnded() {
+		selector.Select(ctx)
+		s.notify()
+	}
+}
