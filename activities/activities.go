@@ -73,6 +73,8 @@ func Register(registry Registry, config Config) error {
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})
 	registry.RegisterActivityWithOptions(a.poll, activity.RegisterOptions{Name: wire.PollActivity})
+	registry.RegisterActivityWithOptions(a.submit, activity.RegisterOptions{Name: wire.SubmitActivity})
+	registry.RegisterActivityWithOptions(a.abandon, activity.RegisterOptions{Name: wire.AbandonActivity})
 	registry.RegisterActivityWithOptions(a.expand, activity.RegisterOptions{Name: wire.ExpandActivity})
 	registry.RegisterActivityWithOptions(a.walk, activity.RegisterOptions{Name: wire.WalkActivity})
 	registry.RegisterActivityWithOptions(a.deliver, activity.RegisterOptions{Name: wire.DeliverActivity})

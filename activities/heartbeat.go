@@ -26,13 +26,17 @@ type heartbeat struct {
 
 // keepAlive starts a heartbeat. Its context ends soon after the worker begins to stop, while a result can still be sent.
 func keepAlive(ctx context.Context, progress wire.Progress) (context.Context, *heartbeat) {
+	return keepAliveFor(ctx, progress, stopGrace)
+}
+
+func keepAliveFor(ctx context.Context, progress wire.Progress, grace time.Duration) (context.Context, *heartbeat) {
 	ctx, cancel := context.WithCancel(ctx)
 	h := &heartbeat{progress: progress, cancel: cancel, done: make(chan struct{})}
-	go h.beat(ctx)
+	go h.beat(ctx, grace)
 	return ctx, h
 }
 
-func (h *heartbeat) beat(ctx context.Context) {
+func (h *heartbeat) beat(ctx context.Context, grace time.Duration) {
 	defer close(h.done)
 	timer := time.NewTimer(heartbeatEvery)
 	defer timer.Stop()
@@ -43,7 +47,7 @@ func (h *heartbeat) beat(ctx context.Context) {
 			activity.RecordHeartbeat(context.WithoutCancel(ctx), h.progress)
 		case <-stopping:
 			stopping = nil
-			time.AfterFunc(stopGrace, h.cancel)
+			time.AfterFunc(grace, h.cancel)
 		case <-ctx.Done():
 			return
 		}

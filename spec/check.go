@@ -37,7 +37,9 @@ func notNegative[N Duration | int | float64](path string, n N) error {
 }
 
 // expression checks an expression on a response.
-func expression(path, source string) error { return expressionWith(path, source, jq.OfResponse()...) }
+func expression(path, source string, more ...jq.Variable) error {
+	return expressionWith(path, source, append(jq.OfResponse(), more...)...)
+}
 
 func expressionWith(path, source string, variables ...jq.Variable) error {
 	if source == "" {
@@ -84,17 +86,17 @@ func checkURL(path, raw string) error {
 	)
 }
 
-// checkEndpoint expects defaults to be filled.
-func (e Endpoint) checkEndpoint(kind Kind) error {
+// checkEndpoint expects defaults to be filled. Its expressions may use the given variables besides their own.
+func (e Endpoint) checkEndpoint(kind Kind, more ...jq.Variable) error {
 	return cmp.Or(
 		e.checkAddress(kind),
-		e.checkRequest(),
+		e.checkRequest(more),
 		e.checkFile(),
-		checkHeaders(e.Headers),
+		checkHeaders("headers", e.Headers),
 		e.Poll.check(),
 		e.Retry.check(),
 		checkStatuses(e.Statuses, kind),
-		expression("classify", e.Classify),
+		expression("classify", e.Classify, more...),
 		notNegative("cost", e.Cost),
 		notNegative("budget.time", e.Budget.Time),
 		notNegative("budget.polls", e.Budget.Polls),
@@ -113,21 +115,21 @@ func (e Endpoint) checkFile() error {
 	)
 }
 
-func (e Endpoint) checkRequest() error {
+func (e Endpoint) checkRequest(more []jq.Variable) error {
 	post := e.Method == MethodPost
 	return cmp.Or(
 		require(post || e.Method == MethodGet, "method", "must be GET or POST, because a poll only reads, but is %q", text.Clip(string(e.Method), 20)),
 		require(!post || e.ReadOnly, "method", "POST needs read_only: true, by which you vouch that sending the request again and again changes nothing"),
 		require(post || !e.ReadOnly, "read_only", "goes with method: POST"),
 		require(post || e.Body == "", "body", "needs method: POST and read_only: true"),
-		expressionWith("body", e.Body, jq.Page, jq.Since, jq.Until),
+		expressionWith("body", e.Body, append(more, jq.Page, jq.Since, jq.Until)...),
 	)
 }
 
-func checkHeaders(headers map[string]string) error {
+func checkHeaders(field string, headers map[string]string) error {
 	seen := map[string]bool{}
 	for _, name := range sortedKeys(headers) {
-		path, lower := document.Join("headers", name), strings.ToLower(name)
+		path, lower := document.Join(field, name), strings.ToLower(name)
 		secret := lower == "authorization" || lower == "proxy-authorization" || lower == "cookie"
 		if err := cmp.Or(
 			require(!secret, path, "would store a secret in history; name a credential instead"),

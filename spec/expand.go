@@ -49,7 +49,7 @@ func (w Watch) checkExpand() error {
 	return cmp.Or(
 		require(e.URL != "", "expand.url", `is required: an expression on the listed item, such as "/items/\(.id | @uri)"`),
 		expressionWith("expand.url", e.URL),
-		expressionWith("select", w.Select, append(jq.OfResponse(), jq.Listed)...),
+		expression("select", w.Select, jq.Listed),
 		require(e.Concurrency > 0 && e.Concurrency <= maxConcurrency, "expand.concurrency", "must be from 1 to %d, but is %d", maxConcurrency, e.Concurrency),
 		notNegative("expand.not_found_for", *e.NotFoundFor),
 		document.OneOf("expand.format", e.Format, FormatJSON, FormatText, FormatXML, FormatNDJSON),

@@ -10,7 +10,7 @@ const (
 	BudgetExhausted  Outcome = "budget_exhausted"  // the job may still be running
 	ObservationError Outcome = "observation_error" // the job or feed could not be read
 	HandedOff        Outcome = "handed_off"        // a person or another system must take over
-	Cancelled        Outcome = "cancelled"         // the run was stopped; the job itself is unaffected
+	Cancelled        Outcome = "cancelled"         // the run was stopped; the job is unaffected, unless the wait has abandon
 )
 
 // Reason says what led to an [Outcome].
@@ -43,6 +43,7 @@ const (
 	ReasonTooLarge         Reason = "too_large"          // a response, an expression or a feed is over a limit
 	ReasonRefused          Reason = "refused"            // a network or origin rule forbids the request, or check or result_sink is unknown
 	ReasonCheckFailed      Reason = "check_failed"       // a named check's command exited 65 or cannot be run, or its function gave a fatal error
+	ReasonSubmitUnknown    Reason = "submit_unknown"     // the submit may have started a job, which cannot be followed
 	ReasonCredential       Reason = "credential"         // the worker lacks the credential, or cannot read its secret
 	ReasonPaginationStuck  Reason = "pagination_stuck"   // the pages form a loop, or a page repeats the one before it
 	ReasonTooManyDeletions Reason = "too_many_deletions" // under once, more keys vanished than deletions.at_most allows

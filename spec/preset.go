@@ -85,7 +85,12 @@ func (w Wait) WithPreset() (Wait, error) {
 	if w.Endpoint, err = w.reconcile(&preset.Endpoint); err != nil {
 		return w, err
 	}
-	preset.Meta = Meta{}
+	// A preset's submit says how to find the job, so it applies only to a spec that starts one and does not say that itself.
+	if preset.Meta = (Meta{}); preset.Submit != nil && w.Submit != nil && w.URL == "" && w.Submit.PollURL == "" {
+		preset.Submit = &Submit{PollURL: preset.Submit.PollURL, Keep: preset.Submit.Keep}
+	} else {
+		preset.Submit = nil
+	}
 	return overlay(preset, w)
 }
 

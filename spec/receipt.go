@@ -30,6 +30,9 @@ type Receipt struct {
 	// OutputOmitted is true when the output failed or was too large. A warning says which.
 	OutputOmitted bool `json:"output_omitted,omitempty"`
 
+	// Job is set for a wait with submit or abandon, once it has a job.
+	Job *Job `json:"job,omitempty"`
+
 	// Members has the receipt of each of a group's waits, by name.
 	Members map[string]Receipt `json:"members,omitempty"`
 

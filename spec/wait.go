@@ -17,6 +17,11 @@ type Wait struct {
 	Meta
 	Endpoint
 
+	// Submit starts the job. Without it, the job is one that runs already.
+	Submit *Submit `json:"submit,omitempty"`
+	// Abandon stops the job if the wait is cancelled or runs out of budget. Its 2 requests are set aside from the budget.
+	Abandon *Abandon `json:"abandon,omitempty"`
+
 	// State is an expression for the job's state. Its whole value is compared with the lists of states, ignoring case and outer spaces.
 	State string `json:"state,omitempty"`
 	// Success lists the states that satisfy the wait. It is required with state.
@@ -64,6 +69,7 @@ func (w Wait) WithDefaults() Wait {
 		w.Poll.Growth = cmp.Or(w.Poll.Growth, 1.5)
 		w.Poll.Max = cmp.Or(w.Poll.Max, Duration(15*time.Second))
 	}
+	w = w.withJobDefaults()
 	w.Endpoint = w.withDefaults()
 	w.Description = cmp.Or(w.Description, text.Clip(withoutQuery(w.Address()), maxDescriptionBytes/2))
 	w.Budget.Time = cmp.Or(w.Budget.Time, Duration(time.Hour))
@@ -110,17 +116,23 @@ func (w Wait) check() error {
 		return err
 	}
 	w = written.WithDefaults()
+	polled := w.Endpoint
+	if w.Check == "" {
+		polled.URL = w.Address()
+	}
 	return cmp.Or(
 		w.checkFit(),
-		w.checkEndpoint(KindWait),
+		w.checkSubmit(),
+		polled.checkEndpoint(KindWait, jq.Job),
+		w.checkAbandon(),
 		w.checkMeta(),
 		document.OneOf("format", w.Format, FormatJSON, FormatText, FormatNDJSON, FormatCSV, FormatXML),
-		expression("state", w.State),
-		expression("progress", w.Progress),
-		expression("detail", w.Detail),
-		expression("output", w.Output),
-		expression("result", w.Result),
-		expression("items", w.Items),
+		expression("state", w.State, jq.Job),
+		expression("progress", w.Progress, jq.Job),
+		expression("detail", w.Detail, jq.Job),
+		expression("output", w.Output, jq.Job),
+		expression("result", w.Result, jq.Job),
+		expression("items", w.Items, jq.Job),
 		require(w.ResultSink == "" || w.Result != "", "result_sink", "needs result, the expression that gives its URL"),
 		require(w.Items == "" || w.State != "", "items", "needs state, which reads the joined list"),
 		require(w.Items != "" || written.Page == Page{}, "page", "needs items, the expression that gives a page's array"),

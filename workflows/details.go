@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -43,6 +44,7 @@ func detailsOf(status spec.Status, asOf time.Time) string {
 	if last := status.Last; last != nil && last.Class != "" {
 		d.observation(last)
 	}
+	d.job(status.Job)
 	d.feed(status)
 	d.members(status.Members)
 	d.row("Spent", "%s", spending(status))
@@ -75,6 +77,17 @@ func (d *details) observation(last *spec.Observation) {
 		progress = string(last.Progress)
 	}
 	d.quote("Progress", progress)
+}
+
+func (d *details) job(job *spec.Job) {
+	if job == nil {
+		return
+	}
+	if url := text.Code(text.Clip(weburl.Display(job.URL), 200)); job.Abandoned {
+		d.row("Job", "%s, abandoned", url)
+	} else {
+		d.row("Job", "%s", url)
+	}
 }
 
 func (d *details) feed(status spec.Status) {

@@ -78,6 +78,9 @@ func abridge(receipt *spec.Receipt) {
 	receipt.Description, receipt.Message, receipt.Labels = text.Clip(receipt.Description, 60), text.Clip(receipt.Message, 200), nil
 	receipt.Warnings = []string{"this receipt is abridged to fit its group's; see the member's own"}
 	receipt.Transitions = []spec.Transition{}
+	if job := receipt.Job; job != nil {
+		receipt.Job = &spec.Job{URL: text.Clip(job.URL, 200), Abandoned: job.Abandoned}
+	}
 	if receipt.Last != nil {
 		last := *receipt.Last
 		last.Progress = nil

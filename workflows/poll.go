@@ -20,8 +20,15 @@ const (
 	attemptOverhead = 2 * time.Minute
 )
 
-// poll makes one request under Temporal's retry policy.
+// poll makes the next request, and records its reply.
 func (l *loop) poll(ctx workflow.Context) {
+	if reply, replied := l.ask(ctx); replied {
+		l.record(ctx, reply)
+	}
+}
+
+// ask makes one request under Temporal's retry policy, and charges all but its last try. A cancel may leave it with no reply.
+func (l *loop) ask(ctx workflow.Context) (reply run.Reply, replied bool) {
 	spend := &l.state.Meter
 	l.poller.Next(spend, now(ctx))
 	input := wire.PollInput{Task: l.poller.Task(), Now: now(ctx), Meter: *spend, Tries: spend.TriesAllowed(l.poller.Endpoint())}
@@ -41,15 +48,15 @@ func (l *loop) poll(ctx workflow.Context) {
 	var result wire.PollResult
 	if err := workflow.ExecuteActivity(ctx, wire.PollActivity, input).Get(ctx, &result); err != nil {
 		lost := spend.ChargeLostActivity(l.poller.Endpoint(), input.Tries, "the worker did not report back: "+causeOf(err))
-		if !temporal.IsCanceledError(err) {
-			workflow.GetLogger(ctx).Warn("attempt lost", "cause", lost.Cause)
-			l.record(ctx, run.Reply{Attempt: lost})
+		if temporal.IsCanceledError(err) {
+			return reply, false
 		}
-		return
+		workflow.GetLogger(ctx).Warn("attempt lost", "cause", lost.Cause)
+		return run.Reply{Attempt: lost}, true
 	}
 	spend.ChargeEarlierTries(l.poller.Endpoint(), result.Failures, result.Lost)
 	l.noteFailures(result.Failures...)
-	l.record(ctx, result.Reply)
+	return result.Reply, true
 }
 
 // pollSeveral runs an activity that makes up to so many requests, and tries none of them again. It may take
@@ -97,7 +104,7 @@ func (l *loop) backstop(ctx workflow.Context) time.Duration {
 }
 
 // record steps the run with a reply, and keeps the failure or ending that comes of it.
-func (l *loop) record(ctx workflow.Context, reply run.Reply) {
+func (l *loop) record(ctx workflow.Context, reply run.Reply) run.Result {
 	reply.Release1 = !l.release.current
 	entry := l.owner.step(ctx, reply)
 	if entry.Failure != nil {
@@ -108,6 +115,7 @@ func (l *loop) record(ctx workflow.Context, reply run.Reply) {
 		l.shifts.quietPages = entry.Pages
 	}
 	l.end(entry.Ending)
+	return entry
 }
 
 func (l *loop) noteFailures(failures ...spec.FailedAttempt) {

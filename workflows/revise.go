@@ -67,7 +67,9 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 	if json.Unmarshal(input, &fields) != nil || fields == nil {
 		return revised, errors.New("an update takes a spec, or some of its fields, as a JSON object")
 	}
-	if fields["url"] == nil && fields["check"] == nil {
+	var submit struct{ URL string }
+	_ = json.Unmarshal(fields["submit"], &submit) // parsing reports one that is not valid
+	if fields["url"] == nil && fields["check"] == nil && submit.URL == "" {
 		present, _ := spec.Encode(*r.written) // a valid spec always encodes
 		if input, err = jsonpatch.MergePatch(present, input); err != nil {
 			return revised, err

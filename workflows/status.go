@@ -76,6 +76,7 @@ func newReceipt(ctx workflow.Context, status spec.Status, ending *outcome.Ending
 		EndedAt:     now(ctx),
 		Spent:       status.Spent,
 		Last:        status.Last,
+		Job:         status.Job,
 		Transitions: []spec.Transition{},
 		Warnings:    append([]string{}, status.Warnings...),
 	}

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/job"
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
@@ -28,6 +30,7 @@ type waitState struct {
 	Machine     wait.Machine      `json:"machine"`
 	Transitions []spec.Transition `json:"transitions,omitempty"`
 	Omitted     int               `json:"omitted,omitempty"` // transitions dropped from the middle
+	Job         job.State         `json:"job,omitzero"`
 	Share       share             `json:"share,omitzero"`
 	Changes     changesState      `json:"changes,omitzero"`
 }
@@ -46,7 +49,8 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 		return nil, err
 	}
 	w := &waiter{written: written, waitState: state}
-	w.Wait = run.NewWait(written, &w.Machine)
+	w.prepareJob(ctx)
+	w.Wait = run.NewWait(w.Job.Bind(written), &w.Machine)
 	w.loop = loop{poller: w.Wait, meta: &w.Spec.Meta, state: &w.pollState, owner: w, display: o.newDisplay(ctx, written.Address())}
 	revisable := revisable[spec.Wait]{&w.written, w.prepare, w.adopt}
 	if err := cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop)); err != nil {
@@ -62,6 +66,7 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 	if w.Ending == nil {
 		return nil, workflow.NewContinueAsNewError(ctx, wire.WaitWorkflow, w.written, w.waitState)
 	}
+	w.abandon(ctx)
 	w.show(ctx)
 	return w.display.conclude(ctx, w.receipt(ctx), w.Spec.FailWorkflow)
 }
@@ -76,6 +81,13 @@ func (w *waiter) prepare(next *spec.Wait) error {
 	if next.Gone != w.written.Gone {
 		return errors.New("gone: changing it would make this a wait for the opposite; cancel it and start a new one")
 	}
+	present, revised := w.written.WithDefaults(), next.WithDefaults()
+	if !reflect.DeepEqual(revised.Submit, present.Submit) {
+		return errors.New("submit: changing it would make this a wait for another job; cancel it and start a new one")
+	}
+	if !reflect.DeepEqual(revised.Abandon, present.Abandon) {
+		return errors.New("abandon: it cannot change, because its URL and its requests are set aside at the start")
+	}
 	if next.Body != w.written.Body {
 		return errors.New("body: changing it would make this a wait for another job; cancel it and start a new one")
 	}
@@ -83,7 +95,7 @@ func (w *waiter) prepare(next *spec.Wait) error {
 }
 
 func (w *waiter) adopt(workflow.Context) {
-	w.Adopt(w.written)
+	w.Adopt(w.Job.Bind(w.written))
 	w.Machine.Forget()
 }
 
@@ -109,13 +121,13 @@ func (*waiter) lost() {}
 func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
-	status.Warnings = w.Machine.Warnings()
+	status.Job, status.Warnings = w.Job.Summary(&w.Spec), append(w.Machine.Warnings(), w.Job.Warnings()...)
 	return status
 }
 
 func (w *waiter) receipt(ctx workflow.Context) *spec.Receipt {
 	receipt := newReceipt(ctx, w.status(now(ctx)), w.Ending)
-	receipt.Message = w.withLastFailure(w.Machine.Message(&w.Spec, w.Ending))
+	receipt.Message = w.withLastFailure(w.Job.Message(&w.Spec, &w.Machine, w.Ending))
 	receipt.Transitions = append(receipt.Transitions, w.Transitions...)
 	if w.Omitted > 0 {
 		receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("%d transitions after the first are left out", w.Omitted))

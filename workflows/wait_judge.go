@@ -13,7 +13,7 @@ import (
 func (w *waiter) judge(ctx workflow.Context, last run.Reply) (judged run.Reply) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx) // a reply that has come is read, also after a cancel
 	ctx = forExpressions(ctx, "read the joined list", 1)
-	if err := workflow.ExecuteLocalActivity(ctx, judgePages, w.Spec, w.Machine.Walk, last).Get(ctx, &judged); err != nil {
+	if err := workflow.ExecuteLocalActivity(ctx, judgePages, w.Spec, w.Machine.Walk, w.Machine.Kept, last).Get(ctx, &judged); err != nil {
 		last.Result, last.Cause, last.Reading = meter.Failed, "the joined list was not read: "+causeOf(err), nil
 		return last
 	}
@@ -21,7 +21,7 @@ func (w *waiter) judge(ctx workflow.Context, last run.Reply) (judged run.Reply) 
 }
 
 // judgePages is a local activity, whose input is not written to history. History stores its name.
-func judgePages(w spec.Wait, walk wait.Walk, last run.Reply) (judged run.Reply, _ error) {
-	judged.Attempt, judged.Reading = wait.Judge(&w, walk, last.Attempt, last.Reading.Page)
+func judgePages(w spec.Wait, walk wait.Walk, kept string, last run.Reply) (judged run.Reply, _ error) {
+	judged.Attempt, judged.Reading = wait.Judge(&w, walk, kept, last.Attempt, last.Reading.Page)
 	return judged, nil
 }

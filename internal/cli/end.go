@@ -17,7 +17,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cancel ID",
 		Short: "Stop a run and print its receipt",
-		Long: `Stop polling and print the run's receipt. The job that was polled is not touched.
+		Long: `Stop polling and print the run's receipt. The job is not touched, unless the wait has abandon.
 This exits 0 once the run has ended, also if it had ended already. With no worker to end it,
 this exits 1, and the run ends once a worker takes it.`,
 		Example: `  pollkeeper cancel deploy-42

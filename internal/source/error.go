@@ -36,6 +36,8 @@ type Error struct {
 	Sent bool
 	// Absent is true if the address itself refused the connection, so that nothing listens there. A proxy's refusal does not count.
 	Absent bool
+	// Unreached is true if no connection came about, so that the server cannot have seen the request.
+	Unreached bool
 	// Message is short, and holds no query and no secret.
 	Message string
 	// Pause is what a Postponed redirect asked for, and Redirect is its place in the chain, from 1.

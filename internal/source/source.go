@@ -47,6 +47,8 @@ type Request struct {
 	Waited int
 	// Need says how much the body that comes with a status matters. Nil means DefaultNeed.
 	Need func(status int) Need
+	// NewConnection keeps the request off a connection that has been used before.
+	NewConnection bool
 	// Gzip says that the body is a gzip file, which is decompressed as a Content-Encoding is.
 	Gzip bool
 	// Stream, if set, takes a 2xx's body in place of Response.Body: decompressed, but

@@ -27,6 +27,8 @@ const (
 // Activity types.
 const (
 	PollActivity    = "pollkeeper.Poll"
+	SubmitActivity  = "pollkeeper.Submit"
+	AbandonActivity = "pollkeeper.Abandon"
 	ExpandActivity  = "pollkeeper.Expand"
 	WalkActivity    = "pollkeeper.Walk"
 	ShiftActivity   = "pollkeeper.Shift"

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/decide/job"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -24,6 +25,15 @@ type ExpandInput struct {
 	Now      time.Time   `json:"now"`
 	Meter    meter.Meter `json:"meter"`
 	Requests int         `json:"requests"` // the most that the activity may make
+}
+
+// JobInput is the input of the Submit activity, whose result is a job.Submitted, and of Abandon, whose result is a meter.Attempt.
+type JobInput struct {
+	Spec  spec.Wait   `json:"spec"`
+	Job   job.State   `json:"job"`
+	Kept  string      `json:"kept,omitempty"`
+	Now   time.Time   `json:"now"`
+	Meter meter.Meter `json:"meter"`
 }
 
 // EarlierTries is what became of the tries before an activity's last.

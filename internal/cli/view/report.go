@@ -54,6 +54,12 @@ func (s *report) seen(last *spec.Observation, transitions []spec.Transition) {
 	s.row("last", observed(last)+", "+response)
 }
 
+func (s *report) job(job *spec.Job) {
+	if job != nil {
+		s.row("job", job.URL+clause(job.Abandoned, " (abandoned)"))
+	}
+}
+
 func (s *report) feed(feed *spec.Feed) {
 	if feed == nil {
 		return
@@ -97,6 +103,7 @@ func (s Screen) Receipt(receipt spec.Receipt) error {
 	out.WriteString(verdict + text.Line(fmt.Sprintf(" (%s): %s", receipt.Reason, receipt.Message)) + "\n")
 	out.row("id", receipt.ID)
 	out.row("labels", labelWords(receipt.Labels))
+	out.job(receipt.Job)
 	out.seen(receipt.Last, receipt.Transitions)
 	out.feed(receipt.Feed)
 	out.spent(receipt.Spent, spec.Budget{})
@@ -139,6 +146,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	out.row("cause", status.Unhealthy)
 	out.row("labels", labelWords(status.Labels))
 	out.row("started", timeWords(status.StartedAt))
+	out.job(status.Job)
 	out.seen(status.Last, status.Transitions)
 	out.feed(status.Feed)
 	out.spent(status.Spent, status.Budget)

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
@@ -16,7 +14,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
-	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -42,8 +39,6 @@ func (r Round) Items() (items []Listed, err error) {
 // Key returns the item's key, cut short for a message.
 func (l Listed) Key() string { return text.Clip(string(l.record.Key), maxShownKeyBytes) }
 
-var dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
-
 // ExpandURL returns the URL of a listed item, or "" if it has none. Allowed says whether the spec's credential lists an origin.
 func ExpandURL(w *spec.Watch, item any, allowed func(origin string) bool) (string, error) {
 	scope := jq.NewScope(0, nil, "")
@@ -52,22 +47,7 @@ func ExpandURL(w *spec.Watch, item any, allowed func(origin string) bool) (strin
 	if err != nil || value == nil {
 		return "", failedIf(err, "expand.url", w.Expand.URL)
 	}
-	reference, isText := value.(string)
-	if !isText || reference == "" || len(reference) > paging.MaxPositionBytes {
-		return "", fmt.Errorf("expand.url gave %s, not a URL of 1 to %d bytes", response.Shape(value), paging.MaxPositionBytes)
-	}
-	if dotSegment.MatchString(reference) && !strings.Contains(w.Expand.URL, "./") { // @uri leaves dots as they are
-		return "", errors.New(`expand.url gave a path with a "." or ".." in it, which would lead to another resource`)
-	}
-	url, err := weburl.Resolve(w.URL, reference)
-	var origin string
-	if err == nil {
-		origin, err = weburl.Origin(url)
-	}
-	if err == nil && !weburl.SameOrigin(url, w.URL) && !allowed(origin) {
-		err = fmt.Errorf("the URL is on %s, %w", origin, paging.ErrOffOrigin)
-	}
-	return url, failedIf(err, "expand.url", w.Expand.URL)
+	return paging.LinkOf("expand.url", w.Expand.URL, value, w.URL, allowed)
 }
 
 func failedIf(err error, field, expression string) error {

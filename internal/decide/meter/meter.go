@@ -39,6 +39,9 @@ type Meter struct {
 
 	Detour *Detour `json:"detour,omitempty"`
 
+	SetAside int       `json:"set_aside,omitempty"` // requests that the budgets keep back for abandoning the job
+	Overtime time.Time `json:"overtime,omitzero"`   // takes the place of an earlier deadline, for a request that must not be cut short
+
 	Gap        time.Duration `json:"gap,omitempty"` // the present interval between polls, before jitter
 	LastAt     time.Time     `json:"last_at,omitzero"`
 	Due        time.Time     `json:"due,omitzero"`        // when the interval ends; a wait's final poll may come sooner
@@ -62,7 +65,7 @@ func (m *Meter) Spent(now time.Time) spec.Spent {
 
 // RequestsLeft returns how many more requests the request and cost budgets both allow.
 func (m *Meter) RequestsLeft(e *spec.Endpoint) int {
-	return min(left(e.Budget.Requests, m.Requests), m.affordable(e))
+	return min(left(e.Budget.Requests, m.Requests+m.SetAside), m.affordable(e))
 }
 
 // pollsLeft returns how many more polls may start.
@@ -81,7 +84,7 @@ func (m *Meter) affordable(e *spec.Endpoint) int {
 		return unlimited
 	}
 	requests, _ := decimal.NewFromFloat(e.Budget.Cost).Sub(m.Cost).QuoRem(decimal.NewFromFloat(e.Cost), 0)
-	return max(int(decimal.Min(requests, decimal.NewFromInt(unlimited)).IntPart()), 0)
+	return max(int(decimal.Min(requests, decimal.NewFromInt(unlimited)).IntPart())-m.SetAside, 0)
 }
 
 // exhausted returns the ending for a poll, request or cost budget that allows no further request.
@@ -89,7 +92,7 @@ func (m *Meter) exhausted(e *spec.Endpoint) *outcome.Ending {
 	switch {
 	case !m.InPoll && m.pollsLeft(e) == 0:
 		return outcome.End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
-	case left(e.Budget.Requests, m.Requests) == 0:
+	case left(e.Budget.Requests, m.Requests+m.SetAside) == 0:
 		return outcome.End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)
 	case m.affordable(e) == 0:
 		return outcome.End(spec.BudgetExhausted, spec.ReasonCost, "the cost budget of %s allows no further request", decimal.NewFromFloat(e.Budget.Cost))

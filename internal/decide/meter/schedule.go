@@ -18,7 +18,21 @@ func (m *Meter) Deadline(e *spec.Endpoint) time.Time {
 	if e.Budget.Time == 0 {
 		return time.Time{}
 	}
-	return m.StartedAt.Add(e.Budget.Time.Std())
+	return times.Latest(m.StartedAt.Add(e.Budget.Time.Std()), m.Overtime)
+}
+
+// AllowOneRequest puts the deadline off as far as a request that begins now needs, with a minute to get its credential and its turn.
+func (m *Meter) AllowOneRequest(e *spec.Endpoint, now time.Time) {
+	m.Overtime = now.Add(e.Poll.Timeout.Std() + time.Minute)
+}
+
+// BeginOtherRequest readies the meter for a request that is no poll. That has tries of its own, and is not held back by a pause
+// that came with an answer, which says only when to poll again. The origin's limits still hold it while a quota is used up.
+func (m *Meter) BeginOtherRequest() {
+	if m.Tries, m.Renewed = 0, false; m.Failing == "" {
+		m.PacedUntil = time.Time{}
+	}
+	m.Hurry()
 }
 
 // Overdue returns the ending for a deadline that has passed at the given time.

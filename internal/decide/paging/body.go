@@ -25,40 +25,45 @@ func (p Position) Poll(e *spec.Endpoint, page spec.Page) (source.Request, *sourc
 		}
 		return request, nil
 	}
-	if request.Method = string(e.Method); e.Body == "" {
-		return request, nil
-	}
-	value, err := p.body(e.Body, page)
-	text, isText := value.(string)
-	if request.Body = []byte(text); !isText {
-		request.Body, request.Headers = jq.Encode(value), withContentType(request.Headers, "application/json")
-	}
-	if len(request.Body) > maxBodyBytes {
-		err = fmt.Errorf("it gave %d KiB, which is over the limit of %d KiB", len(request.Body)>>10, maxBodyBytes>>10)
-	}
-	if err != nil {
-		return request, &source.Error{Kind: source.Refused, Message: response.Failed("body", e.Body, err).Error()}
-	}
-	return request, nil
+	request.Method = string(e.Method)
+	return WithBody(request, "body", e.Body, func(scope *jq.Scope) { p.setVariables(scope, page) })
 }
 
-func (p Position) body(expression string, page spec.Page) (any, error) {
-	scope := jq.NewScope(0, nil, "")
-	defer scope.Close()
+func (p Position) setVariables(scope *jq.Scope, page spec.Page) {
 	for variable, formatted := range map[jq.Variable]string{jq.Since: p.Since, jq.Until: p.Until} {
 		if formatted != "" {
 			scope.Set(variable, formatted)
 		}
 	}
-	cursor, _ := jq.Decode([]byte(p.Cursor)) // it is JSON, or empty for null
-	if scope.Set(jq.Page, cursor); page.Style.ByPosition() {
+	scope.SetJSON(jq.Job, p.Kept)
+	if scope.SetJSON(jq.Page, p.Cursor); page.Style.ByPosition() {
 		scope.Set(jq.Page, p.Count)
 	}
-	value, found, err := scope.Optional(expression, nil)
-	if err == nil && (!found || value == nil) {
-		err = errors.New("it gave nothing to send; its input is null, so write text in quotes, and use $page, $since and $until")
+}
+
+// WithBody returns the request with the body that a field's expression gives, if it has one. Text is sent as it is, and anything else as JSON.
+func WithBody(request source.Request, field, expression string, setVariables func(*jq.Scope)) (source.Request, *source.Error) {
+	if expression == "" {
+		return request, nil
 	}
-	return value, err
+	scope := jq.NewScope(0, nil, "")
+	defer scope.Close()
+	setVariables(scope)
+	value, err := scope.Value(expression, nil)
+	text, isText := value.(string)
+	if request.Body = []byte(text); !isText {
+		request.Body, request.Headers = jq.Encode(value), withContentType(request.Headers, "application/json")
+	}
+	switch {
+	case err != nil:
+	case value == nil:
+		err = errors.New("it gave nothing to send; its input is null, so write text in quotes, and use the field's variables")
+	case len(request.Body) > maxBodyBytes:
+		err = fmt.Errorf("it gave %d KiB, which is over the limit of %d KiB", len(request.Body)>>10, maxBodyBytes>>10)
+	default:
+		return request, nil
+	}
+	return request, &source.Error{Kind: source.Refused, Message: response.Failed(field, expression, err).Error()}
 }
 
 func withContentType(headers map[string]string, contentType string) map[string]string {

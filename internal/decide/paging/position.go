@@ -21,6 +21,8 @@ type Position struct {
 	Cursor string `json:"cursor,omitempty"`
 	Since  string `json:"since,omitempty"`
 	Until  string `json:"until,omitempty"`
+	// Kept is the value of $job, as JSON. It is the same for all of a run's pages, so it is no part of the ID.
+	Kept string `json:"kept,omitempty"`
 }
 
 // ID tells one position from another. Loop detection and the page cache go by it, not by the URL.

@@ -46,11 +46,11 @@ func PresetsFor(address string) []string {
 }
 
 func urlOf(preset spec.Preset) string {
-	doc, err := document.Parse([]byte(preset.Source))
-	if err != nil {
-		return ""
+	parsed, _ := spec.Parse([]byte(preset.Source))
+	if polled, ok := parsed.(interface{ Address() string }); ok {
+		return polled.Address()
 	}
-	return doc.Text("url")
+	return ""
 }
 
 var placeholder = regexp.MustCompile(`^[A-Z][A-Z_-]*$`)

@@ -30,7 +30,7 @@ func NewWait(written spec.Wait, machine *wait.Machine) *Wait {
 // Adopt puts a spec into effect.
 func (w *Wait) Adopt(written spec.Wait) {
 	w.Spec, w.rules = written.WithDefaults(), written
-	w.rules.Meta = spec.Meta{}
+	w.rules.Meta, w.rules.Submit, w.rules.Abandon = spec.Meta{}, nil, nil
 }
 
 // Kind implements Poller.

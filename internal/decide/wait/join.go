@@ -58,9 +58,10 @@ func lastPage(w *spec.Wait, r *response.Reader, items []any) *Page {
 
 // Judge applies a wait's rules to the pages of a walk and the page that ended it. It makes no request, and
 // changes the attempt that read the last page only if the list is past a limit.
-func Judge(w *spec.Wait, walk Walk, attempt meter.Attempt, page *Page) (meter.Attempt, *Reading) {
+func Judge(w *spec.Wait, walk Walk, kept string, attempt meter.Attempt, page *Page) (meter.Attempt, *Reading) {
 	r := response.NewReader(source.Response{URL: page.Last.URL, Status: page.Last.Status, Headers: page.Last.Headers}, w.Format)
 	defer r.Close()
+	r.SetJSON(jq.Job, kept)
 	walk.Pages = append(slices.Clip(walk.Pages), page.Items)
 	r.Replace(walk.join(nil))
 	reading := observe(w, r, response.Rule{Action: spec.ActionRead})

@@ -33,6 +33,8 @@ type Machine struct {
 	MovedAt       time.Time `json:"moved_at,omitzero"` // the last change of state or progress
 	Successes     int       `json:"successes,omitempty"`
 
+	Kept string `json:"kept,omitempty"` // the value of $job, as JSON
+
 	Walk  Walk  `json:"walk,omitzero"`
 	Phase Phase `json:"fetching,omitempty"`
 }
@@ -54,10 +56,10 @@ type StepResult struct {
 // Task returns the request to make now.
 func (m *Machine) Task(w *spec.Wait, now time.Time) Task {
 	if m.Phase == PhaseResult {
-		return Task{Position: paging.Position{URL: m.Last.Result}, Phase: PhaseResult}
+		return Task{Position: paging.Position{URL: m.Last.Result, Kept: m.Kept}, Phase: PhaseResult}
 	}
 	request := Task{Position: m.position(w), Walk: m.Walk}
-	if m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
+	if request.Kept = m.Kept; m.Cached != nil && now.Sub(m.CachedAt) < w.Poll.Refresh.Std() {
 		request.Validators = m.Cached.Validators
 	}
 	return request
@@ -124,6 +126,19 @@ func (m *Machine) step(w *spec.Wait, spend *meter.Meter, attempt meter.Attempt, 
 func (m *Machine) Forget() {
 	m.Cached, m.CachedAt, m.Successes, m.UnknownSince = nil, time.Time{}, 0, time.Time{}
 	m.Walk, m.Phase = Walk{}, PhasePoll
+}
+
+// LookAfresh makes the next request the first of a walk, and not a conditional one. What has been confirmed so far still counts.
+func (m *Machine) LookAfresh() {
+	m.Cached, m.CachedAt, m.Walk = nil, time.Time{}, Walk{Confirms: m.Walk.Confirms, Walks: m.Walk.Walks}
+}
+
+// InWalk reports whether some of a list's pages have been read, but not all.
+func (m *Machine) InWalk() bool { return len(m.Walk.Pages) > 0 || m.Walk.Restarted }
+
+// JobHasEnded reports whether the job was last read as a success or a failure, even if a success has yet to be confirmed.
+func (m *Machine) JobHasEnded() bool {
+	return m.Walk.Confirms != nil || m.Last != nil && (m.Last.Class == spec.ClassSuccess || m.Last.Class == spec.ClassFailure)
 }
 
 // throughCache returns the cached reading in place of a 304. It caches any other reading that has validators.

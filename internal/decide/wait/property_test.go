@@ -137,7 +137,7 @@ func (l pagedList) run(t *testing.T, asRelease1 bool) string {
 		}
 		attempt, reading := wait.Read(w, request, raw, now)
 		if reading != nil && reading.Page != nil && reading.Page.Last != nil {
-			attempt, reading = wait.Judge(w, machine.Walk, attempt, reading.Page)
+			attempt, reading = wait.Judge(w, machine.Walk, "", attempt, reading.Page)
 		}
 		switch ending := step(w, &spend, attempt, reading, now).Ending; {
 		case ending == nil:

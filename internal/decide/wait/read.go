@@ -36,6 +36,7 @@ func FormatOf(w *spec.Wait, phase Phase) spec.Format {
 func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter.Attempt, *Reading) {
 	r := response.NewReader(raw, FormatOf(w, request.Phase)).WithSeparator(w.Separator)
 	defer r.Close()
+	r.SetJSON(jq.Job, request.Kept)
 	if request.Phase == PhaseResult {
 		return readResult(w, r, now)
 	}

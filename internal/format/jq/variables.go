@@ -19,10 +19,11 @@ const (
 	Since   Variable = "$since"
 	Until   Variable = "$until"
 	Listed  Variable = "$listed"
+	Job     Variable = "$job"
 )
 
 // variables is in the order of Scope.variables.
-var variables = []Variable{Status, Headers, Next, Page, Since, Until, Listed}
+var variables = []Variable{Status, Headers, Next, Page, Since, Until, Listed, Job}
 
 // OfResponse returns the variables that every expression on a response has.
 func OfResponse() []Variable { return []Variable{Status, Headers, Next} }
@@ -56,6 +57,14 @@ func (s *Scope) Set(v Variable, value any) {
 		s.start()
 	}
 	s.variables[slices.Index(variables, v)] = value
+}
+
+// SetJSON is Set for a value that was stored as JSON. An empty one leaves the variable null.
+func (s *Scope) SetJSON(v Variable, encoded string) {
+	if encoded != "" {
+		value, _ := Decode([]byte(encoded)) // Encode wrote it.
+		s.Set(v, value)
+	}
 }
 
 func namesOf(known []Variable) (names []string) {

@@ -86,9 +86,12 @@ func (c *chain) send(ctx context.Context, target string) (hop, *http.Response, *
 	if err := c.sign(h); err != nil {
 		return h, nil, c.credentialError(err)
 	}
-	reply, err := c.client.roundTrip(h.request)
+	reply, err := c.client.roundTrip(h.request, c.request.NewConnection)
 	if err != nil {
-		return h, nil, describe(ctx, err, c.token)
+		failure := describe(ctx, err, c.token)
+		_, unreached := errors.AsType[unreachedError](err)
+		failure.Unreached = unreached && c.replies == 0
+		return h, nil, failure
 	}
 	c.replies++
 	return h, reply, nil
@@ -123,8 +126,8 @@ func (c *chain) limit(ctx context.Context) (context.Context, func()) {
 	}
 }
 
-// plan decides whether the credential goes to target, and reads it if so.
-func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
+// permit decides whether a request may go to target, and whether the credential goes with it.
+func (c *chain) permit(target string) (hop, *source.Error) {
 	origin, err := weburl.Origin(target)
 	if err != nil {
 		return hop{}, &source.Error{Kind: source.Refused, Message: err.Error()}
@@ -137,10 +140,17 @@ func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
 			return hop{}, &source.Error{Kind: source.Refused, Message: fmt.Sprintf("credential %q does not list %s in its origins", c.request.Credential, origin)}
 		}
 	}
-	if failure := c.checkMethod(h); failure != nil {
+	return h, c.checkMethod(h)
+}
+
+// plan returns the hop to target, and reads the credential if that goes there.
+func (c *chain) plan(ctx context.Context, target string) (hop, *source.Error) {
+	h, failure := c.permit(target)
+	if failure != nil {
 		return hop{}, failure
 	}
 	if h.authorized && c.token == nil {
+		var err error
 		if c.token, err = c.credential.Token(ctx); err != nil {
 			return hop{}, c.credentialError(err)
 		}

@@ -74,6 +74,15 @@ func (c *Client) Do(ctx context.Context, r source.Request) (source.Response, *so
 	return c.run(ctx, r, func(ctx context.Context, ch *chain) (source.Response, *source.Error) { return ch.follow(ctx) })
 }
 
+// Permits returns the error that Do would give for a request that the credential or the client certificate does not allow. It sends nothing.
+func (c *Client) Permits(r source.Request) *source.Error {
+	_, failure := c.run(context.Background(), r, func(_ context.Context, ch *chain) (source.Response, *source.Error) {
+		_, failure := ch.permit(r.URL)
+		return source.Response{}, failure
+	})
+	return failure
+}
+
 func (c *Client) run(ctx context.Context, r source.Request, send func(context.Context, *chain) (source.Response, *source.Error)) (source.Response, *source.Error) {
 	ch := chain{client: c, request: r, credential: c.options.Credentials[r.Credential]}
 	ch.deadline = time.Now().Add(r.Timeout)

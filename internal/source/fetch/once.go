@@ -37,7 +37,9 @@ func sendOnce(transport http.RoundTripper, request *http.Request) (*http.Respons
 		err = errNoReply
 	}
 	if err != nil {
-		cancel(nil)
+		if cancel(nil); trace.unreached() {
+			err = unreachedError{err}
+		}
 		return nil, err
 	}
 	if reply.Body == nil { // A host's fake transport may leave it nil.
@@ -46,6 +48,11 @@ func sendOnce(transport http.RoundTripper, request *http.Request) (*http.Respons
 	reply.Body = cancelOnClose{reply.Body, cancel}
 	return reply, nil
 }
+
+// unreachedError is the error of a request that asked for a connection and got none.
+type unreachedError struct{ error }
+
+func (e unreachedError) Unwrap() error { return e.error }
 
 type sendTraceKey struct{}
 
@@ -58,6 +65,7 @@ type sendTrace struct {
 	writtenBefore, readBefore int64         // These are conn's counts when this request got it.
 	multiplexed               bool          // Other requests share conn, as it speaks HTTP/2.
 	buffered                  bool          // The request reached conn's buffer, though perhaps not the network.
+	asked, connected          bool          // A host's transport may report neither.
 }
 
 func alreadySent(ctx context.Context) bool {
@@ -71,12 +79,21 @@ func (t *sendTrace) sent() bool {
 	return t.buffered && (t.conn == nil || t.conn.written.Load() > t.writtenBefore)
 }
 
+func (t *sendTrace) unreached() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.asked && !t.connected
+}
+
 // wantConn stops the repeats that do not go through our Proxy function: those of
 // HTTP/2 and of a host's transport.
 func (t *sendTrace) wantConn(string) {
 	if t.sent() {
 		t.cancel(errNoReply)
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.asked = true
 }
 
 func (t *sendTrace) gotConn(info httptrace.GotConnInfo) {
@@ -92,7 +109,7 @@ func (t *sendTrace) gotConn(info httptrace.GotConnInfo) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.buffered, t.multiplexed = false, multiplexed
+	t.buffered, t.multiplexed, t.connected = false, multiplexed, true
 	if t.conn = counterOf(info.Conn); t.conn != nil {
 		t.writtenBefore, t.readBefore = t.conn.written.Load(), t.conn.read.Load()
 	}

@@ -18,7 +18,7 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	request = request.Clone(ctx)
 	request.Header.Set("User-Agent", "pollkeeper")
 	request.Header.Set("Accept", "application/json")
-	reply, err := t.client.roundTrip(request)
+	reply, err := t.client.roundTrip(request, false)
 	if err != nil {
 		return nil, tokenFailure(describe(ctx, err, nil))
 	}

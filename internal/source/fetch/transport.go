@@ -77,21 +77,28 @@ func newTransport(dial dialFunc, proxyFor func(*url.URL) (*url.URL, error)) *htt
 }
 
 // roundTrip sends one request. If a proxy or a host's transport dials, the guard can check only the host's name.
-func (c *Client) roundTrip(request *http.Request) (*http.Response, error) {
-	transport := c.options.Transport
+func (c *Client) roundTrip(request *http.Request, newConnection bool) (*http.Response, error) {
+	transport, guarded := c.options.Transport, false
 	if transport == nil {
 		proxy, err := c.proxyFor(request.URL)
 		if err != nil {
 			return nil, err
 		}
 		route := c.routeTo(request.URL)
-		if proxy == nil {
-			return sendOnce(route.direct, request)
+		own := route.proxied
+		if guarded = proxy == nil; guarded {
+			own = route.direct
 		}
-		transport = route.proxied
+		if newConnection {
+			own = own.Clone()
+			own.DisableKeepAlives = true
+		}
+		transport = own
 	}
-	if err := c.options.Guard.CheckName(request.URL.Hostname()); err != nil {
-		return nil, err
+	if !guarded {
+		if err := c.options.Guard.CheckName(request.URL.Hostname()); err != nil {
+			return nil, err
+		}
 	}
 	return sendOnce(transport, request)
 }

@@ -1,0 +1,36 @@
+package paging
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+)
+
+var dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
+
+// LinkOf returns the URL that a field's expression has built from an API's data, resolved against base.
+// It must be on base's origin, or on one that allowed accepts.
+func LinkOf(field, expression string, value any, base string, allowed func(origin string) bool) (string, error) {
+	reference, isText := value.(string)
+	if !isText || reference == "" || len(reference) > MaxPositionBytes {
+		return "", fmt.Errorf("%s gave %s, not a URL of 1 to %d bytes", field, response.Shape(value), MaxPositionBytes)
+	}
+	if dotSegment.MatchString(reference) && !strings.Contains(expression, "./") { // @uri leaves dots as they are
+		return "", fmt.Errorf(`%s gave a path with a "." or ".." in it, which would lead to another resource`, field)
+	}
+	url, err := weburl.Resolve(base, reference)
+	var origin string
+	if err == nil {
+		origin, err = weburl.Origin(url)
+	}
+	if err == nil && !weburl.SameOrigin(url, base) && !allowed(origin) {
+		err = fmt.Errorf("the URL is on %s, %w", origin, ErrOffOrigin)
+	}
+	if err != nil {
+		return "", response.Failed(field, expression, err)
+	}
+	return url, nil
+}
