@@ -15,21 +15,31 @@ const anyLoopbackPort = "127.0.0.1:0"
 
 var errAddressInUse = errors.New("already in use; stop what listens there or choose another port")
 
-// addresses parses the listen addresses. ui is the zero value if there is none.
-func (o Options) addresses() (frontend, ui netip.AddrPort, err error) {
-	if frontend, err = parseLoopback(cmp.Or(o.Address, anyLoopbackPort)); err != nil {
-		return frontend, ui, fmt.Errorf("engine address %q: %w", o.Address, err)
+// addresses are where the engine is to listen. http and ui are the zero value if there is none.
+type addresses struct{ frontend, http, ui netip.AddrPort }
+
+func (o Options) addresses() (a addresses, err error) {
+	if a.frontend, err = parseLoopback(cmp.Or(o.Address, anyLoopbackPort)); err != nil {
+		return a, fmt.Errorf("engine address %q: %w", o.Address, err)
+	}
+	if o.HTTPAddress != "" {
+		if a.http, err = parseLoopback(o.HTTPAddress); err != nil {
+			return a, fmt.Errorf("HTTP API address %q: %w", o.HTTPAddress, err)
+		}
+		if a.http.Addr() != a.frontend.Addr() {
+			return a, fmt.Errorf("HTTP API address %q: needs the engine's host, %s", o.HTTPAddress, a.frontend.Addr())
+		}
 	}
 	if o.UIAddress == "" {
-		return frontend, ui, nil
+		return a, nil
 	}
-	if ui, err = parseLoopback(o.UIAddress); err != nil {
-		return frontend, ui, fmt.Errorf("web UI address %q: %w", o.UIAddress, err)
+	if a.ui, err = parseLoopback(o.UIAddress); err != nil {
+		return a, fmt.Errorf("web UI address %q: %w", o.UIAddress, err)
 	}
-	if ui.Port() == 0 {
-		return frontend, ui, fmt.Errorf("web UI address %q: needs a port other than 0", o.UIAddress)
+	if a.ui.Port() == 0 {
+		return a, fmt.Errorf("web UI address %q: needs a port other than 0", o.UIAddress)
 	}
-	return frontend, ui, nil
+	return a, nil
 }
 
 func parseLoopback(address string) (netip.AddrPort, error) {

@@ -19,11 +19,20 @@ const (
 
 // endpoints are where the services listen. Temporal's own worker service is not
 // run: its scanners and system workflows cost CPU, and we use none of them.
-type endpoints struct{ frontend, history, matching netip.AddrPort }
+type endpoints struct {
+	frontend, history, matching netip.AddrPort
+	http                        netip.AddrPort // It is the zero value if the HTTP API is off.
+}
 
-func claimEndpoints(frontend netip.AddrPort) (hosts endpoints, err error) {
+func claimEndpoints(wanted addresses) (hosts endpoints, err error) {
+	frontend := wanted.frontend
 	if hosts.frontend, err = claim(frontend); err != nil {
 		return hosts, fmt.Errorf("engine address %s: %w", frontend, err)
+	}
+	if wanted.http.IsValid() {
+		if hosts.http, err = claim(wanted.http); err != nil {
+			return hosts, fmt.Errorf("HTTP API address %s: %w", wanted.http, err)
+		}
 	}
 	for _, internal := range []*netip.AddrPort{&hosts.history, &hosts.matching} {
 		if *internal, err = claim(netip.AddrPortFrom(frontend.Addr(), 0)); err != nil {
@@ -56,7 +65,11 @@ func (e endpoints) static() map[primitives.ServiceName]static.Hosts {
 func serverConfig(db store, hosts endpoints) *config.Config {
 	services := map[string]config.Service{}
 	for name, address := range hosts.byService() {
-		services[string(name)] = config.Service{RPC: config.RPC{BindOnIP: address.Addr().String(), GRPCPort: int(address.Port())}}
+		rpc := config.RPC{BindOnIP: address.Addr().String(), GRPCPort: int(address.Port())}
+		if name == primitives.FrontendService {
+			rpc.HTTPPort = int(hosts.http.Port())
+		}
+		services[string(name)] = config.Service{RPC: rpc}
 	}
 	return &config.Config{
 		Services:     services,
@@ -79,7 +92,7 @@ func serverConfig(db store, hosts endpoints) *config.Config {
 	}
 }
 
-func dynamicConfig(workerCommands bool) dc.StaticClient {
+func dynamicConfig(hosts endpoints, workerCommands bool) dc.StaticClient {
 	// The engine has one tenant, so the machine is the only limit that helps.
 	const unlimited = 1_000_000
 	const queueReadsPerSecond = 200
@@ -123,6 +136,8 @@ func dynamicConfig(workerCommands bool) dc.StaticClient {
 		dc.EnableParentClosePolicyWorker.Key(): false,
 		dc.FrontendEnableSchedules.Key():       false,
 		dc.FrontendEnableBatcher.Key():         false,
+
+		dc.FrontendHTTPAllowedHosts.Key(): httpHosts(hosts.http),
 
 		// The check would contact Temporal's servers.
 		dc.EnableServerVersionCheck.Key(): false,

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -23,6 +22,9 @@ type Options struct {
 	Address string
 	// UIAddress, when set, is the loopback host:port of Temporal's Web UI.
 	UIAddress string
+	// HTTPAddress, when set, is the host:port of Temporal's HTTP API, on the same host as Address. Port 0 picks
+	// a free one. Nexus needs this API, because an operation's result returns through it.
+	HTTPAddress string
 	// SearchAttributes are Keyword attributes to register in the namespace.
 	// Those that Dir already has are kept.
 	SearchAttributes []string
@@ -86,12 +88,12 @@ func (e *Engine) cleanUp() (err error) {
 func (e *Engine) onStop(cleanup func() error) { e.cleanups = append(e.cleanups, cleanup) }
 
 func (e *Engine) start(ctx context.Context, o Options) error {
-	frontend, ui, err := o.addresses()
+	wanted, err := o.addresses()
 	if err != nil {
 		return err
 	}
 	if o.Dir == "" {
-		return e.serve(ctx, o, memoryStore(), frontend, ui)
+		return e.serve(ctx, o, memoryStore(), wanted)
 	}
 	dir, err := statedir.Acquire(ctx, o.Dir, schemaVersion)
 	if err != nil {
@@ -102,18 +104,18 @@ func (e *Engine) start(ctx context.Context, o Options) error {
 		e.disk = &diskMonitor{dir: o.Dir, warn: o.Warn}
 		e.onStop(e.disk.start(dir.CheckRoom))
 	}
-	if err := e.serve(ctx, o, fileStore(dir.Database()), frontend, ui); err != nil {
+	if err := e.serve(ctx, o, fileStore(dir.Database()), wanted); err != nil {
 		return err
 	}
 	e.onStop(dir.Withdraw)
 	return dir.Publish(e.address)
 }
 
-func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui netip.AddrPort) error {
+func (e *Engine) serve(ctx context.Context, o Options, db store, wanted addresses) error {
 	if err := db.prepare(ctx, o.SearchAttributes); err != nil {
 		return fmt.Errorf("engine database: %w", err)
 	}
-	if err := e.startServer(db, frontend, o.Logger); err != nil {
+	if err := e.startServer(db, wanted, o.Logger); err != nil {
 		return err
 	}
 	if err := awaitNamespace(ctx, e.address); err != nil {
@@ -122,12 +124,12 @@ func (e *Engine) serve(ctx context.Context, o Options, db store, frontend, ui ne
 	if err := e.startJanitor(); err != nil {
 		return err
 	}
-	if !ui.IsValid() {
+	if !wanted.ui.IsValid() {
 		return nil
 	}
-	stopUI, err := startUI(ctx, ui, e.address)
+	stopUI, err := startUI(ctx, wanted.ui, e.address)
 	if err != nil {
-		return fmt.Errorf("web UI address %s: %w", ui, err)
+		return fmt.Errorf("web UI address %s: %w", wanted.ui, err)
 	}
 	e.onStop(stopUI)
 	return nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/server/common/authorization"
@@ -20,13 +19,13 @@ import (
 const bindAttempts = 5
 
 // startServer starts Temporal's services. It tries new ports if another process takes one first.
-func (e *Engine) startServer(db store, frontend netip.AddrPort, out *slog.Logger) error {
+func (e *Engine) startServer(db store, wanted addresses, out *slog.Logger) error {
 	var beginStop context.CancelFunc
 	e.stopping, beginStop = context.WithCancel(context.Background())
 	defer e.onStop(func() error { beginStop(); return nil }) // It is added last, so that it runs before the server's Stop.
 	e.logger = serverLogger{e.stopping, cmp.Or(out, slog.New(slog.DiscardHandler)), e.disk}
 	for attempt := 1; ; attempt++ {
-		hosts, err := claimEndpoints(frontend)
+		hosts, err := claimEndpoints(wanted)
 		if err != nil {
 			return err
 		}
@@ -62,12 +61,12 @@ func (e *Engine) newServer(db store, hosts endpoints, logger serverLogger) (_ te
 		temporal.WithConfig(serverConfig(db, hosts)),
 		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
 		temporal.WithStaticHosts(hosts.static()),
-		temporal.WithDynamicConfigClient(dynamicConfig(e.workerCommands)),
+		temporal.WithDynamicConfigClient(dynamicConfig(hosts, e.workerCommands)),
 		temporal.WithLogger(logger),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
-		temporal.WithChainedFrontendGrpcInterceptors(e.endCallOnStop),
+		temporal.WithChainedFrontendGrpcInterceptors(refuseWebPages, e.endCallOnStop),
 		temporal.WithClientFactoryProvider(stoppableClients{e.stopping}),
 	)
 }

@@ -12,7 +12,7 @@ import (
 func TestLosingAPortIsAnErrorToRetry(t *testing.T) {
 	db := memoryStore()
 	require.NoError(t, db.prepare(t.Context(), nil))
-	hosts, err := claimEndpoints(netip.MustParseAddrPort(anyLoopbackPort))
+	hosts, err := claimEndpoints(addresses{frontend: netip.MustParseAddrPort(anyLoopbackPort)})
 	require.NoError(t, err)
 	rival, err := net.Listen("tcp", hosts.history.String())
 	require.NoError(t, err)

@@ -34,6 +34,7 @@ type EngineOptions struct {
 	Dir              string
 	Address          string
 	UIAddress        string
+	HTTPAddress      string
 	SearchAttributes []string
 	Logger           *slog.Logger
 	Warn             func(message string)
