@@ -47,6 +47,9 @@ func (s *Session) HostWorker(config activities.Config, options worker.Options) e
 	if s.OwnsEngine && config.Store == (activities.Store{}) {
 		config.Store = s.engineStore()
 	}
+	if external := s.Target.External; external != nil && external.DataConverter != nil {
+		options.DeadlockDetectionTimeout = workflowTaskTimeout // By default a second of calls to the codec counts as a deadlock.
+	}
 	options.Plugins = []worker.Plugin{pollkeeper.Plugin(config)}
 	w := worker.New(s.temporal, s.Target.TaskQueue, options)
 	if err := w.Start(); err != nil {

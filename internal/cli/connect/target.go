@@ -99,12 +99,12 @@ func (f Flags) Choose(inMemory bool) (Target, error) {
 	if strings.HasPrefix(profile.Address, "http://") || strings.HasPrefix(profile.Address, "https://") {
 		return chosen, exit.Usagef("%s: Temporal's address is HOST:PORT, such as %s, not a URL", chosen.chosenBy, DefaultAddress)
 	}
-	options, err := profile.ToClientOptions(envconfig.ToClientOptionsRequest{IncludeRemoteCodec: true})
+	options, err := profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
 	if err != nil {
 		return chosen, exit.Usagef("Temporal settings: %w", err)
 	}
 	chosen.External = &options
-	return chosen, nil
+	return chosen, useCodec(&options, profile.Codec)
 }
 
 func (f serverFlags) chosenBy(profile envconfig.ClientConfigProfile) string {

@@ -1,0 +1,103 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	commonpb "go.temporal.io/api/common/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+)
+
+const (
+	// workflowTaskTimeout is Temporal's default.
+	workflowTaskTimeout = 10 * time.Second
+	codecTimeout        = workflowTaskTimeout / 2
+)
+
+// useCodec sends a client's payloads through a codec server. The SDK's own setup for that is not meant for a worker: it has
+// no timeout, and a run whose payload it cannot decode goes on as if the payload were bad.
+func useCodec(options *client.Options, settings *envconfig.ClientConfigCodec) error {
+	if settings == nil || settings.Endpoint == "" {
+		return nil
+	}
+	if endpoint, err := url.Parse(settings.Endpoint); err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return exit.Usagef("the codec's endpoint (TEMPORAL_CODEC_ENDPOINT) must be an http or https URL")
+	}
+	namespace := options.Namespace
+	codec := remoteCodec{name: weburl.Display(settings.Endpoint), remote: converter.NewRemotePayloadCodec(converter.RemotePayloadCodecOptions{
+		Endpoint: strings.TrimSuffix(settings.Endpoint, "/"),
+		Client:   http.Client{Timeout: codecTimeout},
+		ModifyRequest: func(request *http.Request) error {
+			request.Header.Set("X-Namespace", namespace)
+			if settings.Auth != "" {
+				request.Header.Set("Authorization", settings.Auth)
+			}
+			return nil
+		},
+	})}
+	options.DataConverter = newCodecConverter(codec)
+	// By default an error's details bypass the codec, and under fail_workflow they are the receipt.
+	options.FailureConverter = temporal.NewDefaultFailureConverter(temporal.DefaultFailureConverterOptions{DataConverter: options.DataConverter})
+	return nil
+}
+
+// remoteCodec is a codec server whose errors name it.
+type remoteCodec struct {
+	remote converter.PayloadCodec
+	name   string
+	// inWorkflow makes an error a panic, which fails only the workflow task. Temporal tries that again.
+	inWorkflow bool
+}
+
+func (c remoteCodec) Encode(payloads []*commonpb.Payload) ([]*commonpb.Payload, error) {
+	return c.checked(c.remote.Encode(payloads))
+}
+
+func (c remoteCodec) Decode(payloads []*commonpb.Payload) ([]*commonpb.Payload, error) {
+	return c.checked(c.remote.Decode(payloads))
+}
+
+func (c remoteCodec) checked(payloads []*commonpb.Payload, err error) ([]*commonpb.Payload, error) {
+	if err == nil {
+		return payloads, nil
+	}
+	err = fmt.Errorf("the codec at %s: %s", c.name, text.Clip(text.Line(err.Error()), 300))
+	if c.inWorkflow {
+		panic(err)
+	}
+	return nil, err
+}
+
+// codecConverter tells its codec when a workflow is using it.
+type codecConverter struct {
+	converter.DataConverter
+	codec remoteCodec
+}
+
+var _ workflow.ContextAware = codecConverter{}
+
+func newCodecConverter(codec remoteCodec) codecConverter {
+	return codecConverter{converter.NewCodecDataConverter(converter.GetDefaultDataConverter(), codec), codec}
+}
+
+func (c codecConverter) WithWorkflowContext(workflow.Context) converter.DataConverter {
+	c.codec.inWorkflow = true
+	return newCodecConverter(c.codec)
+}
+
+func (c codecConverter) WithContext(context.Context) converter.DataConverter {
+	c.codec.inWorkflow = false
+	return newCodecConverter(c.codec)
+}
