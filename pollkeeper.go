@@ -85,6 +85,9 @@ func Plugin(config Config) worker.Plugin {
 			}
 			p.workers.Store(o.InstanceKey, shared)
 			workflows.Register(store.Attach(o.Registry, shared.store), workflows.Options{SearchAttributes: config.SearchAttributes})
+			if config.Nexus {
+				o.Registry.RegisterNexusService(newNexusService())
+			}
 			return nil
 		},
 	})

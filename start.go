@@ -46,7 +46,7 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 	}
 	id := options.idFor(s)
 	fingerprint := wire.Fingerprint(s)
-	args, stored := []any{s}, false
+	args := []any{s}
 	if watch, ok := s.(spec.Watch); ok {
 		last, err := c.describe(ctx, id)
 		switch {
@@ -63,19 +63,14 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 				return Started{}, err
 			}
 		}
-		if args[0], stored = watch, watch.Store; options.Consumed || options.Fresh {
+		if args[0] = watch; options.Consumed || options.Fresh {
 			args = append(args, wire.WatchOptions{HasReader: options.Consumed, Fresh: options.Fresh})
 		}
 	}
 
-	summary := spec.Summary{Kind: s.Kind(), ID: id, Description: wire.Describe(s), Labels: s.Metadata().Labels}
-	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID:                                       id,
-		TaskQueue:                                c.taskQueue,
-		StaticSummary:                            wire.StaticSummary(s),
-		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: fingerprint, Store: stored}},
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-	}, wire.WorkflowOf(s.Kind()), args...)
+	start := workflowOptions(s, id)
+	start.TaskQueue = c.taskQueue
+	_, err = c.temporal.ExecuteWorkflow(ctx, start, wire.WorkflowOf(s.Kind()), args...)
 	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !running {
 		return Started{ID: id}, err
 	}
@@ -86,6 +81,18 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 		return Started{}, err
 	}
 	return attach(found, fingerprint)
+}
+
+// workflowOptions give a run its memo from the start, so that lists show it before any worker has taken it.
+func workflowOptions(s spec.Spec, id string) client.StartWorkflowOptions {
+	watch, _ := s.(spec.Watch)
+	summary := spec.Summary{Kind: s.Kind(), ID: id, Description: wire.Describe(s), Labels: s.Metadata().Labels}
+	return client.StartWorkflowOptions{
+		ID:                                       id,
+		StaticSummary:                            wire.StaticSummary(s),
+		Memo:                                     map[string]any{wire.MemoKey: wire.Memo{Summary: summary, Fingerprint: wire.Fingerprint(s), Store: watch.Store}},
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
 }
 
 func attach(found execution, fingerprint string) (Started, error) {

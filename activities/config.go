@@ -32,6 +32,9 @@ type Config struct {
 	// SearchAttributes makes runs set the Keyword attributes PollkeeperKind, PollkeeperClass, PollkeeperOutcome
 	// and PollkeeperOrigin. Register them in the namespace first: a workflow that sets an unknown one is stuck.
 	SearchAttributes bool `json:"search_attributes,omitempty"`
+	// Nexus offers waits and groups to other namespaces, as the service "pollkeeper". Whoever may call an
+	// endpoint for the worker's task queue can then use all that this config offers.
+	Nexus bool `json:"nexus,omitempty"`
 	// Transport, if set, sends every request in place of the worker's own
 	// transport and proxy settings. Network is then checked on host names only.
 	Transport http.RoundTripper `json:"-"`

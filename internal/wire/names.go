@@ -24,6 +24,9 @@ const (
 	CountsWorkflow = "pollkeeper.Counts"
 )
 
+// NexusService has an operation for waits and one for groups, each named for its kind.
+const NexusService = "pollkeeper"
+
 // Activity types.
 const (
 	PollActivity    = "pollkeeper.Poll"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"os"
 	"runtime/debug"
@@ -60,45 +59,16 @@ With no address or profile it uses ` + connect.DefaultAddress + `.`,
 			if err != nil {
 				return err
 			}
-			return s.serve(ctx, t)
+			config, err := s.loadConfig()
+			if err != nil {
+				return err
+			}
+			return s.serve(ctx, t, config)
 		}),
 	}
 	s.register(command.Flags())
 	command.Flags().Var(&checked, "check-ready", "run no worker; exit 0 if the one that listens at `ADDR` is ready, or else 1")
 	s.target.RegisterServer(command.Flags())
-	return command
-}
-
-// DevCommand returns the command that runs an engine, its Web UI and a worker.
-func DevCommand(c connect.Connector, stderr io.Writer) *cobra.Command {
-	s := newServer(c, stderr)
-	port, uiPort := input.Count(7233), input.Count(8233)
-	command := &cobra.Command{
-		Use:   "dev",
-		Short: "Run an engine, a worker and Temporal's Web UI",
-		Long: `Run a Temporal engine, a worker and Temporal's Web UI in one process, on loopback only,
-until SIGINT or SIGTERM. Without --state, all is forgotten when it stops.`,
-		Example: `  pollkeeper dev --state .pollkeeper
-  pollkeeper run examples/wait.yaml --detach     # in another terminal
-  pollkeeper list`,
-		Args: cobra.NoArgs,
-		RunE: exit.Action(func(ctx context.Context, _ []string) error {
-			if max(port, uiPort) > math.MaxUint16 || port == uiPort {
-				return exit.Usagef("--port and --ui-port must be two different ports, up to %d", math.MaxUint16)
-			}
-			t, engine := connect.Target{TaskQueue: s.target.TaskQueue, StateDir: s.target.StateDir}, &s.connector.Engine
-			engine.Address, engine.UIAddress = "localhost:"+port.String(), "localhost:"+uiPort.String()
-			return s.serve(ctx, t,
-				"  Temporal  "+engine.Address,
-				"  Web UI    http://"+engine.UIAddress,
-				"  Try       pollkeeper wait URL --address "+engine.Address+t.TaskQueueFlag())
-		}),
-	}
-	command.Flags().StringVar(&s.target.StateDir, "state", "", "keep the engine's state in `DIR`")
-	command.Flags().Var(&port, "port", "`PORT` for clients and workers")
-	command.Flags().Var(&uiPort, "ui-port", "`PORT` for the Web UI")
-	s.register(command.Flags())
-	s.target.RegisterTaskQueue(command.Flags())
 	return command
 }
 
@@ -108,6 +78,7 @@ type server struct {
 	target        connect.Flags
 	config        input.ConfigFlags
 	maxActivities input.Count
+	nexus         bool
 	listen        addressFlag
 	logs          logFlags
 }
@@ -119,16 +90,19 @@ func newServer(c connect.Connector, stderr io.Writer) *server {
 func (s *server) register(flags *pflag.FlagSet) {
 	s.config.Register(flags)
 	flags.Var(&s.maxActivities, "max-activities", "run at most `N` polls at once")
+	flags.BoolVar(&s.nexus, "nexus", false, "offer waits and groups to other namespaces as a Nexus service")
 	flags.Var(&s.listen, "listen", "serve /metrics, /healthz and /readyz at `ADDR`, such as localhost:9464")
 	s.logs.register(flags)
 }
 
-// serve hosts a worker until ctx ends or the worker fails. It shows the hints once it has reached Temporal.
-func (s *server) serve(ctx context.Context, t connect.Target, hints ...string) error {
+func (s *server) loadConfig() (pollkeeper.Config, error) {
 	config, err := s.config.Load()
-	if err != nil {
-		return err
-	}
+	config.Nexus = config.Nexus || s.nexus
+	return config, err
+}
+
+// serve hosts a worker until ctx ends or the worker fails. It shows the hints once it has reached Temporal.
+func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.Config, hints ...string) (err error) {
 	c, logger := s.connector, s.logs.open()
 	c.Engine.Logger, c.Engine.Warn = logger, func(message string) { logger.Error(message) }
 	var monitor *ops.Server
