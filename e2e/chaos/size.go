@@ -39,6 +39,9 @@ func (s size) minimums() judge.Tally {
 		judge.Edited:   s.watches * s.rounds / 4,
 		unreported:     s.rounds,
 
+		judge.JobsStarted:   2 * s.waits / world.Parts(),
+		judge.JobsAbandoned: s.waits / world.Parts() / 2,
+
 		judge.DeletedInWalk: s.watches / 2,
 		judge.EditedInWalk:  s.watches / 2,
 		judge.PushedLate:    s.watches / 2,

@@ -23,6 +23,7 @@ func Check(run Run, transit time.Duration) []Violation {
 		return c.violations
 	}
 	c.checkOutcome()
+	c.checkJob()
 	c.checkSpend(transit)
 	c.checkDeadline(transit)
 	if run.Kind == spec.KindWatch {
@@ -84,6 +85,9 @@ func (c *checker) checkSpend(transit time.Duration) {
 	// Each response that was not delayed ends one poll of a wait, unless a crash lost it.
 	answered := func(r Request) bool { return r.State != "" && r.Fault == "" && !r.Held }
 	answers := c.count(answered)
+	if c.Abandons {
+		answers--
+	}
 	for _, freeze := range c.Freezes { // one response may have run out of time while its worker was frozen
 		if slices.ContainsFunc(c.Requests, func(r Request) bool { return answered(r) && freeze.near(r, transit) }) {
 			answers--
@@ -147,7 +151,7 @@ func (r Run) HeldByFreezes(transit time.Duration) (held []int) {
 }
 
 func (r Run) deadline() (time.Time, bool) {
-	if r.Receipt == nil || r.Budget.Time == 0 {
+	if r.Receipt == nil || r.Budget.Time == 0 || r.Abandons {
 		return time.Time{}, false
 	}
 	return r.Receipt.StartedAt.Add(r.Budget.Time.Std()), true

@@ -29,7 +29,10 @@ const (
 type Request struct {
 	At     time.Time
 	Worker string
-	Fault  Fault `json:",omitempty"`
+	Method string
+	// Started is set for a submit that started a job.
+	Started bool  `json:",omitempty"`
+	Fault   Fault `json:",omitempty"`
 	// State is the job's true state, if the response told it.
 	State string `json:",omitempty"`
 	// Held is set if the response was delayed for an outage, so that the worker may have given up on it.
@@ -61,6 +64,8 @@ type Run struct {
 	Script string
 	// Paged is set for a wait whose poll takes several requests.
 	Paged bool
+	// Abandons is set for a wait with abandon, whose last look is no poll, and which may go on past its deadline.
+	Abandons bool
 	// Pushed is set for a watch that is also pushed old versions, which it may send before a poll corrects them.
 	Pushed bool
 	// SharedKey is a key that the feed gives to two different records.
@@ -97,6 +102,8 @@ const (
 	FalseSuccess   Rule = "false successes"
 	WrongOutcome   Rule = "wrong outcomes"
 	Overspent      Rule = "overspent budgets"
+	StartedTwice   Rule = "jobs started twice"
+	LostJob        Rule = "jobs left running in silence"
 	LostItem       Rule = "lost items"
 	StaleItem      Rule = "stale items"
 	WrongDeletion  Rule = "wrong deletions"
@@ -111,7 +118,7 @@ const (
 
 // Rules lists the rules in the order of a report.
 func Rules() []Rule {
-	return []Rule{FalseSuccess, WrongOutcome, Overspent, LostItem, StaleItem, WrongDeletion, MissedDeletion, NoWarning, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
+	return []Rule{FalseSuccess, WrongOutcome, Overspent, StartedTwice, LostJob, LostItem, StaleItem, WrongDeletion, MissedDeletion, NoWarning, Repeat, BadEvent, NoReceipt, WorkflowCrash, LittleHappened}
 }
 
 // Violation is a broken rule.

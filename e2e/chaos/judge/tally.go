@@ -20,6 +20,10 @@ const (
 	Events    = "events in sinks"
 	Deletions = "deleted events in sinks"
 
+	JobsStarted    = "jobs started"
+	JobsAbandoned  = "jobs abandoned"
+	SubmitRepeated = "submits repeated under their key"
+
 	HeldByFreeze = "late requests held by a freeze"
 )
 
@@ -46,6 +50,9 @@ func (f Fault) Name() string { return "fault: " + string(f) }
 func (t Tally) Add(run Run) {
 	t[Requests] += len(run.Requests)
 	for _, request := range run.Requests {
+		if request.Started {
+			t[JobsStarted]++
+		}
 		if request.Fault != "" {
 			t[request.Fault.Name()]++
 		}
@@ -67,6 +74,9 @@ func (t Tally) Add(run Run) {
 	}
 	if receipt := run.Receipt; receipt != nil {
 		t[Ending(receipt.Outcome, receipt.Reason)]++
+		if receipt.Job != nil && receipt.Job.Abandoned {
+			t[JobsAbandoned]++
+		}
 		if !receipt.Spent.Exact {
 			t[Inexact]++
 		}

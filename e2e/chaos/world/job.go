@@ -16,6 +16,7 @@ type job struct {
 	moving  int      // progress rises for this many answers
 	answers int
 
+	key    string // the idempotency key of the submit that started it
 	form   form
 	hidden bool // one walk has been made to skip its failed check
 }
@@ -78,6 +79,7 @@ func (t *Target) listChecks(r *reply, asked url.URL) string {
 type scenario struct {
 	name    string
 	form    form
+	owning  owning
 	then    []string // the states after "running"
 	rules   string
 	budget  string
@@ -87,23 +89,28 @@ type scenario struct {
 func scenarios(random *rand.Rand, length int) []scenario {
 	passed, failed := judge.Ending(spec.Satisfied, spec.ReasonState), judge.Ending(spec.TargetFailed, spec.ReasonState)
 	out := func(reason spec.Reason) string { return judge.Ending(spec.BudgetExhausted, reason) }
+	unknown := judge.Ending(spec.ObservationError, spec.ReasonSubmitUnknown)
 	const ample = "time: 1h"
 	tight := length + random.IntN(6)
 	return []scenario{
-		{"passes", document, []string{judge.Passed}, "", ample, []string{passed}},
-		{"out of requests", document, nil, "", fmt.Sprintf("requests: %d", tight), []string{out(spec.ReasonRequests)}},
-		{"fails", document, []string{judge.Failed}, "", ample, []string{failed}},
-		{"out of polls", document, nil, "", fmt.Sprintf("polls: %d", tight), []string{out(spec.ReasonPolls)}},
-		{"confirmed", document, []string{judge.Passed}, "confirmations: 3", ample, []string{passed}},
-		{"out of money", document, nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(random.IntN(2))), []string{out(spec.ReasonCost)}},
-		{"stalls", document, nil, fmt.Sprintf("stall_after: %ds", length), ample, []string{judge.Ending(spec.HandedOff, spec.ReasonStalled)}},
-		{"out of time", document, nil, "", fmt.Sprintf("time: %ds", 2*tight), []string{out(spec.ReasonDeadline)}},
-		{"passes for a moment", document, []string{judge.Passed, "running", judge.Failed}, "confirmations: 2", ample, []string{failed}},
+		{"passes", document, started, []string{judge.Passed}, "", ample, []string{passed}},
+		{"out of requests", document, started, nil, "", fmt.Sprintf("requests: %d", tight), []string{out(spec.ReasonRequests)}},
+		{"fails", document, started, []string{judge.Failed}, "", ample, []string{failed}},
+		{"out of polls", document, started, nil, "", fmt.Sprintf("polls: %d", tight), []string{out(spec.ReasonPolls)}},
+		{"confirmed", document, started, []string{judge.Passed}, "confirmations: 3", ample, []string{passed}},
+		{"out of money", document, started, nil, "cost: 0.07", fmt.Sprintf("cost: %.2f", 0.07*float64(tight)+0.03*float64(random.IntN(2))), []string{out(spec.ReasonCost)}},
+		{"stalls", document, started, nil, fmt.Sprintf("stall_after: %ds", length), ample, []string{judge.Ending(spec.HandedOff, spec.ReasonStalled)}},
+		{"out of time", document, started, nil, "", fmt.Sprintf("time: %ds", 2*tight), []string{out(spec.ReasonDeadline)}},
+		{"passes for a moment", document, started, []string{judge.Passed, "running", judge.Failed}, "confirmations: 2", ample, []string{failed}},
 		// Faults and crashes decide whether the budget lasts.
-		{"passes on a tight budget", document, []string{judge.Passed}, "cost: 0.1", fmt.Sprintf("requests: %d", tight+3), []string{passed, out(spec.ReasonRequests)}},
-		{"checks pass", checks, []string{judge.Passed}, "", ample, []string{passed}},
-		{"a failed check is hidden", checks, []string{judge.Failed}, "", ample, []string{failed}},
-		{"holding page", redirect, []string{judge.Passed}, "statuses: {302: pending}", ample, []string{passed}},
+		{"passes on a tight budget", document, started, []string{judge.Passed}, "cost: 0.1", fmt.Sprintf("requests: %d", tight+3), []string{passed, out(spec.ReasonRequests)}},
+		{"checks pass", checks, started, []string{judge.Passed}, "", ample, []string{passed}},
+		{"a failed check is hidden", checks, started, []string{judge.Failed}, "", ample, []string{failed}},
+		{"holding page", redirect, started, []string{judge.Passed}, "statuses: {302: pending}", ample, []string{passed}},
+		{"submitted with a key", document, keyed, []string{judge.Passed}, "abandon: {}", ample, []string{passed}},
+		{"submitted with no key", document, keyless, []string{judge.Passed}, "", ample, []string{passed, unknown}},
+		{"abandoned for requests", document, keyed, nil, "abandon: {}", fmt.Sprintf("requests: %d", tight+6), []string{out(spec.ReasonRequests)}},
+		{"abandoned for time", document, keyless, nil, "abandon: {}", fmt.Sprintf("time: %ds", 3*tight), []string{out(spec.ReasonDeadline), unknown}},
 	}
 }
 
@@ -124,6 +131,7 @@ func (t *Target) setUpJob(n int, random *rand.Rand) string {
 	p := all[n%len(all)]
 	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: random.IntN(length), form: p.form}
 	t.run.Kind, t.run.Script, t.run.Endings, t.run.Paged = spec.KindWait, p.name, p.endings, p.form == checks
+	t.owning = p.owning
 	reading := documentRules
 	if p.form == checks {
 		reading = checksRules

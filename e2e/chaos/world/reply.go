@@ -28,6 +28,7 @@ type reply struct {
 	next     string // for the Link header
 	location string // makes it a redirect
 	date     time.Time
+	delay    time.Duration // before anything is sent
 }
 
 // answer adds a request to the request log and decides its reply.
@@ -41,8 +42,11 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 	if roll := t.faults.IntN(faultOdds); roll < len(Faults()) {
 		r.fault = Faults()[roll]
 	}
-	entry := judge.Request{At: time.Now(), Worker: request.Header.Get(WorkerHeader), Fault: r.fault, Held: held}
+	entry := judge.Request{At: time.Now(), Worker: request.Header.Get(WorkerHeader), Method: request.Method, Fault: r.fault, Held: held}
 	switch {
+	case t.job != nil && request.Method == http.MethodPost:
+		t.submit(&r, request, &entry)
+	case request.Method == http.MethodDelete:
 	case r.fault != "" && r.fault != judge.SlowBody:
 		// A poller that trusts the body of a faulty response will see a false success, or the end of the feed.
 		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
@@ -62,6 +66,7 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 	if err != nil {
 		panic(err)
 	}
+	pause(request, r.delay)
 	header, control := out.Header(), http.NewResponseController(out)
 	etag := fmt.Sprintf(`"%.8x"`, sha256.Sum256([]byte(string(body)+r.next)))
 	header.Set("ETag", etag)
@@ -95,10 +100,7 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 		_, _ = out.Write(body[:len(body)/2])
 		_ = control.Flush()
 		body = body[len(body)/2:]
-		select {
-		case <-time.After(time.Duration(1+r.variant) * time.Second):
-		case <-request.Context().Done():
-		}
+		pause(request, time.Duration(1+r.variant)*time.Second)
 	default:
 		if request.Header.Get("If-None-Match") == etag {
 			out.WriteHeader(http.StatusNotModified)
@@ -106,6 +108,13 @@ func (r reply) send(out http.ResponseWriter, request *http.Request) {
 		}
 	}
 	_, _ = out.Write(body) // the worker may be dead
+}
+
+func pause(request *http.Request, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-request.Context().Done():
+	}
 }
 
 // serveHoldingPage falsely says that the job passed. Only a poller that follows a redirect listed in its statuses gets here.

@@ -48,6 +48,7 @@ type Target struct {
 	mu     sync.Mutex
 	run    judge.Run
 	faults *rand.Rand
+	owning owning
 	job    *job
 	feed   *feed
 	mirror *mirror // wraps feed, for a watch that sends deletions
@@ -99,13 +100,14 @@ func fork(random *rand.Rand) *rand.Rand {
 }
 
 func (t *Target) parse(origin, fields string) (err error) {
-	text := fmt.Sprintf("id: %s\nurl: %s/%[1]s\ncredential: %[3]s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), origin, Credential, fields)
+	text := fmt.Sprintf("id: %s\n%s\ncredential: %s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), t.owning.fields(origin+"/"+t.ID()), Credential, fields)
 	if t.Spec, err = spec.ParseAs(t.run.Kind, []byte(text)); err != nil {
 		return fmt.Errorf("the spec of %s: %w", t.ID(), err)
 	}
 	switch s := t.Spec.(type) {
 	case spec.Wait:
 		t.run.Budget, t.run.Cost, t.run.Confirmations = s.Budget, s.Cost, s.Confirmations
+		t.run.Abandons = s.Abandon != nil
 	case spec.Watch:
 		t.run.Budget, t.run.Cost = s.Budget, s.Cost
 	default:
