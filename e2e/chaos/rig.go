@@ -129,7 +129,7 @@ func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
 	for _, watch := range r.world.Watches {
 		sinks[watch.ID()] = object{"file": r.sinkPath(watch)}
 	}
-	credential := object{"origins": r.world.Origins(), "header": object{"name": world.WorkerHeader, "env": workerVariable}}
+	credential := object{"origins": r.world.Origins(), "methods": []string{"GET", "POST", "DELETE"}, "header": object{"name": world.WorkerHeader, "env": workerVariable}}
 	fields := object{"sinks": sinks, "credentials": object{world.Credential: credential}}
 	if r.store.config != (activities.Store{}) {
 		fields["store"] = r.store.config
