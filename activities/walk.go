@@ -25,6 +25,9 @@ const (
 	maxWalkWarnings = 20
 )
 
+// heldByStore stands for a request that was not made, because the store failed.
+var heldByStore = meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}
+
 // walk reads pages of a watch with a store. It never fails, so that the workflow learns exactly what was spent.
 func (a *activities) walk(ctx context.Context, in wire.WalkInput) (run.Reply, error) {
 	clock := newClock(ctx, in.Now)
@@ -56,7 +59,7 @@ func (a *activities) walkPages(ctx context.Context, in run.Snapshot, spend meter
 		if ctx.Err() == nil {
 			w.StoreFailure = storeFailure(err)
 		}
-		return run.Reply{Attempt: meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}, Walked: &w.Walked}
+		return run.Reply{Attempt: heldByStore, Walked: &w.Walked}
 	}
 	for until := now().Add(reportEvery); ; {
 		attempt := w.request(ctx, spend.Requests+requests-w.Meter.Requests, sent)
@@ -103,7 +106,7 @@ func (w *walker) request(ctx context.Context, requests int, sent requestMetrics)
 	x, err := w.exchange(ctx, requests, sent)
 	if err != nil {
 		w.StoreFailure = storeFailure(err)
-		return meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}
+		return heldByStore
 	}
 	spend, stats, now, found := w.Meter, w.Stats, w.now(), false
 	var step feed.StepResult

@@ -107,7 +107,7 @@ func (w Watch) checkFit() error {
 	}
 	return cmp.Or(
 		require(w.Page.isDefault(), "page", notForCheck),
-		require(!w.sendsSince(), "since", notForCheck),
+		require(!w.SendsSince(), "since", notForCheck),
 		require(w.Expand.URL == "", "expand", notForCheck),
 		require(w.Compression == "", "compression", notForCheck),
 	)

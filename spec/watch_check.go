@@ -83,23 +83,28 @@ func (w Watch) checkStore() error {
 		err,
 		require(w.Store, "changes", "has deleted, which needs store: true"),
 		require(w.Items != "", "changes", "has deleted, which needs items, the expression that gives a page's array"),
-		require(!w.sendsSince(), "changes", partial, "since"),
+		require(!w.SendsSince(), "changes", partial, "since"),
 		require(w.Page.Resume == "", "changes", partial, "page.resume"),
 		require(w.Order == "", "changes", partial, "order"),
 		require(w.Deletions.AtMost > 0 && w.Deletions.AtMost <= 1, "deletions.at_most", "must be a fraction above 0 and at most 1, but is %v", w.Deletions.AtMost),
 	)
 }
 
-func (w Watch) sendsSince() bool { return w.Since.Param != "" || jq.Uses(w.Body, jq.Since) }
+// SendsSince reports whether the watch asks only for what has changed since its watermark.
+func (w Watch) SendsSince() bool { return w.Since.Param != "" || jq.Uses(w.Body, jq.Since) }
+
+// SendsUntil reports whether the watch's requests also name the end of their range of time.
+func (w Watch) SendsUntil() bool {
+	return w.Since.UntilParam != "" || strings.Contains(w.Since.Template, "{until}") || jq.Uses(w.Body, jq.Until)
+}
 
 // checkSince expects w to have its defaults, and s to be as written.
 func (w Watch) checkSince(s Since) error {
 	_, badZone := timetext.Zone(s.Zone)
-	sendsUntil := s.UntilParam != "" || strings.Contains(s.Template, "{until}") || jq.Uses(w.Body, jq.Until)
 	err := cmp.Or(
 		require(s.Param != "" || s.Template == "", "since.param", "is required: name the query parameter"),
-		require(w.sendsSince() || s.MaxAge == 0 && s.Window == 0 && !sendsUntil && s.Format == "", "since.param", "is required: name the query parameter, or use $since in body"),
-		require(!w.sendsSince() || w.Updated != "" || s.Window != 0, "since", "needs updated, the expression that gives an item's time"),
+		require(w.SendsSince() || s.MaxAge == 0 && s.Window == 0 && !w.SendsUntil() && s.Format == "", "since.param", "is required: name the query parameter, or use $since in body"),
+		require(!w.SendsSince() || w.Updated != "" || s.Window != 0, "since", "needs updated, the expression that gives an item's time"),
 		require(s.Format == "" || timetext.IsFormat(s.Format), "since.format", "%q is not rfc3339, unix, unix_ms, or a Go layout such as 2006-01-02 15:04:05", s.Format),
 		require(badZone == nil, "since.zone", "%v", badZone),
 		require(s.Overlap == nil || *s.Overlap >= 0, "since.overlap", "must not be negative"),
@@ -112,7 +117,7 @@ func (w Watch) checkSince(s Since) error {
 	}
 	step := timetext.Resolution(w.Since.Format)
 	return cmp.Or(
-		require(sendsUntil, "since.window", "needs the end of the range to be sent: set since.until_param, or use $until in body"),
+		require(w.SendsUntil(), "since.window", "needs the end of the range to be sent: set since.until_param, or use $until in body"),
 		require(s.Window.Std()%step == 0, "since.window", "must be a multiple of %s, as since.format shows nothing finer", Duration(step)),
 		require(s.Window > *w.Since.Overlap, "since.window", "must be longer than since.overlap, which is %s", *w.Since.Overlap),
 		require(w.Start != StartBeginning || s.MaxAge != 0, "since.window", "needs a place to begin: set start to now or a time, or set since.max_age"),

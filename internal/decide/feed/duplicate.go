@@ -140,7 +140,7 @@ func (d *deduper) mark(key uint64, it item) verdict {
 // pushed records an item unless it came late. It is unordered if it replaces a version, and no time shows it to be the later one.
 func (d *deduper) pushed(it item) (result verdict, unordered bool) {
 	stored, known := d.Entries[it.key]
-	listedAgain := !SendsSince(d.spec) && d.spec.Order == "" || !fromMilli(it.updated).Before(lessOverlap(d.spec, d.watermark))
+	listedAgain := !d.spec.SendsSince() && d.spec.Order == "" || !fromMilli(it.updated).Before(lessOverlap(d.spec, d.watermark))
 	switch {
 	case !known || it.v1:
 	case it.updated != 0 && stored.Updated != 0 && it.updated != stored.Updated:

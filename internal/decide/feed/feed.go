@@ -108,7 +108,7 @@ func (f *Feed) closeWalk(w *spec.Watch, step *StepResult, now time.Time) {
 	f.keys().EndWalk()
 	step.Warnings = append(step.Warnings, f.trim(w, walk, now)...)
 
-	listsEverything := !SendsSince(w) && w.Page.Resume == "" && w.Order == ""
+	listsEverything := !w.SendsSince() && w.Page.Resume == "" && w.Order == ""
 	switch {
 	case walk.Window.Behind:
 	case w.Once && c.Withheld != Withheld{}:

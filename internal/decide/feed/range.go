@@ -13,9 +13,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// SendsSince reports whether a watch asks only for what has changed since its watermark.
-func SendsSince(w *spec.Watch) bool { return w.Since.Param != "" || jq.Uses(w.Body, jq.Since) }
-
 // Window is a walk's range of time, under since.window. Each window is a walk of its own, and a poll
 // goes on until one reaches the present. It is zero for any other watch.
 type Window struct {
@@ -39,7 +36,7 @@ func (c *Cursor) nextRange(w *spec.Watch, now time.Time) (since, until time.Time
 	if windowed && w.Start == spec.StartNow && w.Updated == "" && c.CompletedAt.IsZero() {
 		until = times.Earliest(until, began) // only the range tells the items that were there at the start from later ones
 	}
-	if (windowed || w.Since.UntilParam != "" || jq.Uses(w.Body, jq.Until)) && !since.IsZero() {
+	if w.SendsUntil() && !since.IsZero() {
 		since = times.Earliest(since, until.Add(-timetext.Resolution(w.Since.Format)))
 	}
 	if !windowed {
@@ -52,7 +49,7 @@ func (c *Cursor) nextRange(w *spec.Watch, now time.Time) (since, until time.Time
 // withRange returns the spec's URL as a position, with a range in its query or ready for its body.
 func withRange(w *spec.Watch, since, until time.Time) paging.Position {
 	p, s := paging.Position{URL: w.Address()}, w.Since
-	if !SendsSince(w) {
+	if !w.SendsSince() {
 		return p
 	}
 	zone, _ := timetext.Zone(s.Zone) // the spec is valid

@@ -154,3 +154,8 @@ func TestAMessageInPlaceOfCSVMovesNoWindowOn(t *testing.T) {
 	assert.Zero(t, r.Cursor.Watermark)
 	assert.Nil(t, r.serve("id\n").Failure)
 }
+
+func TestARangeInATemplateIsNeverEmpty(t *testing.T) {
+	r := newRig(t, list+"updated: .t\nstart: 2030-01-01T00:00:00Z\nsince: {param: q, template: '{since}..{until}', format: unix}")
+	assert.Contains(t, r.asked(), fmt.Sprintf("q=%d..%d", r.now.Unix()-1, r.now.Unix()))
+}

@@ -6,7 +6,6 @@ package plan
 import (
 	"fmt"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -118,7 +117,7 @@ func ofWatch(written spec.Watch) Plan {
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,
 		Changes: w.Changes, Start: w.Start, Once: w.Once, Order: w.Order, Dedup: w.Dedup, Unhealthy: w.Unhealthy, Advice: w.Advice,
 		Store: w.Store, Retain: w.Retain, Deletions: w.Deletions,
-		Since:   onlyIf(feed.SendsSince(&w), w.Since),
+		Since:   onlyIf(w.SendsSince(), w.Since),
 		Page:    onlyIf(w.Items != "", w.Page),
 		Expand:  onlyIf(w.Expand.URL != "", w.Expand),
 		Deliver: onlyIf(w.Deliver != spec.Deliver{}, w.Deliver),

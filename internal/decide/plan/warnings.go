@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -97,9 +96,9 @@ func (p *Plan) checkWait(w spec.Wait) {
 }
 
 func (p *Plan) checkWatch(w spec.Watch) {
-	p.warnIf(feed.SendsSince(&w) && *w.Since.Overlap > w.Dedup.Window, "overlap_over_window", "since.overlap",
+	p.warnIf(w.SendsSince() && *w.Since.Overlap > w.Dedup.Window, "overlap_over_window", "since.overlap",
 		"%s is longer than dedup.window of %s, so an item that the overlap lists again may be sent again; raise the window", *w.Since.Overlap, w.Dedup.Window)
-	p.warnIf(feed.SendsSince(&w) && *w.Since.Overlap == 0, "no_overlap", "since.overlap",
+	p.warnIf(w.SendsSince() && *w.Since.Overlap == 0, "no_overlap", "since.overlap",
 		"is 0, so an item that becomes visible after a newer one is missed")
 	p.checkPaging(w.Page)
 	p.warnIf(w.Order == spec.OrderNewestFirst && w.Updated == "" && slices.Contains(w.Changes, spec.ChangeUpdated), "order_without_updated", "order",
