@@ -18,7 +18,7 @@ func (s *Subscription) open(ctx workflow.Context, watch spec.Watch) (child workf
 		return nil, err
 	}
 	// Each subscription has a signal of its own, so that it gets nothing that was meant for an earlier one.
-	reader := workflow.GetInfo(ctx).OriginalRunID
+	reader := wire.OriginalRunID(ctx)
 	unique, fingerprint := reader+"/"+wire.Hash(s.id), wire.Fingerprint(watch)
 	switch {
 	case found.Reader == reader:

@@ -122,7 +122,7 @@ func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state wa
 }
 
 // runEpoch returns text that no other run has.
-func runEpoch(ctx workflow.Context) string { return wire.Hash(workflow.GetInfo(ctx).OriginalRunID) }
+func runEpoch(ctx workflow.Context) string { return wire.Hash(wire.OriginalRunID(ctx)) }
 
 func (w *watcher) serve(ctx workflow.Context) error {
 	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -101,3 +102,9 @@ func UntilEnded(summary string) workflow.ActivityOptions {
 
 // HasServer is false in the SDK's test environment, where an activity that uses its client ends the process.
 func HasServer(ctx workflow.Context) bool { return workflow.GetInfo(ctx).GetCurrentHistoryLength() > 0 }
+
+// OriginalRunID returns the run's ID as it was before any reset. The SDK's test environment sets only the present one.
+func OriginalRunID(ctx workflow.Context) string {
+	info := workflow.GetInfo(ctx)
+	return cmp.Or(info.OriginalRunID, info.WorkflowExecution.RunID)
+}
