@@ -15,7 +15,6 @@
 // # In a workflow
 //
 // [Await] runs a wait and decodes its output. Any outcome but satisfied is an [*OutcomeError].
-// Package [github.com/pollkeeper/pollkeeper/pollkeepertest] stubs it in unit tests.
 //
 //	build, receipt, err := pollkeeper.Await[Build](ctx, spec.Wait{
 //		Endpoint: spec.Endpoint{URL: "https://ci.example.com/runs/42"},
@@ -24,6 +23,9 @@
 //		Failure:  []string{"failed"},
 //		Output:   "{artifact}",
 //	})
+//
+// [Start] does the same without blocking, and reports progress. [AwaitGroup] runs a group, and [Subscribe] reads
+// a watch's events. Package [github.com/pollkeeper/pollkeeper/pollkeepertest] stubs them all in unit tests.
 //
 // # Anywhere else
 //
@@ -51,19 +53,6 @@ const DefaultTaskQueue = "pollkeeper"
 
 // stopTimeout gives activities time to report what they spent when their worker stops.
 const stopTimeout = 10 * time.Second
-
-// Config is a worker's config: the secrets, paths and commands that specs name. The zero value works.
-// [activities.Config] describes every field, and [activities.LoadConfig] reads one from a file.
-//
-//	pollkeeper.Config{
-//		Credentials: map[string]activities.Credential{
-//			"ci": {Origins: []string{"https://ci.example.com"}, Bearer: &activities.Secret{Env: "CI_TOKEN"}},
-//		},
-//		Origins: map[string]activities.Origin{"https://ci.example.com": {Rate: "10/s"}},
-//		Sinks:   map[string]activities.Sink{"archive": {File: "events.ndjson"}},
-//		Network: activities.Network{Deny: []string{"10.0.0.0/8"}},
-//	}
-type Config = activities.Config
 
 // Plugin adds Pollkeeper's workflows and activities to a worker, a replayer or a test environment.
 // If config is not valid, the worker fails to start and says why.

@@ -36,7 +36,7 @@ func (a *exportAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
 		select {
 		case <-a.finish.opened:
-			body(`{"status": "done", "file": "sales.csv", "rows": 3}`)(w, r)
+			body(`{"status": "done", "percent": 100, "file": "sales.csv", "rows": 3}`)(w, r)
 		default:
 			state("running")(w, r)
 		}
@@ -53,7 +53,7 @@ func (a *exportAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func TestAHostKilledBetweenTheStartAndTheWaitCreatesOneJob(t *testing.T) {
+func TestAHostKilledDuringItsSubmitCreatesOneJob(t *testing.T) {
 	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "host")
 	output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, module+"/examples/host").CombinedOutput()
@@ -95,7 +95,7 @@ func TestAHostKilledBetweenTheStartAndTheWaitCreatesOneJob(t *testing.T) {
 	status, err := s.Status(s.ctx, listed[0].ID)
 	require.NoError(t, err)
 	assert.Equal(t, "running", status.Last.State)
-	assert.Contains(t, status.Description, "/exports/0")
+	assert.Contains(t, status.Job.URL, "/exports/0")
 	_, err = pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{}).Status(s.ctx, listed[0].ID)
 	require.ErrorContains(t, err, "data converter", "the memo went through the host's codec")
 
@@ -103,6 +103,7 @@ func TestAHostKilledBetweenTheStartAndTheWaitCreatesOneJob(t *testing.T) {
 	assert.Equal(t, "exported 3 rows to sales.csv\n", second.exits(0).stdout.String())
 	requireEnding(t, s.result(listed[0].ID), spec.Satisfied, spec.ReasonState)
 	assert.True(t, bytes.Contains(second.stderr.Bytes(), []byte(`"msg":"state changed","service":"reports"`)), "the wait uses the host's logger:\n%s", &second.stderr)
+	assert.Contains(t, second.stderr.String(), `"state":"done","percent":"100"`, "the host shows progress")
 
 	exports.mu.Lock()
 	defer exports.mu.Unlock()

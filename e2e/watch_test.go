@@ -53,12 +53,16 @@ func (s *stage) consume(watch spec.Watch, options pollkeeper.StartOptions) (even
 	return events, receipt
 }
 
-func (s *stage) requireReplay(id string) {
+// requireReplay replays the latest run of an ID. If that is a Host, pass its workflow.
+func (s *stage) requireReplay(id string, host ...any) {
 	s.t.Helper()
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
 		Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})},
 	})
 	require.NoError(s.t, err)
+	for _, function := range host {
+		replayer.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: "Host"})
+	}
 	require.NoError(s.t, replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		&history.History{Events: s.history(id)}, worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id}}))
 }

@@ -98,6 +98,9 @@ func (r *Recorder) runWait(ctx workflow.Context, input json.RawMessage) (*spec.R
 func namesOf(ctx workflow.Context, wait spec.Wait) []string {
 	info := workflow.GetInfo(ctx)
 	names := []string{info.WorkflowExecution.ID, wait.Address()}
+	if wait.Submit != nil && wait.Submit.URL != wait.Address() {
+		names = append(names, wait.Submit.URL)
+	}
 	if parent := info.ParentWorkflowExecution; parent != nil {
 		if member, ok := strings.CutPrefix(info.WorkflowExecution.ID, wire.MemberID(parent.ID, "")); ok {
 			names = append(names, member, parent.ID)

@@ -1,4 +1,4 @@
-// Command host embeds Pollkeeper in a worker of its own. It exports one report and prints how that went.
+// Command host embeds Pollkeeper in a worker of its own. It exports one report, logs its progress and prints how that went.
 // Run it again after a crash, and it takes up the same export.
 //
 //	temporal server start-dev &
@@ -50,14 +50,13 @@ func run(ctx context.Context, address, api string, reports []string) error {
 
 	w := worker.New(temporal, taskQueue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}})
 	w.RegisterWorkflow(ExportReport)
-	w.RegisterActivity(&Exporter{API: api})
 	if err := w.Start(); err != nil {
 		return err
 	}
 	defer w.Stop()
 
 	// If a workflow with this ID is already running, the SDK returns that one.
-	export, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: "export-" + reports[0], TaskQueue: taskQueue}, ExportReport, reports[0])
+	export, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: "export-" + reports[0], TaskQueue: taskQueue}, ExportReport, api, reports[0])
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -18,50 +18,28 @@ type Export struct {
 	Rows int    `json:"rows"`
 }
 
-// ExportReport starts an export, waits for it, and says how it went.
-func ExportReport(ctx workflow.Context, report string) (string, error) {
-	// The key comes from the workflow, so every attempt of the activity sends the same one.
-	info := workflow.GetInfo(ctx)
-	key := info.WorkflowExecution.ID + "/" + info.FirstRunID
-
-	var exporter *Exporter
-	var jobURL string
-	starting := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 5 * time.Second, ScheduleToCloseTimeout: 10 * time.Minute})
-	if err := workflow.ExecuteActivity(starting, exporter.StartExport, report, key).Get(ctx, &jobURL); err != nil {
-		return "", err
-	}
-
-	export, _, err := pollkeeper.Await[Export](ctx, spec.Wait{
-		Endpoint:   spec.Endpoint{URL: jobURL, Budget: spec.Budget{Time: spec.Duration(30 * time.Minute)}},
-		State:      ".status",
-		Pending:    []string{"queued", "running"},
-		Success:    []string{"done"},
-		Failure:    []string{"failed"},
-		StallAfter: spec.Duration(10 * time.Minute),
-		Detail:     ".error",
-		Output:     "{file, rows}",
+// ExportReport starts an export, shows its progress, and says how it went. An export that takes too long is stopped.
+func ExportReport(ctx workflow.Context, api, report string) (string, error) {
+	job := pollkeeper.Start[Export](ctx, spec.Wait{
+		Submit:   &spec.Submit{URL: api + "/exports?report=" + url.QueryEscape(report), IdempotencyHeader: "Idempotency-Key", PollURL: "$headers.location"},
+		Abandon:  &spec.Abandon{Method: "DELETE"},
+		Endpoint: spec.Endpoint{Budget: spec.Budget{Time: spec.Duration(30 * time.Minute)}},
+		State:    ".status",
+		Success:  []string{"done"},
+		Failure:  []string{"failed"},
+		Progress: ".percent",
+		Output:   "{file, rows}",
 	})
-	if ended, ok := errors.AsType[*pollkeeper.OutcomeError](err); ok {
-		return unfinished(ended, jobURL)
+	for seen := (spec.Observation{}); job.Changes().Receive(ctx, &seen); {
+		workflow.GetLogger(ctx).Info("export", "state", seen.State, "percent", string(seen.Progress))
+		workflow.SetCurrentDetails(ctx, fmt.Sprintf("%s: %s%%", seen.State, seen.Progress)) // for Temporal's Web UI
 	}
-	if err != nil { // the spec is invalid, or the output does not decode into Export
+
+	export, receipt, err := job.Get(ctx)
+	if _, ended := errors.AsType[*pollkeeper.OutcomeError](err); ended && receipt.Outcome == spec.BudgetExhausted {
+		return "not finished in time: " + receipt.Message, nil
+	} else if err != nil { // a cancelled wait's error ends this workflow as cancelled too
 		return "", err
 	}
 	return fmt.Sprintf("exported %d rows to %s", export.Rows, export.File), nil
-}
-
-// unfinished handles the other outcomes. Starting another job is safe only after target_failed, when this one is known to be over.
-func unfinished(ended *pollkeeper.OutcomeError, jobURL string) (string, error) {
-	switch receipt := ended.Receipt; receipt.Outcome {
-	case spec.TargetFailed:
-		return "", temporal.NewApplicationError(receipt.Message, "ExportFailed", receipt)
-	case spec.BudgetExhausted:
-		return "not finished in time; it may still finish at " + jobURL, nil
-	case spec.HandedOff:
-		return "someone should look at " + jobURL + ": " + receipt.Message, nil
-	case spec.ObservationError:
-		return "", temporal.NewNonRetryableApplicationError(receipt.Message, "ExportUnknown", nil, receipt)
-	default: // spec.Cancelled, whose error ends this workflow as cancelled too
-		return "", ended
-	}
 }

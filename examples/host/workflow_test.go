@@ -2,12 +2,10 @@ package main
 
 import (
 	"log/slog"
-	"net/http"
-	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
@@ -17,74 +15,38 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const jobURL = "https://exports.example.com/exports/7"
-
-func newEnvironment() *testsuite.TestWorkflowEnvironment {
+func exportWith(receipt spec.Receipt, observations ...spec.Observation) (result, logged string, err error) {
 	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	return suite.NewTestWorkflowEnvironment().SetDataConverter(dataConverter())
-}
+	var logs strings.Builder
+	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.NewTextHandler(&logs, nil))))
+	env := suite.NewTestWorkflowEnvironment().SetDataConverter(dataConverter())
+	pollkeepertest.New(env).Wait("https://exports.example.com/exports?report=sales", receipt).Observing(observations...)
 
-func exportWith(t *testing.T, receipt spec.Receipt) (result string, err error) {
-	env := newEnvironment()
-	env.OnActivity(new(Exporter).StartExport, mock.Anything, "sales", mock.Anything).Return(jobURL, nil)
-	stub := pollkeepertest.Stub(env, receipt)
+	env.ExecuteWorkflow(ExportReport, "https://exports.example.com", "sales")
 
-	env.ExecuteWorkflow(ExportReport, "sales")
-
-	require.Len(t, stub.Waits(), 1)
-	assert.Equal(t, jobURL, stub.Waits()[0].URL)
 	err = env.GetWorkflowResult(&result)
-	return result, err
+	return result, logs.String(), err
 }
 
-func TestOutcomesThatGiveAResult(t *testing.T) {
-	for want, receipt := range map[string]spec.Receipt{
-		"exported 3 rows to sales.csv": pollkeepertest.Satisfied(Export{File: "sales.csv", Rows: 3}),
-		"not finished in time":         pollkeepertest.Ended(spec.BudgetExhausted, spec.ReasonDeadline),
-		"someone should look":          pollkeepertest.Ended(spec.HandedOff, spec.ReasonStalled),
-	} {
-		result, err := exportWith(t, receipt)
-		require.NoError(t, err)
-		assert.Contains(t, result, want)
-	}
+func TestAnExportShowsItsProgress(t *testing.T) {
+	result, logged, err := exportWith(pollkeepertest.Satisfied(Export{File: "sales.csv", Rows: 3}), spec.Observation{State: "running", Progress: []byte("40")})
+	require.NoError(t, err)
+	assert.Equal(t, "exported 3 rows to sales.csv", result)
+	assert.Contains(t, logged, "state=running percent=40")
 }
 
-func TestOutcomesThatFailTheWorkflow(t *testing.T) {
-	for want, receipt := range map[string]spec.Receipt{
-		"ExportFailed":        pollkeepertest.Ended(spec.TargetFailed, spec.ReasonState),
-		"ExportUnknown":       pollkeepertest.Ended(spec.ObservationError, spec.ReasonDisappeared),
-		"output does not fit": pollkeepertest.Satisfied(map[string]string{"rows": "many"}),
-	} {
-		_, err := exportWith(t, receipt)
-		assert.ErrorContains(t, err, want)
-	}
+func TestASlowExportIsNoFailure(t *testing.T) {
+	result, _, err := exportWith(pollkeepertest.Ended(spec.BudgetExhausted, spec.ReasonDeadline))
+	require.NoError(t, err)
+	assert.Contains(t, result, "not finished in time")
+}
+
+func TestAFailedExportFailsTheWorkflow(t *testing.T) {
+	_, _, err := exportWith(pollkeepertest.Ended(spec.TargetFailed, spec.ReasonState))
+	assert.ErrorContains(t, err, "target_failed")
 }
 
 func TestACancelledWaitCancelsTheWorkflow(t *testing.T) {
-	_, err := exportWith(t, pollkeepertest.Ended(spec.Cancelled, spec.ReasonRequested))
+	_, _, err := exportWith(pollkeepertest.Ended(spec.Cancelled, spec.ReasonRequested))
 	assert.True(t, temporal.IsCanceledError(err), err)
-}
-
-func TestEveryAttemptToStartSendsTheSameKey(t *testing.T) {
-	keys := make(chan string, 10)
-	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		keys <- r.Header.Get("Idempotency-Key")
-		w.Header().Set("Location", "/exports/7")
-		if len(keys) == 1 {
-			w.WriteHeader(http.StatusBadGateway)
-		}
-	}))
-	defer api.Close()
-	env := newEnvironment()
-	env.RegisterActivity(&Exporter{API: api.URL})
-	pollkeepertest.Stub(env, pollkeepertest.Satisfied(Export{}))
-
-	env.ExecuteWorkflow(ExportReport, "sales")
-
-	require.NoError(t, env.GetWorkflowError())
-	require.Len(t, keys, 2)
-	first := <-keys
-	assert.NotEmpty(t, first)
-	assert.Equal(t, first, <-keys)
 }

@@ -26,10 +26,14 @@ func main() {
 		case !known:
 			http.NotFound(w, r)
 		case time.Since(at.(time.Time)) < 10*time.Second:
-			_, _ = fmt.Fprint(w, `{"status": "running"}`)
+			_, _ = fmt.Fprintf(w, `{"status": "running", "percent": %d}`, time.Since(at.(time.Time))/(100*time.Millisecond))
 		default:
-			_, _ = fmt.Fprint(w, `{"status": "done", "file": "report.csv", "rows": 1200}`)
+			_, _ = fmt.Fprint(w, `{"status": "done", "percent": 100, "file": "report.csv", "rows": 1200}`)
 		}
+	})
+	mux.HandleFunc("DELETE /exports/{key}", func(_ http.ResponseWriter, r *http.Request) {
+		started.Delete(r.PathValue("key"))
+		log.Print("stopped a job")
 	})
 	server := http.Server{Addr: "127.0.0.1:8902", Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	log.Fatal(server.ListenAndServe())
