@@ -19,7 +19,7 @@ import (
 // StartOptions adjust [Client.Start].
 type StartOptions struct {
 	// IDFromSpec derives the ID of a wait or group that has none from its spec, instead of choosing a random one, so
-	// that the same call finds the same run. A watch with no ID always gets one from its URL.
+	// that the same call finds the same run. A watch with no ID always gets one from what it polls.
 	IDFromSpec bool
 	// Fresh starts a watch from nothing, not from the checkpoint of the last run with its ID or from its place in the store.
 	Fresh bool

@@ -45,7 +45,7 @@ func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Statu
 }
 
 // Patch changes only some fields of a run's spec, given as a JSON merge patch: {"poll": {"every": "5m"}}. Null puts a
-// field back to its default. The patch may repeat the run's url. The rules of [Client.Update] apply.
+// field back to its default. The patch may repeat the run's url or check. The rules of [Client.Update] apply.
 func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (spec.Status, error) {
 	input, err := c.asMerge(ctx, id, patch)
 	if err != nil {
@@ -54,11 +54,15 @@ func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (s
 	return c.revise(ctx, id, input)
 }
 
-// asMerge rewrites a patch that has a url, because a run would take such input for a whole spec and drop the other fields.
+// asMerge rewrites a patch that has a url or a check, because a run would take such input for a whole spec and drop the other fields.
 func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(patch, &fields) != nil || fields["url"] == nil {
+	if json.Unmarshal(patch, &fields) != nil || fields["url"] == nil && fields["check"] == nil {
 		return patch, nil
+	}
+	name := "url"
+	if fields[name] == nil {
+		name = "check"
 	}
 	found, err := c.describeSteered(ctx, id)
 	if err != nil {
@@ -71,24 +75,23 @@ func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) 
 	if err != nil {
 		return nil, err
 	}
-	switch url := urlIn(patch); url {
-	case "":
-		return nil, mark(ErrInvalid, "url: must be the run's own, or left out")
-	case urlIn(present):
-		delete(fields, "url") // the run then does the merging, which keeps any concurrent change
+	switch given := textIn(patch, name); {
+	case given == "":
+		return nil, mark(ErrInvalid, "%s: must be the run's own, or left out", name)
+	case given == textIn(present, name) && (fields["url"] == nil || fields["check"] == nil):
+		delete(fields, name) // the run then does the merging, which keeps any concurrent change
 		return json.Marshal(fields)
 	}
-	// The url differs, so the run will refuse this, unless a preset in the patch adds the query parameters that make it the same.
+	// It differs, so the run will refuse this, unless a preset in the patch adds the query parameters that make it the same.
 	return jsonpatch.MergePatch(present, patch)
 }
 
-// urlIn returns the url of a spec or a patch, or "" if that is not text.
-func urlIn(fields json.RawMessage) string {
-	var named struct {
-		URL string `json:"url"`
-	}
-	_ = json.Unmarshal(fields, &named)
-	return named.URL
+// textIn returns a field of a spec or a patch, or "" if that is not text.
+func textIn(object json.RawMessage, name string) (value string) {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(object, &fields)
+	_ = json.Unmarshal(fields[name], &value)
+	return value
 }
 
 func (c *Client) revise(ctx context.Context, id string, input json.RawMessage) (spec.Status, error) {

@@ -62,7 +62,11 @@ func Register(registry Registry, config Config) error {
 	if err != nil {
 		return err
 	}
-	a := &activities{source: sourcesOf(client), client: client, gate: gate, sinks: sinks, store: store.New(db)}
+	sources, err := sourcesOf(config, client)
+	if err != nil {
+		return err
+	}
+	a := &activities{source: sources, client: client, gate: gate, sinks: sinks, store: store.New(db)}
 	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
 	if worker, ok := registry.(pluginRegistry); ok {
 		worker.Share(func() {
@@ -83,6 +87,3 @@ func Register(registry Registry, config Config) error {
 	registry.RegisterActivityWithOptions(a.poke, activity.RegisterOptions{Name: wire.PokeActivity})
 	return nil
 }
-
-// sourcesOf returns the source for each scheme that a spec's url may have. A new source is added here.
-func sourcesOf(web *fetch.Client) source.Mux { return source.Mux{"http": web, "https": web} }

@@ -22,6 +22,12 @@ type Config struct {
 	Origins map[string]Origin `json:"origins,omitempty"`
 	// Sinks are the names that a spec's sink fields may use.
 	Sinks map[string]Sink `json:"sinks,omitempty"`
+	// Checks are the names that a spec's check field may use.
+	Checks map[string]Check `json:"checks,omitempty"`
+	// Files are the folders in which a file URL may name a path, with its symbolic links followed. Default: none.
+	Files []string `json:"files,omitempty"`
+	// FilePaths are single paths that a file URL may name besides, as they are written. A foreground command puts its own spec's here.
+	FilePaths []string `json:"-"`
 	// Store is a database for watches that ask for one, and for shared origins. Default: none, but the built-in engine has its own.
 	Store Store `json:"store,omitzero"`
 	// Network limits where the worker connects.
@@ -35,7 +41,7 @@ type Config struct {
 	// Nexus offers waits and groups to other namespaces, as the service "pollkeeper". Whoever may call an
 	// endpoint for the worker's task queue can then use all that this config offers.
 	Nexus bool `json:"nexus,omitempty"`
-	// Transport, if set, sends every request in place of the worker's own
+	// Transport, if set, sends every HTTP request in place of the worker's own
 	// transport and proxy settings. Network is then checked on host names only.
 	Transport http.RoundTripper `json:"-"`
 }
@@ -60,6 +66,12 @@ func (c Config) Validate() error {
 		return err
 	}
 	if _, err := c.Store.opener(); err != nil {
+		return err
+	}
+	if _, err := c.checks(); err != nil {
+		return err
+	}
+	if _, err := c.files(); err != nil {
 		return err
 	}
 	_, err := c.sinks()

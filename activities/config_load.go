@@ -40,6 +40,12 @@ func LoadConfig(path string) (Config, error) {
 		resolveProgram(folder, s.Command)
 		config.Sinks[name] = s
 	}
+	for i, listed := range config.Files {
+		config.Files[i] = resolveFile(folder, listed)
+	}
+	for _, c := range config.Checks {
+		resolveProgram(folder, c.Command)
+	}
 	for name, o := range config.Origins {
 		o.TLS.CA, o.TLS.Cert, o.TLS.Key = resolveFile(folder, o.TLS.CA), resolveFile(folder, o.TLS.Cert), resolveFile(folder, o.TLS.Key)
 		config.Origins[name] = o

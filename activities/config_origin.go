@@ -87,7 +87,7 @@ func (c Config) gate(db *database.DB) (*origin.Gate, error) {
 func (c Config) limits() (map[string]origin.Limits, error) {
 	limits := make(map[string]origin.Limits, len(c.Origins))
 	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
-		name, err := bareOrigin(key)
+		name, err := c.polledOrigin(key)
 		if err != nil {
 			return nil, document.Errorf("origins", "%v", err)
 		}
@@ -103,13 +103,15 @@ func (c Config) limits() (map[string]origin.Limits, error) {
 		}
 		switch {
 		case o.TLS == TLS{}:
-		case !strings.HasPrefix(name, "https:"):
-			return nil, document.Errorf(path+".tls", "needs an origin that starts with https://")
+		case !strings.HasPrefix(name, "https:") && !strings.HasPrefix(name, "grpcs:"):
+			return nil, document.Errorf(path+".tls", "needs an origin that starts with https:// or grpcs://")
 		case (o.TLS.Cert == "") != (o.TLS.Key == ""):
 			return nil, document.Errorf(path+".tls", "set both cert and key; they may name the same file")
 		case o.TLS.Methods != nil && o.TLS.Cert == "":
 			return nil, document.Errorf(path+".tls.methods", "needs cert and key")
-		case c.Transport != nil:
+		case o.TLS.Methods != nil && weburl.IsCheck(name):
+			return nil, document.Errorf(path+".tls.methods", "is for HTTP; a grpcs URL only asks the health service")
+		case c.Transport != nil && !weburl.IsCheck(name):
 			return nil, document.Errorf(path+".tls", "cannot apply to your own Transport; set TLS there")
 		}
 	}
@@ -148,7 +150,7 @@ func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
 		if files == (TLS{}) {
 			continue
 		}
-		name, err := bareOrigin(key)
+		name, err := c.polledOrigin(key)
 		if err != nil {
 			return nil, document.Errorf("origins", "%v", err)
 		}
@@ -160,10 +162,23 @@ func (c Config) loadTLS() (map[string]*fetch.TLS, error) {
 	return loaded, nil
 }
 
+// polledOrigin is bareOrigin for a key of Origins, which may also be a port, all files, or a named check.
+func (c Config) polledOrigin(key string) (string, error) {
+	if name, isNamed := strings.CutPrefix(key, weburl.CheckPrefix); isNamed {
+		if _, found := c.Checks[name]; !found {
+			return "", fmt.Errorf("checks has no %q", name)
+		}
+		return key, nil
+	}
+	return bare(key, weburl.AddressOrigin)
+}
+
 // bareOrigin normalises an origin. It refuses a path, which would seem to narrow the origin but would not.
 // Its errors do not quote the entry, which may hold a password.
-func bareOrigin(entry string) (string, error) {
-	origin, err := weburl.Origin(entry)
+func bareOrigin(entry string) (string, error) { return bare(entry, weburl.Origin) }
+
+func bare(entry string, originOf func(string) (string, error)) (string, error) {
+	origin, err := originOf(entry)
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -110,5 +111,5 @@ func firstBatch(events []spec.Event, size int) []spec.Event {
 }
 
 func refusal(format string, args ...any) wire.SendResult {
-	return wire.SendResult{Refusal: text.Clip(sink.Scrub(fmt.Sprintf(format, args...)), maxRefusalBytes)}
+	return wire.SendResult{Refusal: text.Clip(weburl.Scrub(fmt.Sprintf(format, args...)), maxRefusalBytes)}
 }

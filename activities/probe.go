@@ -21,7 +21,7 @@ func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, er
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
 }
 
-// Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Method, ReadOnly, Body, Headers,
+// Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Check, Args, Method, ReadOnly, Body, Headers,
 // Credential, Compression and Preset, and its report has a suggested spec. It fails if the response says too little to go by.
 func Suggest(ctx context.Context, config Config, e spec.Endpoint) (json.RawMessage, error) {
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Explore(e, get) })
@@ -43,8 +43,12 @@ func probeWith(ctx context.Context, config Config, run func(probe.Get) (probe.Re
 		return nil, err
 	}
 	defer client.Close()
+	sources, err := sourcesOf(config, client)
+	if err != nil {
+		return nil, err
+	}
 	report, err := run(func(request source.Request) (probe.Result, error) {
-		got, failure := sourcesOf(client).Do(ctx, request)
+		got, failure := sources.Do(ctx, request)
 		if failure != nil {
 			return probe.Result{Failure: failure}, ctx.Err()
 		}

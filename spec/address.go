@@ -67,6 +67,8 @@ func checkPortOrFile(raw string) error {
 		return document.Errorf("url", "must not contain a user or password, as a spec is stored in history; this check needs none")
 	case strings.ContainsAny(raw, "?#"):
 		return document.Errorf("url", "a %s URL takes no query or fragment; in a path, write ? as %%3F and # as %%23", u.Scheme)
+	case u.Scheme == "file" && slices.Contains(strings.Split(strings.ReplaceAll(path, `\`, "/"), "/"), ".."):
+		return document.Errorf("url", `must be a path with no ".." in it`)
 	case u.Scheme == "file":
 		return require(u.Host == "" && path != "" && !strings.Contains(path, "\x00"), "url", "must be file:// and a whole path, such as file:///tmp/ready")
 	case badPort != nil:

@@ -49,7 +49,7 @@ func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 		return l.statusAfterChange(ctx), nil
 	}
 	return cmp.Or(
-		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url changes only the fields it names", check, handle}.serve(ctx, l),
+		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url or check changes only the fields it names", check, handle}.serve(ctx, l),
 		workflow.SetQueryHandlerWithOptions(ctx, wire.SpecQuery, func() (json.RawMessage, error) { return spec.Encode(*r.written) },
 			workflow.QueryHandlerOptions{Description: "The spec as it now stands"}),
 	)
@@ -88,7 +88,7 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 	}
 	if hasState(*r.written) && !hasState(revised.Spec) {
 		return revised, errors.New("state: without it the wait would be a health check, which any 200 satisfies; " +
-			"keep it, or cancel the wait and start a new one (input with a url replaces the whole spec)")
+			"keep it, or cancel the wait and start a new one (input with a url or check replaces the whole spec)")
 	}
 	return revised, nil
 }

@@ -35,11 +35,13 @@ type app struct {
 	Program
 	*foreground.Console
 	connector connect.Connector
+	// then is the program to run once the command has let go of its engine. Only a satisfied run sets it.
+	then []string
 }
 
 func newApp(program Program) *app {
 	console := foreground.NewConsole(program.Stdout, program.Stderr)
-	return &app{program, console, connect.Connector{StartEngine: program.StartEngine, Progress: console.Progress}}
+	return &app{Program: program, Console: console, connector: connect.Connector{StartEngine: program.StartEngine, Progress: console.Progress}}
 }
 
 // Run runs the command that args name and returns the exit code. The first SIGINT or SIGTERM
@@ -49,14 +51,21 @@ func Run(ctx context.Context, args []string, program Program) int {
 	a := newApp(program)
 	root := a.rootCommand()
 	root.SetArgs(withDefaultCommand(args, program.DefaultCommand))
-	signals := make(chan os.Signal, 1)
+	// The second channel is never read, and so keeps a signal that came just as the command ended.
+	signals, signalled := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(signalled, os.Interrupt, syscall.SIGTERM)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	return a.UntilStopped(ctx, signals, func(ctx context.Context) int {
+	code := a.UntilStopped(ctx, signals, func(ctx context.Context) int {
 		defer a.Progress.Clear()
 		command, err := root.ExecuteContextC(ctx)
 		return a.report(command, err)
 	})
+	signal.Stop(signals)
+	signal.Stop(signalled)
+	if code != exit.OK || a.then == nil {
+		return code
+	}
+	return a.report(root, a.runThen(len(signalled) > 0 || ctx.Err() != nil))
 }
 
 func withDefaultCommand(args []string, name string) []string {

@@ -57,8 +57,8 @@ func (a *app) probeCommand() *cobra.Command {
 		Short: "Make one request, to suggest a spec or try one out",
 		Long: `Make one request, with no workflow.
 
-With a URL, print a suggested spec that "run" accepts; its comments mark the
-guesses. With a FILE ("-" is standard input), show what that spec's rules make
+With a URL or --check, print a suggested spec that "run" accepts; its comments mark
+the guesses. With a FILE ("-" is standard input), show what that spec's rules make
 of the first response; a group takes one request for each member. Nothing is
 delivered or remembered.
 
@@ -67,10 +67,10 @@ config.`,
 		Example: `  pollkeeper probe https://api.example.com/orders > orders.yaml
   pollkeeper probe orders.yaml
   pollkeeper probe https://ci.example.com/runs/42 --bearer-env CI_TOKEN`,
-		Args: oneArgument("URL or FILE"),
+		Args: orCheck(oneArgument("URL or FILE")),
 		RunE: exit.Action(func(ctx context.Context, args []string) error {
-			if strings.Contains(args[0], "://") {
-				return a.probeURL(ctx, args[0], f)
+			if len(args) == 0 || strings.Contains(args[0], "://") {
+				return a.probeURL(ctx, firstOf(args), f)
 			}
 			return a.probeFile(ctx, args[0], f)
 		}),
@@ -105,7 +105,7 @@ func (a *app) probeURL(ctx context.Context, url string, f input.ProbeFlags) erro
 	}
 	encoded, err := activities.Suggest(ctx, config, endpoint)
 	if err != nil {
-		return cmp.Or(ctx.Err(), exit.With(exit.ObservationError, errors.New(view.NoSuggestion(url, err))))
+		return cmp.Or(ctx.Err(), exit.With(exit.ObservationError, errors.New(view.NoSuggestion(endpoint.Address(), err))))
 	}
 	return a.giveReport(encoded, f.JSON, func(report probe.Report) error {
 		if err := a.Err.Suggestion(report, endpoint, f.Config.BearerEnv); err != nil {

@@ -24,7 +24,7 @@ func (a *app) waitCommand() *cobra.Command {
 		start  startFlags
 	)
 	command := &cobra.Command{
-		Use:   "wait URL...",
+		Use:   "wait URL... [-- COMMAND...]",
 		Short: "Poll a URL until a job ends or a service is healthy",
 		Long: `Poll a URL until a job ends or a service is healthy.
 
@@ -32,25 +32,31 @@ With --until or --state-expr the body decides; both take jq, with . the body. Wi
 this is a health check, which any 2xx other than 202 satisfies. For the fields that have no
 flag, save the output of --print-spec, add to it and use "run".
 
+A URL may also be tcp://HOST:PORT, postgres://HOST:PORT, redis://HOST:PORT, file:///PATH, or
+grpc://HOST:PORT[/SERVICE] and its grpcs://. The wait is then satisfied once that is ready.
+--check polls a command from the --config file in place of a URL.
+
 Several URLs, or --need, make a group. Then --timeout, --id, --label and --description are
 the group's, and the other flags hold for each of its waits.
 
-` + foregroundHelp,
+` + thenHelp + "\n\n" + foregroundHelp,
 		Example: `  pollkeeper wait http://localhost:8080/healthz --timeout 2m
   pollkeeper wait https://api.example.com/exports/7 --until .ready --output .url --json
   pollkeeper wait https://ci.example.com/runs/42 --bearer-env CI_TOKEN \
     --state-expr .status --success passed --failure failed,cancelled
-  pollkeeper wait http://db:8080/healthz http://cache:8080/healthz --timeout 2m`,
-		Args:              someArguments("wait needs one URL or more, and none may be empty"),
+  pollkeeper wait postgres://db:5432 redis://cache:6379 --timeout 2m -- ./migrate
+  pollkeeper wait https://api.example.com/clusters/7 --gone`,
+		Args:              beforeDash(orCheck(someArguments("wait needs one URL or more, and none may be empty"))),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: exit.Action(func(ctx context.Context, args []string) error {
-			run, err := fields.Spec(args, start.worker.BearerEnv)
-			if err != nil {
-				return err
-			}
-			return a.start(ctx, run, start)
-		}),
 	}
+	command.RunE = exit.Action(func(ctx context.Context, args []string) error {
+		args, start.then = splitAtDash(command, args)
+		run, err := fields.Spec(args, start.worker.BearerEnv)
+		if err != nil {
+			return err
+		}
+		return a.start(ctx, run, start)
+	})
 	fields.Register(command)
 	start.worker.RegisterBearer(command.Flags())
 	start.register(command)
@@ -81,10 +87,10 @@ has a store in its state directory; the workers of an external Temporal need one
     --page-style cursor --page-param cursor --page-next .next_cursor
   pollkeeper watch https://api.example.com/users --items .data --version . \
     --store --changes new,updated,deleted`,
-		Args:              oneArgument("URL"),
+		Args:              orCheck(oneArgument("URL")),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: exit.Action(func(ctx context.Context, args []string) error {
-			watch, err := fields.Spec(args[0], start.worker.BearerEnv)
+			watch, err := fields.Spec(firstOf(args), start.worker.BearerEnv)
 			if err != nil {
 				return err
 			}
@@ -101,24 +107,25 @@ has a store in its state directory; the workers of an external Temporal need one
 func (a *app) runCommand() *cobra.Command {
 	var start startFlags
 	command := &cobra.Command{
-		Use:   "run FILE",
+		Use:   "run FILE [-- COMMAND...]",
 		Short: "Run a spec from a YAML or JSON file",
 		Long: `Run a spec from a YAML or JSON file, or from standard input if FILE is "-".
 "pollkeeper schema" describes every field.
 
-` + watchHelp + "\n\nFor a wait or group:\n" + foregroundHelp,
+` + watchHelp + "\n\nFor a wait or group:\n" + thenHelp + "\n\n" + foregroundHelp,
 		Example: `  pollkeeper run examples/wait.yaml
   pollkeeper run deploy.yaml --config worker.yaml --state .pollkeeper --receipt receipt.json
   pollkeeper run deploy.yaml --address temporal.example.com:7233 --detach`,
-		Args: oneArgument("FILE"),
-		RunE: exit.Action(func(ctx context.Context, args []string) error {
-			run, err := input.ReadSpec(ctx, a.Stdin, args[0])
-			if err != nil {
-				return err
-			}
-			return a.start(ctx, run, start)
-		}),
+		Args: beforeDash(oneArgument("FILE")),
 	}
+	command.RunE = exit.Action(func(ctx context.Context, args []string) error {
+		args, start.then = splitAtDash(command, args)
+		run, err := input.ReadSpec(ctx, a.Stdin, args[0])
+		if err != nil {
+			return err
+		}
+		return a.start(ctx, run, start)
+	})
 	start.registerForWatches(command.Flags())
 	start.register(command)
 	return command

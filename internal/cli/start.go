@@ -29,6 +29,8 @@ type startFlags struct {
 	printSpec bool
 	fresh     bool
 	exec      string
+	// then is the program after "--", with its arguments.
+	then []string
 }
 
 func (f *startFlags) register(command *cobra.Command) {
@@ -50,6 +52,12 @@ func (f startFlags) checkFor(run spec.Spec) error {
 	switch isWatch := run.Kind() == spec.KindWatch; {
 	case f.fresh && !isWatch:
 		return exit.Usagef("--fresh is for a watch; a %s has no checkpoint", run.Kind())
+	case f.then != nil && isWatch:
+		return exit.Usagef("a command after -- is for a wait or group; --exec runs one for each event of a watch")
+	case f.then != nil && f.detach:
+		return exit.Usagef("with --detach nothing stays to run the command after --")
+	case f.then != nil && f.then[0] == "":
+		return exit.Usagef("the command after -- is empty")
 	case f.exec == "":
 	case !isWatch:
 		return exit.Usagef("--exec is for a watch; a %s has no events", run.Kind())
@@ -102,7 +110,11 @@ func (a *app) start(ctx context.Context, run spec.Spec, f startFlags) error {
 		return a.printID(started, f.receipt.JSON)
 	}
 	attached := started.Attached && t.External != nil
-	return a.Follow(ctx, s, foreground.Run{ID: started.ID, Spec: run, Attached: attached, Exec: f.exec}, f.receipt)
+	err = a.Follow(ctx, s, foreground.Run{ID: started.ID, Spec: run, Attached: attached, Exec: f.exec, LeaveStdout: f.then != nil}, f.receipt)
+	if err == nil {
+		a.then = f.then
+	}
+	return err
 }
 
 // prepare returns the target, and the config of the worker to host, if there is to be one.

@@ -76,6 +76,29 @@ func someArguments(complaint string) cobra.PositionalArgs {
 	}
 }
 
+// orCheck lets --check take the place of the arguments that a rule asks for.
+func orCheck(rule cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case !namesCheck(command):
+			return rule(command, args)
+		case len(args) > 0:
+			return fmt.Errorf("--check takes the place of a URL, so %s takes no argument with it", command.Name())
+		}
+		return nil
+	}
+}
+
+func namesCheck(command *cobra.Command) bool { return command.Flags().Changed("check") }
+
+// firstOf returns the one argument of a command, or "" if --check took its place.
+func firstOf(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
 // refuseEmptyFlags catches an unset shell variable: --until "" would turn a wait into a health check.
 func refuseEmptyFlags(command *cobra.Command, _ []string) (err error) {
 	command.Flags().Visit(func(flag *pflag.Flag) {

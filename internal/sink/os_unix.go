@@ -2,16 +2,7 @@
 
 package sink
 
-import (
-	"os"
-	"os/exec"
-	"syscall"
-)
-
-func killGroupOnCancel(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-}
+import "os"
 
 // lockPath is the file itself, so that every name for it shares one lock.
 func lockPath(path string) string { return path }

@@ -4,11 +4,10 @@ package sink
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"regexp"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
+	"github.com/pollkeeper/pollkeeper/internal/source/process"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -16,7 +15,7 @@ import (
 const TimeLimit = 5 * time.Minute
 
 // ErrRejected marks an error that blames the events, and not the sink.
-var ErrRejected = errors.New("rejected")
+var ErrRejected = process.ErrRejected
 
 // Sink is a place on the worker that takes events, pokes and results. It is safe for concurrent use.
 type Sink interface {
@@ -62,8 +61,3 @@ func sizeOf(events []spec.Event) (size int) {
 	}
 	return size
 }
-
-var urlSecrets = regexp.MustCompile(`(://)(?:[^\s/?"]*@)?([^\s?"]*)(?:\?[^\s"]*)?`)
-
-// Scrub drops the user, password and query of each URL in a message.
-func Scrub(message string) string { return urlSecrets.ReplaceAllString(message, "$1$2") }

@@ -2,7 +2,7 @@
 // itself, so decisions may import it.
 //
 // To add a source, implement Source in a package beneath this one, as fetch does for HTTP. Then give it its
-// scheme in sourcesOf (activities/activities.go), and let a spec's url have that scheme (internal/format/weburl/address.go
+// scheme in sourcesOf (activities/sources.go), and let a spec's url have that scheme (internal/format/weburl/address.go
 // and spec/address.go). A protocol that only asks a port whether it is ready is one function in package port.
 package source
 

@@ -13,7 +13,11 @@ import (
 // IDOf returns the workflow ID that a spec gives, or that a watch takes from its address, body and args. Otherwise it is "".
 func IDOf(s spec.Spec) string {
 	if watch, ok := s.(spec.Watch); ok && watch.ID == "" {
-		return "watch-" + Hash(watch.Address() + watch.Body + string(watch.Args.Canonical()))[:12]
+		polled := watch.URL + watch.Body
+		if watch.Check != "" {
+			polled = watch.Address() + " " + string(watch.Args.Canonical())
+		}
+		return "watch-" + Hash(polled)[:12]
 	}
 	return s.Metadata().ID
 }

@@ -22,6 +22,8 @@ const (
 	BudgetExhausted  = 4
 	ObservationError = 5
 	HandedOff        = 6
+	CannotRun        = 126 // the command after "--", as a shell has it
+	NoSuchCommand    = 127
 	Interrupted      = 130
 )
 

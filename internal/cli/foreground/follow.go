@@ -23,6 +23,8 @@ type Run struct {
 	Attached bool
 	// Exec is the shell command that takes each event. If it is empty, events are printed.
 	Exec string
+	// LeaveStdout is set if standard output is for a command that comes after the run.
+	LeaveStdout bool
 	// ending is set once the run was told to end, and interrupted if this command was told to stop too.
 	ending, interrupted bool
 }
@@ -37,7 +39,7 @@ func (c *Console) Follow(ctx context.Context, s *connect.Session, run Run, f Rec
 		return err
 	}
 	_, isWatch := run.Spec.(spec.Watch)
-	f.toStderr = isWatch && !f.JSON
+	f.toStderr = (isWatch || run.LeaveStdout) && !f.JSON
 	return c.Conclude(receipt, f)
 }
 

@@ -7,11 +7,16 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 func shellCommand(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
+
+func replaceProcess(command *exec.Cmd) error {
+	return syscall.Exec(command.Path, command.Args, os.Environ())
+}
 
 // onHangUp calls closed if w is a pipe and its reader leaves. A quiet feed makes no write that would find this out.
 func onHangUp(ctx context.Context, w io.Writer, closed func()) {

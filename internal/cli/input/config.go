@@ -53,7 +53,8 @@ func (f ConfigFlags) Load() (activities.Config, error) {
 	return config, nil
 }
 
-// LoadFor returns the config, and fails unless it has every credential and sink that run names.
+// LoadFor returns the config, and fails unless it has every credential, check and sink that run names.
+// The user who runs the command may ask about any path, so those of run are allowed.
 func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 	config, err := f.Load()
 	if err != nil {
@@ -64,11 +65,17 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 			return config, err
 		}
 	}
+	for _, e := range endpoints(run) {
+		if path := weburl.FilePath(e.URL); path != "" {
+			config.FilePaths = append(config.FilePaths, path)
+		}
+	}
 	switch run := run.(type) {
 	case spec.Wait:
 		err = requireWait(config, "", run)
 	case spec.Watch:
 		err = cmp.Or(requireName("credential", run.Credential, "credentials", config.Credentials),
+			requireName("check", run.Check, "checks", config.Checks),
 			requireTarget(config, "deliver", run.Deliver.Target), requireTarget(config, "wake", run.Wake.Target),
 			requireName("deliver.rejected.sink", run.Deliver.Rejected.Sink, "sinks", config.Sinks))
 	case spec.Group:
@@ -137,6 +144,7 @@ func addBearer(config *activities.Config, variable string, run spec.Spec) error 
 func requireWait(config activities.Config, prefix string, wait spec.Wait) error {
 	return cmp.Or(
 		requireName(prefix+"credential", wait.Credential, "credentials", config.Credentials),
+		requireName(prefix+"check", wait.Check, "checks", config.Checks),
 		requireName(prefix+"result_sink", wait.ResultSink, "sinks", config.Sinks),
 	)
 }

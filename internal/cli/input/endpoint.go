@@ -10,6 +10,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -38,6 +39,8 @@ func (f *endpointFlags) Register(flags *pflag.FlagSet, help endpointHelp) {
 }
 
 func (f *endpointFlags) registerRequest(flags *pflag.FlagSet) {
+	flags.StringVar(&f.endpoint.Check, "check", "", "poll the check `NAME` from the worker's config, in place of a URL")
+	flags.StringVar((*string)(&f.endpoint.Args), "args", "", "the check's input, as `JSON`; no secrets")
 	flags.StringVarP((*string)(&f.endpoint.Method), "method", "X", "", "the `METHOD`: GET (default), or POST with --read-only")
 	flags.BoolVar(&f.endpoint.ReadOnly, "read-only", false, "vouch that sending the POST again and again changes nothing")
 	flags.StringVar(&f.endpoint.Body, "body", "", "jq `EXPR` for the POST's body; a string is sent as it is, all else as JSON")
@@ -50,6 +53,9 @@ func (f endpointFlags) read(url, bearerEnv string) (meta spec.Meta, endpoint spe
 	meta, endpoint = f.meta, f.endpoint
 	endpoint.URL = url
 	if bearerEnv != "" {
+		if weburl.IsCheck(endpoint.Address()) {
+			return meta, endpoint, exit.Usagef("--bearer-env is for an http or https URL; a check sends no token")
+		}
 		if endpoint.Credential != "" {
 			return meta, endpoint, exit.Usagef("--bearer-env and --credential both say how to sign in; use one")
 		}
@@ -79,8 +85,8 @@ func nameFlag(err error, renamed map[string]string) error {
 		flag = "--header " + header
 	case fault.Path == "url":
 		flag = "URL"
-	case fault.Path == "labels":
-		flag = "--label"
+	case fault.Path == "labels", fault.Path == "headers":
+		flag = strings.TrimSuffix(flag, "s")
 	case fault.Path == "poll.every", fault.Path == "poll.max":
 		flag = "--every"
 	}
@@ -89,7 +95,7 @@ func nameFlag(err error, renamed map[string]string) error {
 
 // fieldsAsFlags rewrites the other fields that a spec's error asks for.
 var fieldsAsFlags = strings.NewReplacer("read_only: true", "--read-only", "method: POST", "--method POST", "format: csv", "--format csv",
-	"since.until_param", "--until-param")
+	"since.until_param", "--until-param", "needs check,", "needs --check,")
 
 // addPresetFlag adds --preset, which completes to the presets of these kinds.
 func addPresetFlag(command *cobra.Command, name *string, kinds ...spec.Kind) {

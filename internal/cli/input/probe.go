@@ -9,6 +9,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -25,14 +26,14 @@ func (f *ProbeFlags) Register(command *cobra.Command) {
 	command.Flags().BoolVar(&f.JSON, "json", false, "print the result as JSON")
 	f.request.registerRequest(command.Flags())
 	f.Config.RegisterBearer(command.Flags())
-	command.Flags().StringVar(&f.Config.File, "config", "", "use the credentials and network rules in `FILE`")
+	command.Flags().StringVar(&f.Config.File, "config", "", "use the credentials, checks and network rules in `FILE`")
 }
 
 // ForURL returns the valid endpoint that the flags describe, and the config with which to request it.
 func (f ProbeFlags) ForURL(url string) (spec.Endpoint, activities.Config, error) {
 	_, endpoint, err := f.request.read(url, f.Config.BearerEnv)
 	var run spec.Spec = spec.Watch{Endpoint: endpoint}
-	if preset, _ := probe.Preset(endpoint.Preset); preset.Kind == spec.KindWait { // Validate reports an unknown name.
+	if preset, _ := probe.Preset(endpoint.Preset); preset.Kind == spec.KindWait || weburl.IsPortOrFile(url) { // Validate reports an unknown name.
 		run = spec.Wait{Endpoint: endpoint}
 	}
 	if err := cmp.Or(err, nameFlag(run.Validate(), nil)); err != nil {
@@ -80,7 +81,7 @@ func (f ProbeFlags) applyTo(run spec.Spec) (spec.Spec, error) {
 func override(e *spec.Endpoint, given spec.Endpoint) {
 	e.Credential, e.Preset = cmp.Or(given.Credential, e.Credential), cmp.Or(given.Preset, e.Preset)
 	e.Method, e.ReadOnly, e.Body = cmp.Or(given.Method, e.Method), given.ReadOnly || e.ReadOnly, cmp.Or(given.Body, e.Body)
-	e.Compression = cmp.Or(given.Compression, e.Compression)
+	e.Compression, e.Args = cmp.Or(given.Compression, e.Compression), cmp.Or(given.Args, e.Args)
 	for name, value := range given.Headers {
 		if e.Headers == nil {
 			e.Headers = map[string]string{}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
+	decide "github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -26,6 +27,7 @@ func (f *WaitFlags) Register(command *cobra.Command) {
 	addPresetFlag(command, &f.shared.endpoint.Preset, spec.KindWait)
 	flags, w := command.Flags(), &f.wait
 	flags.StringVar(&f.until, "until", "", "succeed once the jq `EXPR` is true")
+	flags.BoolVar(&w.Gone, "gone", false, "succeed on a 404, a 410, a refused connection or a missing file")
 	flags.StringVar(&w.State, "state-expr", "", "jq `EXPR` for the job's state; needs --success")
 	flags.StringSliceVar(&w.Success, "success", nil, "`STATES` that satisfy the wait, with commas between")
 	flags.StringSliceVar(&w.Failure, "failure", nil, "`STATES` in which the job has failed")
@@ -44,7 +46,12 @@ func (f *WaitFlags) Register(command *cobra.Command) {
 
 // Spec returns the valid wait that the flags describe, or a group if there are several URLs or --need is given.
 func (f WaitFlags) Spec(urls []string, bearerEnv string) (spec.Spec, error) {
-	if len(urls) == 1 && f.need == "" {
+	switch {
+	case len(urls) == 0 && f.need != "":
+		return nil, exit.Usagef(`--need is for several URLs; for a group that has a check, write a spec and use "run"`)
+	case len(urls) == 0:
+		return f.single("", bearerEnv)
+	case len(urls) == 1 && f.need == "":
 		return f.single(urls[0], bearerEnv)
 	}
 	return f.group(urls, bearerEnv)
@@ -71,7 +78,26 @@ func (f WaitFlags) single(url, bearerEnv string) (wait spec.Wait, err error) {
 	case wait.State != "" && wait.Success == nil:
 		return wait, exit.Usagef("--state-expr needs --success, the states that satisfy the wait")
 	}
-	return wait, nameFlag(wait.Validate(), map[string]string{"state": stateFlag})
+	renamed := map[string]string{"state": stateFlag}
+	if f.until != "" {
+		renamed["success"] = stateFlag
+	}
+	if err := nameFlag(wait.Validate(), renamed); err != nil {
+		return wait, err
+	}
+	return wait, refuseErrorStatus(wait.WithDefaults(), stateFlag)
+}
+
+// refuseErrorStatus refuses a wait such as --until '$status == 404', which could only run out of time.
+func refuseErrorStatus(w spec.Wait, flag string) error {
+	switch status := decide.AwaitedErrorStatus(&w); status {
+	case 0:
+		return nil
+	case 404, 410:
+		return exit.Usagef("%s is not tried on an HTTP %d, so it never sees one; to wait until the URL is no longer there, use --gone in its place", flag, status)
+	default:
+		return exit.Usagef("%s is not tried on an HTTP %d, so it never sees one; use --gone for a 404, or a spec with statuses: {%[2]d: success}", flag, status)
+	}
 }
 
 const maxMemberName = 80
@@ -80,7 +106,7 @@ const maxMemberName = 80
 func (f WaitFlags) group(urls []string, bearerEnv string) (spec.Group, error) {
 	group := spec.Group{Need: f.need, Waits: map[string]spec.Wait{}}
 	for i, name := range memberNames(urls) {
-		if _, err := weburl.Origin(urls[i]); err != nil {
+		if _, err := weburl.AddressOrigin(urls[i]); err != nil {
 			return group, exit.Usagef("URL %d: %w; quote a value that has spaces", i+1, err)
 		}
 		member, err := f.single(urls[i], bearerEnv)
@@ -101,7 +127,7 @@ var notInName = regexp.MustCompile(`[^\w.:-]+`)
 func memberNames(urls []string) []string {
 	parts := make([][]string, len(urls))
 	for i, url := range urls {
-		parts[i] = strings.FieldsFunc(weburl.Display(url), func(r rune) bool { return r == '/' })
+		parts[i] = strings.FieldsFunc(strings.Replace(weburl.Display(url), "://", "/", 1), func(r rune) bool { return r == '/' })
 	}
 	shared := func(at int, part string) bool {
 		return !slices.ContainsFunc(parts, func(other []string) bool { return at >= len(other) || other[at] != part })

@@ -36,7 +36,7 @@ func (e *explanation) run(p plan.Plan, gap func()) {
 	e.schedule(p.Polling)
 	gap()
 	if p.Wait != nil {
-		e.waitRules(p.Wait, p.Retry.DeniedFor)
+		e.waitRules(p.Wait, p.Polling)
 	} else {
 		e.itemRules(p.Watch)
 		gap()
@@ -50,9 +50,7 @@ func (e *explanation) run(p plan.Plan, gap func()) {
 
 func (e *explanation) schedule(p *plan.Polling) {
 	gap := p.Interval
-	e.row("Request", "%s %s", p.Method, p.URL)
-	e.rowIf("Body", p.Body)
-	e.row("", "read as %s, within %s%s", p.Format, gap.Timeout, clause(p.Credential != "", ", with the credential %s", p.Credential))
+	e.request(p)
 	e.rowIf("Separator", clause(p.Separator != "", "%q", p.Separator))
 	e.rowIf("Compression", clause(p.Compression != "", "the result, or else the polled body, is a %s file", p.Compression))
 	e.row("Interval", "%s", clauses(", ",
@@ -60,6 +58,9 @@ func (e *explanation) schedule(p *plan.Polling) {
 		clause(gap.Longest > gap.Every, "growing %gx to %s while nothing changes", gap.Growth, gap.Longest),
 		clause(gap.Jitter > 0, "±%s", percentOf(gap.Jitter))))
 	e.row("Freshness", "a change waits at most %s for the next poll, unless the server fails or asks for a pause", gap.Freshness)
+	if p.Method == "" {
+		return
+	}
 	if len(p.Validators.Headers) == 0 {
 		e.row("Validators", "none, as %s", cmp.Or(clause(p.Method == spec.MethodPost, "a POST cannot be conditional"), "a 304 of one page says nothing of the others"))
 		return
@@ -67,9 +68,9 @@ func (e *explanation) schedule(p *plan.Polling) {
 	e.row("Validators", "ETag as If-None-Match and Last-Modified as If-Modified-Since, if the server gives them; a full read at least every %s", p.Validators.Refresh)
 }
 
-func (e *explanation) waitRules(w *plan.Wait, deniedFor spec.Duration) {
+func (e *explanation) waitRules(w *plan.Wait, p *plan.Polling) {
 	if w.State == "" {
-		e.row("Health check", "a 2xx other than 202 is success; 202, 404, 5xx and network errors are pending")
+		e.row("Health check", "%s", healthRule(p, w.Gone))
 	} else {
 		e.row("State", "%s", w.State)
 		e.row("Success", "%s", commaList(w.Success))
@@ -77,6 +78,8 @@ func (e *explanation) waitRules(w *plan.Wait, deniedFor spec.Duration) {
 		e.rowIf("Blocked", commaList(w.Blocked))
 		e.row("Pending", "%s", cmp.Or(commaList(w.Pending), clause(w.Pending == nil, "any other state"), "no state"))
 		e.row("Unknown", "%s ends the wait after %s", cmp.Or(clause(w.Pending != nil, "an unlisted or unreadable state"), "an unreadable state"), w.UnknownFor)
+	}
+	if deniedFor := p.Retry.DeniedFor; w.State != "" && p.Check == "" {
 		e.row("Not found", "a 404 is pending for %s; once the job was seen, three in a row end the wait%s", w.NotFoundFor,
 			clause(deniedFor > 0, ", if they span %s", deniedFor))
 	}
@@ -85,6 +88,7 @@ func (e *explanation) waitRules(w *plan.Wait, deniedFor spec.Duration) {
 	e.rowIf("Stall", clause(w.StallAfter > 0, "handed off after %s with no change of state or progress", w.StallAfter))
 	e.rowIf("Detail", w.Detail)
 	e.rowIf("Output", w.Output)
+	e.rowIf("Items", clause(w.Page == nil, "%s", w.Items))
 	if page := w.Page; page != nil {
 		e.row("Items", "%s; a poll reads every page, and the rules see the joined list", w.Items)
 		e.row("Paging", "%s", clauses("; ", pagingWords(page), clause(page.More != "", "stops when %s is false", page.More)))
@@ -100,7 +104,8 @@ func (e *explanation) retries(p *plan.Polling) {
 	for _, run := range retry.Statuses {
 		retried = append(retried, fmt.Sprint(run.From)+clause(run.To > run.From, "-%d", run.To))
 	}
-	retried = append(retried, clause(retry.RateLimited403, "a 403 for a rate limit"), clause(retry.NetworkErrors, "network errors"))
+	retried = append(retried, clause(retry.RateLimited403, "a 403 for a rate limit"), clause(retry.NetworkErrors, "%s",
+		cmp.Or(clause(p.Check != "", "any failure but exit 65 or a fatal error"), "network errors")))
 	e.row("Retried", "%s", cmp.Or(clauses(", ", retried...), "nothing"))
 	var rules []string
 	for _, status := range slices.Sorted(maps.Keys(p.Statuses)) {

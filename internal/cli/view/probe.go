@@ -57,9 +57,10 @@ func explainProbe(r probe.Report) *explanation {
 }
 
 func (e *explanation) probed(r probe.Report) {
-	e.row("Request", "%s %s", cmp.Or(r.Method, string(spec.MethodGet)), r.Request)
-	e.rowIf("Body", text.Clip(r.Body, maxProbedValueBytes))
-	e.row("Response", "%s", cmp.Or(clause(r.HTTPStatus != 0, "HTTP %d", r.HTTPStatus), "none"))
+	overHTTP := !r.Check
+	e.row("Request", "%s", clauses(" ", clause(overHTTP, "%s", cmp.Or(r.Method, string(spec.MethodGet))), r.Request))
+	e.rowIf(cmp.Or(clause(overHTTP, "Body"), "Args"), text.Clip(r.Body, maxProbedValueBytes))
+	e.row("Response", "%s", cmp.Or(clause(r.HTTPStatus != 0, "HTTP %d", r.HTTPStatus), r.Answer, "none"))
 	e.row("Verdict", "%s%s", r.Verdict, clause(r.Verdict == spec.ActionFatal, ": a run would end as %s (%s)", spec.ObservationError, r.Reason))
 	if job := r.Wait; job != nil {
 		e.rowIf("Class", string(job.Class))
@@ -77,7 +78,7 @@ func (e *explanation) probed(r probe.Report) {
 	if r.Pacing != nil {
 		e.row("Pacing", "the server asks for a pause of %s (%s)", r.Pacing.Pause, r.Pacing.Source)
 	}
-	if r.Verdict == spec.ActionRead {
+	if r.Verdict == spec.ActionRead && overHTTP {
 		e.row("Validators", "%s", cmp.Or(clauses(", ", clause(r.ETag != "", "ETag %s", r.ETag), clause(r.LastModified != "", "Last-Modified %s", r.LastModified)),
 			"none, so every poll is a full read"))
 	}

@@ -39,15 +39,12 @@ func (s *report) seen(last *spec.Observation, transitions []spec.Transition) {
 	if last == nil {
 		return
 	}
-	response := "no response"
-	if last.HTTPStatus != 0 {
-		response = fmt.Sprintf("HTTP %d", last.HTTPStatus)
-	}
+	response := clause(last.HTTPStatus != 0, "HTTP %d", last.HTTPStatus)
 	if last.Class == "" { // A watch's responses have no class.
 		s.row("last", response)
 		return
 	}
-	if response == last.State { // A health check's state is its HTTP status.
+	if response == last.State || last.HTTPStatus == 0 { // A health check's state is its HTTP status, or says why it has none.
 		s.row("last", observed(last))
 		return
 	}

@@ -31,6 +31,7 @@ type Wait struct {
 	Failure       []string      `json:"failure,omitempty"`
 	Pending       []string      `json:"pending,omitzero"` // left out if every other state is pending
 	Blocked       []string      `json:"blocked,omitempty"`
+	Gone          bool          `json:"gone,omitempty"`
 	Confirmations int           `json:"confirmations"`
 	UnknownFor    spec.Duration `json:"unknown_for"`
 	NotFoundFor   spec.Duration `json:"not_found_for"`
@@ -89,36 +90,37 @@ func newPlan(kind spec.Kind, meta spec.Meta, polling *Polling) Plan {
 
 func ofWait(written spec.Wait) Plan {
 	w := written.WithDefaults()
-	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, traits{finalPoll: true, healthCheck: w.State == "", paged: w.Items != "", result: w.Result != ""}))
+	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, traits{finalPoll: true, healthCheck: w.State == "", paged: w.Items != "" && w.Check == "", result: w.Result != ""}))
 	p.Preset = written.Preset
 	if w.Items != "" {
 		p.Validators.Headers = []string{} // a 304 for one page says nothing about the others
 	}
 	p.Wait = &Wait{
 		State: w.State, Success: w.Success, Failure: w.Failure, Pending: w.Pending, Blocked: w.Blocked,
-		Confirmations: w.Confirmations, UnknownFor: *w.UnknownFor, NotFoundFor: *w.NotFoundFor, StallAfter: w.StallAfter,
+		Gone: w.Gone, Confirmations: w.Confirmations, UnknownFor: *w.UnknownFor, NotFoundFor: *w.NotFoundFor, StallAfter: w.StallAfter,
 		Progress: w.Progress, Detail: w.Detail, Output: w.Output, Result: w.Result, ResultSink: w.ResultSink,
-		Items: w.Items, Page: onlyIf(w.Items != "", w.Page),
+		Items: w.Items, Page: onlyIf(w.Items != "" && w.Check == "", w.Page),
 	}
 	if p.Format = wait.FormatOf(&w, wait.PhasePoll); p.Format != w.Format {
 		p.Wait.ResultFormat = w.Format
 	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
 	p.checkWait(w)
+	p.checkAwaitedStatus(w)
 	return p
 }
 
 func ofWatch(written spec.Watch) Plan {
 	w := written.WithDefaults()
 	inbox := w.Deliver.Target == spec.Target{} && w.Wake.Target == spec.Target{}
-	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, traits{once: w.Once, paged: w.Items != "", inbox: inbox}))
+	p := newPlan(spec.KindWatch, w.Meta, pollingOf(w.Endpoint, traits{once: w.Once, paged: w.Items != "" && w.Check == "", inbox: inbox}))
 	p.Preset = written.Preset
 	p.Watch = &Watch{
 		Items: w.Items, Key: w.Key, Updated: w.Updated, Version: w.Version, Created: w.Created, Select: w.Select,
 		Changes: w.Changes, Start: w.Start, Once: w.Once, Order: w.Order, Dedup: w.Dedup, Unhealthy: w.Unhealthy, Advice: w.Advice,
 		Store: w.Store, Retain: w.Retain, Deletions: w.Deletions,
 		Since:   onlyIf(w.SendsSince(), w.Since),
-		Page:    onlyIf(w.Items != "", w.Page),
+		Page:    onlyIf(w.Items != "" && w.Check == "", w.Page),
 		Expand:  onlyIf(w.Expand.URL != "", w.Expand),
 		Deliver: onlyIf(w.Deliver != spec.Deliver{}, w.Deliver),
 		Wake:    onlyIf(w.Wake != spec.Wake{}, w.Wake),

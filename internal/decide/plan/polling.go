@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 // Polling is what waits and watches share.
 type Polling struct {
-	URL         string              `json:"url"`
-	Method      spec.Method         `json:"method"`
+	URL         string              `json:"url,omitempty"`
+	Check       string              `json:"check,omitempty"`
+	Args        spec.Args           `json:"args,omitzero"`
+	Method      spec.Method         `json:"method,omitempty"` // left out unless the URL is http or https
 	Body        string              `json:"body,omitempty"`
 	Credential  string              `json:"credential,omitempty"`
 	Format      spec.Format         `json:"format"`
@@ -76,9 +79,9 @@ func pollingOf(e spec.Endpoint, h traits) *Polling {
 	if e.Method == spec.MethodPost {
 		validators = []string{}
 	}
-	return &Polling{
+	p := &Polling{
 		URL: e.URL, Credential: e.Credential, Format: e.Format, Statuses: e.Statuses, Classify: e.Classify, Budget: e.Budget, Cost: e.Cost,
-		Method: e.Method, Body: e.Body, Separator: e.Separator, Compression: e.Compression,
+		Check: e.Check, Args: e.Args, Method: e.Method, Body: e.Body, Separator: e.Separator, Compression: e.Compression,
 		Interval: Interval{
 			Every: e.Poll.Every, Growth: e.Poll.Growth, Longest: longest, Jitter: *e.Poll.Jitter,
 			Freshness: rounded(float64(longest) * (1 + *e.Poll.Jitter)), Timeout: e.Poll.Timeout,
@@ -90,6 +93,10 @@ func pollingOf(e spec.Endpoint, h traits) *Polling {
 		},
 		Load: loadOf(e, h),
 	}
+	if weburl.IsCheck(e.Address()) {
+		p.withoutHTTP()
+	}
+	return p
 }
 
 func longestGap(poll spec.Poll) spec.Duration {

@@ -71,6 +71,16 @@ func (d *draft) setNumber(name, digits string) {
 	d.add(name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: digits})
 }
 
+// setJSON sets a field to a JSON value. The few that YAML cannot read, such as some escapes, are left to the user.
+func (d *draft) setJSON(name, value string) {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(value), &document) != nil {
+		d.note("Add " + name + " here.")
+		return
+	}
+	d.add(name, document.Content[0])
+}
+
 func (d *draft) setTrue(name string) {
 	d.add(name, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: "true"})
 }

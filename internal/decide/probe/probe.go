@@ -43,6 +43,7 @@ func Try(s spec.Spec, get Get) (Report, error) {
 		}
 	}
 	report := Read(s, result, time.Now())
+	report.Check = weburl.IsCheck(request.URL)
 	if report.Request, report.Method = weburl.Display(request.URL), request.Method; fault == nil {
 		report.Body = text.Clip(string(request.Body), maxShownBodyBytes)
 	}
@@ -64,11 +65,14 @@ func tryGroup(group spec.Group, get Get) (Report, error) {
 // Explore suggests a spec for an endpoint, and reports what that spec makes of the response.
 func Explore(e spec.Endpoint, get Get) (Report, error) {
 	e = spec.Endpoint{
-		URL: e.URL, Method: e.Method, ReadOnly: e.ReadOnly, Body: e.Body,
+		URL: e.URL, Check: e.Check, Args: e.Args, Method: e.Method, ReadOnly: e.ReadOnly, Body: e.Body,
 		Headers: e.Headers, Credential: e.Credential, Preset: e.Preset, Compression: e.Compression,
 	}
 	if e.Preset != "" {
 		return explorePreset(e, get)
+	}
+	if weburl.IsPortOrFile(e.URL) {
+		return explorePortOrFile(e, get)
 	}
 	bare := spec.Watch{Endpoint: e}
 	if err := bare.Validate(); err != nil {
@@ -84,7 +88,7 @@ func Explore(e spec.Endpoint, get Get) (Report, error) {
 		return Report{}, err
 	case result.Failure != nil:
 		return Report{}, result.Failure
-	case e.Compression == "" && response.IsGzip(result.Response.Body): // it was read as text, which may have changed its bytes
+	case e.Compression == "" && e.Check == "" && response.IsGzip(result.Response.Body): // it was read as text, which may have changed its bytes
 		e.Compression = spec.CompressionGzip
 		return Explore(e, get)
 	}
@@ -97,6 +101,13 @@ func Explore(e spec.Endpoint, get Get) (Report, error) {
 	return report, err
 }
 
+func explorePortOrFile(e spec.Endpoint, get Get) (Report, error) {
+	s := &suggester{request: e}
+	s.begin(spec.KindWait, "Waits until this is ready. With gone: true, it waits until it is no longer there.")
+	s.deadline("5m")
+	return s.try(get)
+}
+
 func explorePreset(e spec.Endpoint, get Get) (Report, error) {
 	preset, err := Preset(e.Preset)
 	if err != nil {
@@ -105,6 +116,10 @@ func explorePreset(e spec.Endpoint, get Get) (Report, error) {
 	s := &suggester{request: e}
 	s.begin(preset.Kind, `The preset has the rules; "pollkeeper presets" prints them.`)
 	s.set("preset", e.Preset)
+	return s.try(get)
+}
+
+func (s *suggester) try(get Get) (Report, error) {
 	suggestion, err := s.suggestion()
 	if err != nil {
 		return Report{}, err

@@ -30,9 +30,11 @@ type Report struct {
 	Version    int         `json:"version"`
 	Kind       spec.Kind   `json:"kind"`
 	Request    string      `json:"request,omitempty"` // its host and path
+	Check      bool        `json:"check,omitempty"`   // the request went to a port, a file or a named check, and not over HTTP
 	Method     string      `json:"method,omitempty"`  // left out for GET
 	Body       string      `json:"body,omitempty"`    // the one that was sent
 	HTTPStatus int         `json:"http_status,omitempty"`
+	Answer     string      `json:"answer,omitempty"`  // what a port, a file or a named check said
 	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
 	// Readable is true if the rules gave a known state or a page; in a group, for every member.
 	Readable     bool              `json:"readable"`
@@ -93,16 +95,22 @@ type Sample struct {
 func Read(s spec.Spec, result Result, now time.Time) Report {
 	validators := result.Response.Validators
 	r := Report{
-		Version: 1, Kind: s.Kind(), HTTPStatus: result.Response.Status,
+		Version: 1, Kind: s.Kind(), HTTPStatus: result.Response.HTTPStatus(), Answer: result.Response.Answer,
 		ETag: validators.ETag, LastModified: validators.LastModified, Warnings: []string{},
 	}
 	poller := begin(s, now)
 	if result.Failure != nil {
+		reply := poller.ReadError(result.Failure)
+		if reply.Reading != nil && reply.Reading.Gone {
+			r.judge(meter.Attempt{Result: meter.Answered})
+			r.readWait(s.(spec.Wait).WithDefaults(), reply.Reading)
+			return r
+		}
 		failure := response.Failure(result.Failure)
 		r.judge(failure)
 		r.notePause(failure.Pause, failure.PauseBy)
-		if poller.ReadError(result.Failure).Result == meter.Answered {
-			r.Warnings = append(r.Warnings, "a health check counts a network error as pending")
+		if reply.Result == meter.Answered {
+			r.Warnings = append(r.Warnings, "a health check counts this failure as pending")
 		}
 		return r
 	}

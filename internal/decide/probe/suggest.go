@@ -91,7 +91,7 @@ func (s *suggester) choose() error {
 func (s *suggester) begin(kind spec.Kind, summary ...string) {
 	s.note(summary...)
 	s.set("kind", string(kind))
-	s.set("url", s.request.URL)
+	s.setAddress()
 	if s.request.ReadOnly {
 		s.set("method", string(spec.MethodPost))
 		s.setTrue("read_only")
@@ -112,6 +112,17 @@ func (s *suggester) begin(kind spec.Kind, summary ...string) {
 		s.set("credential", s.request.Credential)
 	}
 	s.setFormat()
+}
+
+func (s *suggester) setAddress() {
+	if s.request.Check == "" {
+		s.set("url", s.request.URL)
+		return
+	}
+	s.set("check", s.request.Check)
+	if !s.request.Args.IsZero() {
+		s.setJSON("args", string(s.request.Args.Canonical()))
+	}
 }
 
 // isFeed is false for a JSON Feed that has a next page. That is treated as a plain list, because format: feed hides next_url.

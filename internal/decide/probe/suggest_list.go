@@ -60,7 +60,9 @@ func (s *suggester) listWatch(list field) {
 		s.note("The key is a guess, so any change to an item sends it again.")
 		s.set("version", ".")
 	}
-	s.choosePaging(list, key)
+	if s.request.Check == "" {
+		s.choosePaging(list, key)
+	}
 	s.pollEveryMinute()
 }
 
@@ -135,7 +137,9 @@ func (s *suggester) chooseTime(items []any) (coarse bool) {
 		return ok && at.Year() > 1980 // a small number is a count or a duration
 	}
 	chosen, found := commonField(items, updatedNames, isTime)
-	if found {
+	if found && s.request.Check != "" {
+		s.note("When an item last changed.")
+	} else if found {
 		s.note("When an item last changed. If the API can filter by it, add", "since: {param: NAME}.")
 	} else if chosen, found = commonField(items, createdNames, isTime); found {
 		s.note("No time of last change was found; this looks like when an item was made.")

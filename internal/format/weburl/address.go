@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -61,6 +62,18 @@ func AddressOrigin(address string) (string, error) {
 		}
 		return strings.Replace(scheme, "postgresql", "postgres", 1) + "://" + strings.ReplaceAll(hostPort, "%", "%25"), nil
 	}
+}
+
+// FilePath returns the path in a file URL, or "" for any other address.
+func FilePath(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "file" {
+		return ""
+	}
+	if rest := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(rest) != "" { // as in file:///C:/ready
+		return filepath.FromSlash(rest)
+	}
+	return filepath.FromSlash(u.Path)
 }
 
 // HostPort returns what to dial for the URL of a port.

@@ -99,6 +99,7 @@ func (c *Client) run(ctx context.Context, r source.Request, send func(context.Co
 	response, failure := send(ctx, &ch)
 	if failure != nil {
 		failure.Sent = failure.Sent || ch.replies > 0
+		failure.Absent = failure.Absent && ch.replies == 0 // A server that redirects is still there.
 		failure.Message = ch.token.RedactString(failure.Message)
 	}
 	return response, failure

@@ -147,7 +147,7 @@ func TestFailuresAreShortAndSorted(t *testing.T) {
 	assert.Equal(t, source.HeadersTooLarge, fail(t, c, source.Request{URL: api + "/headers"}).Kind)
 	assert.Equal(t, source.Certificate, fail(t, c, source.Request{URL: secure.URL}).Kind)
 	secure.Close()
-	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Unreached: true, Message: "connection refused"}, fail(t, c, source.Request{URL: secure.URL + "?key=1"}))
+	assert.Equal(t, source.Error{Kind: source.Network, Sent: true, Absent: true, Unreached: true, Message: "connection refused"}, fail(t, c, source.Request{URL: secure.URL + "?key=1"}))
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)

@@ -36,7 +36,7 @@ func describe(ctx context.Context, err error, token *credential.Token) *source.E
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
 		message = "proxy: " + message
 	}
-	return &source.Error{Kind: source.Network, Sent: true, Message: message}
+	return &source.Error{Kind: source.Network, Sent: true, Absent: refusedConnection(ctx, err), Message: message}
 }
 
 // describeBody classifies an error from reading a body.
