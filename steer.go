@@ -45,7 +45,7 @@ func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Statu
 }
 
 // Patch changes only some fields of a run's spec, given as a JSON merge patch: {"poll": {"every": "5m"}}. Null puts a
-// field back to its default. The patch may repeat the run's url or check. The rules of [Client.Update] apply.
+// field back to its default. The patch may repeat the run's url, check or submit. The rules of [Client.Update] apply.
 func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (spec.Status, error) {
 	input, err := c.asMerge(ctx, id, patch)
 	if err != nil {
@@ -54,15 +54,11 @@ func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (s
 	return c.revise(ctx, id, input)
 }
 
-// asMerge rewrites a patch that has a url or a check, because a run would take such input for a whole spec and drop the other fields.
+// asMerge rewrites a patch that says what to poll, because a run would take such input for a whole spec and drop the other fields.
 func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(patch, &fields) != nil || fields["url"] == nil && fields["check"] == nil {
+	if json.Unmarshal(patch, &fields) != nil || !wire.ReplacesSpec(fields) {
 		return patch, nil
-	}
-	name := "url"
-	if fields[name] == nil {
-		name = "check"
 	}
 	found, err := c.describeSteered(ctx, id)
 	if err != nil {
@@ -75,14 +71,18 @@ func (c *Client) asMerge(ctx context.Context, id string, patch json.RawMessage) 
 	if err != nil {
 		return nil, err
 	}
-	switch given := textIn(patch, name); {
-	case given == "":
-		return nil, mark(ErrInvalid, "%s: must be the run's own, or left out", name)
-	case given == textIn(present, name) && (fields["url"] == nil || fields["check"] == nil):
-		delete(fields, name) // the run then does the merging, which keeps any concurrent change
+	for _, name := range []string{"url", "check"} {
+		switch given := textIn(patch, name); {
+		case given == "" && fields[name] != nil:
+			return nil, mark(ErrInvalid, "%s: must be the run's own, or left out", name)
+		case given == textIn(present, name):
+			delete(fields, name)
+		}
+	}
+	if !wire.ReplacesSpec(fields) { // the run then does the merging, which keeps any concurrent change
 		return json.Marshal(fields)
 	}
-	// It differs, so the run will refuse this, unless a preset in the patch adds the query parameters that make it the same.
+	// The run refuses the result if it polls something else. A preset in the patch may yet make another url the same.
 	return jsonpatch.MergePatch(present, patch)
 }
 

@@ -49,7 +49,7 @@ func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 		return l.statusAfterChange(ctx), nil
 	}
 	return cmp.Or(
-		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url or check changes only the fields it names", check, handle}.serve(ctx, l),
+		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url, check or submit.url changes only the fields it names", check, handle}.serve(ctx, l),
 		workflow.SetQueryHandlerWithOptions(ctx, wire.SpecQuery, func() (json.RawMessage, error) { return spec.Encode(*r.written) },
 			workflow.QueryHandlerOptions{Description: "The spec as it now stands"}),
 	)
@@ -67,9 +67,7 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 	if json.Unmarshal(input, &fields) != nil || fields == nil {
 		return revised, errors.New("an update takes a spec, or some of its fields, as a JSON object")
 	}
-	var submit struct{ URL string }
-	_ = json.Unmarshal(fields["submit"], &submit) // parsing reports one that is not valid
-	if fields["url"] == nil && fields["check"] == nil && submit.URL == "" {
+	if !wire.ReplacesSpec(fields) {
 		present, _ := spec.Encode(*r.written) // a valid spec always encodes
 		if input, err = jsonpatch.MergePatch(present, input); err != nil {
 			return revised, err
@@ -88,7 +86,7 @@ func (r revisable[S]) revise(id string, input json.RawMessage) (revised revision
 	}
 	if hasState(*r.written) && !hasState(revised.Spec) {
 		return revised, errors.New("state: without it the wait would be a health check, which any 200 satisfies; " +
-			"keep it, or cancel the wait and start a new one (input with a url or check replaces the whole spec)")
+			"keep it, or cancel the wait and start a new one (input with a url, check or submit.url replaces the whole spec)")
 	}
 	return revised, nil
 }

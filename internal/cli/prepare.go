@@ -60,7 +60,7 @@ func (a *app) probeCommand() *cobra.Command {
 With a URL or --check, print a suggested spec that "run" accepts; its comments mark
 the guesses. With a FILE ("-" is standard input), show what that spec's rules make
 of the first response; a group takes one request for each member. Nothing is
-delivered or remembered.
+delivered or remembered, and no job is submitted or abandoned.
 
 Exit codes: 0 the response was readable; 5 it was not; 2 a bad flag, spec or
 config.`,

@@ -36,6 +36,9 @@ A URL may also be tcp://HOST:PORT, postgres://HOST:PORT, redis://HOST:PORT, file
 grpc://HOST:PORT[/SERVICE] and its grpcs://. The wait is then satisfied once that is ready.
 --check polls a command from the --config file in place of a URL.
 
+--submit first starts the job, and never starts it twice; --poll-url then takes the place of a
+URL. --abandon stops the job if the wait is cancelled or runs out of budget.
+
 Several URLs, or --need, make a group. Then --timeout, --id, --label and --description are
 the group's, and the other flags hold for each of its waits.
 
@@ -45,8 +48,10 @@ the group's, and the other flags hold for each of its waits.
   pollkeeper wait https://ci.example.com/runs/42 --bearer-env CI_TOKEN \
     --state-expr .status --success passed --failure failed,cancelled
   pollkeeper wait postgres://db:5432 redis://cache:6379 --timeout 2m -- ./migrate
-  pollkeeper wait https://api.example.com/clusters/7 --gone`,
-		Args:              beforeDash(orCheck(someArguments("wait needs one URL or more, and none may be empty"))),
+  pollkeeper wait https://api.example.com/clusters/7 --gone
+  pollkeeper wait --submit https://api.example.com/exports --poll-url '$headers.location' \
+    --abandon DELETE --until .ready`,
+		Args:              beforeDash(orCheck(orSubmit(someArguments("wait needs one URL or more, and none may be empty")))),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	command.RunE = exit.Action(func(ctx context.Context, args []string) error {

@@ -85,7 +85,8 @@ func (a *app) updateCommand() *cobra.Command {
 fields they name. FILE ("-" is standard input) replaces the whole spec, and needs no ID if
 the spec gives one.
 
-Budgets count from the run's start. A change of url, body, check, args, items, key or version is refused.
+Budgets count from the run's start. A change of url, body, check, args, submit, abandon, items,
+key or version is refused.
 --store moves a watch into the store, and sends nothing known again.`,
 		Example: `  pollkeeper update orders --every 5m --label team=payments
   pollkeeper update deploy-42 --timeout 2h

@@ -15,7 +15,7 @@ standard error, unless --json is given, and the exit code is the command's.`
 // a URL, or if the command still needs an argument.
 func splitAtDash(command *cobra.Command, args []string) (own, program []string) {
 	dash := command.ArgsLenAtDash()
-	if dash < 0 || dash == len(args) || dash == 0 && !namesCheck(command) || strings.Contains(args[dash], "://") {
+	if dash < 0 || dash == len(args) || dash == 0 && !namesCheck(command) && !submits(command) || strings.Contains(args[dash], "://") {
 		return args, nil
 	}
 	return args[:dash], args[dash:]

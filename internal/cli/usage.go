@@ -91,7 +91,19 @@ func orCheck(rule cobra.PositionalArgs) cobra.PositionalArgs {
 
 func namesCheck(command *cobra.Command) bool { return command.Flags().Changed("check") }
 
-// firstOf returns the one argument of a command, or "" if --check took its place.
+// orSubmit lets a command with --submit leave out its arguments, since the reply can say what to poll.
+func orSubmit(rule cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if submits(command) && len(args) == 0 {
+			return nil
+		}
+		return rule(command, args)
+	}
+}
+
+func submits(command *cobra.Command) bool { return command.Flags().Changed("submit") }
+
+// firstOf returns the one argument of a command, or "" if a flag took its place.
 func firstOf(args []string) string {
 	if len(args) == 0 {
 		return ""

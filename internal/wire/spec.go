@@ -64,3 +64,11 @@ var withoutScheme = strings.NewReplacer("https://", "", "http://", "")
 func StaticSummary(s spec.Spec) string {
 	return string(s.Kind()) + " " + text.Unmarked(text.Clip(withoutScheme.Replace(Describe(s)), 150))
 }
+
+// ReplacesSpec reports whether a run takes an update with these fields for a whole spec, and not for a patch.
+// It does if they say what to poll, as every whole spec does.
+func ReplacesSpec(fields map[string]json.RawMessage) bool {
+	var submit struct{ URL string }
+	_ = json.Unmarshal(fields["submit"], &submit) // parsing the spec reports one that is not valid
+	return fields["url"] != nil || fields["check"] != nil || submit.URL != ""
+}

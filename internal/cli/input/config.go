@@ -2,11 +2,8 @@ package input
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -65,8 +62,8 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 			return config, err
 		}
 	}
-	for _, e := range endpoints(run) {
-		if path := weburl.FilePath(e.URL); path != "" {
+	for _, r := range requests(run) {
+		if path := weburl.FilePath(r.url); path != "" {
 			config.FilePaths = append(config.FilePaths, path)
 		}
 	}
@@ -84,61 +81,6 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 		}
 	}
 	return config, err
-}
-
-// endpoints returns what a valid spec polls, with presets and defaults filled in.
-func endpoints(run spec.Spec) (all []spec.Endpoint) {
-	switch run := run.(type) {
-	case spec.Wait:
-		all = append(all, run.WithDefaults().Endpoint)
-	case spec.Watch:
-		all = append(all, run.WithDefaults().Endpoint)
-	case spec.Group:
-		for _, name := range run.Names() {
-			all = append(all, run.Waits[name].WithDefaults().Endpoint)
-		}
-	}
-	return all
-}
-
-// soleOrigin returns the origin that all of a valid spec's URLs share. It fails if they have several, so that a token goes to
-// only one.
-func soleOrigin(run spec.Spec) (string, error) {
-	all := endpoints(run)
-	origin, err := weburl.Origin(all[0].URL)
-	for _, endpoint := range all {
-		if other, _ := weburl.Origin(endpoint.URL); other != origin {
-			return "", fmt.Errorf("one token would go to both %s and %s; list its origins in a --config file and use --credential", origin, other)
-		}
-	}
-	return origin, err
-}
-
-// bearerCredential names the credential that --bearer-env makes.
-func bearerCredential(variable string) string { return "env-" + variable }
-
-func addBearer(config *activities.Config, variable string, run spec.Spec) error {
-	// The error does not repeat the name: it may be the token, given by mistake.
-	if strings.TrimSpace(os.Getenv(variable)) == "" {
-		return exit.Usagef("--bearer-env: that variable is empty or not exported; give its name, with no $")
-	}
-	origin, err := soleOrigin(run)
-	if err != nil {
-		return exit.Usagef("--bearer-env: %w", err)
-	}
-	if config.Credentials == nil {
-		config.Credentials = map[string]activities.Credential{}
-	}
-	bearer := activities.Credential{Origins: []string{origin}, Bearer: &activities.Secret{Env: variable}}
-	// The token was given for this very spec, so it may go with the spec's method.
-	if slices.ContainsFunc(endpoints(run), func(e spec.Endpoint) bool { return e.Method == spec.MethodPost }) {
-		bearer.Methods = []string{string(spec.MethodGet), string(spec.MethodPost)}
-	}
-	config.Credentials[bearerCredential(variable)] = bearer
-	if err := config.Validate(); err != nil {
-		return exit.Usagef("--bearer-env: %w", err)
-	}
-	return nil
 }
 
 func requireWait(config activities.Config, prefix string, wait spec.Wait) error {

@@ -87,6 +87,8 @@ func nameFlag(err error, renamed map[string]string) error {
 		flag = "URL"
 	case fault.Path == "labels", fault.Path == "headers":
 		flag = strings.TrimSuffix(flag, "s")
+	case fault.Path == "budget.requests":
+		flag = "--max-requests"
 	case fault.Path == "poll.every", fault.Path == "poll.max":
 		flag = "--every"
 	}
@@ -95,7 +97,7 @@ func nameFlag(err error, renamed map[string]string) error {
 
 // fieldsAsFlags rewrites the other fields that a spec's error asks for.
 var fieldsAsFlags = strings.NewReplacer("read_only: true", "--read-only", "method: POST", "--method POST", "format: csv", "--format csv",
-	"since.until_param", "--until-param", "needs check,", "needs --check,")
+	"since.until_param", "--until-param", "needs check,", "needs --check,", "set abandon.url", "set --abandon-url")
 
 // addPresetFlag adds --preset, which completes to the presets of these kinds.
 func addPresetFlag(command *cobra.Command, name *string, kinds ...spec.Kind) {

@@ -34,7 +34,7 @@ func TestBearerEnvIsBoundToTheOrigin(t *testing.T) {
 	config, err := ConfigFlags{BearerEnv: "TOKEN"}.LoadFor(wait)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]activities.Credential{
-		wait.Credential: {Origins: []string{"https://ci.example.com"}, Bearer: &activities.Secret{Env: "TOKEN"}},
+		wait.Credential: {Origins: []string{"https://ci.example.com"}, Methods: []string{"GET"}, Bearer: &activities.Secret{Env: "TOKEN"}},
 	}, config.Credentials)
 }
 

@@ -95,13 +95,14 @@ func override(e *spec.Endpoint, given spec.Endpoint) {
 func withoutTargets(run spec.Spec) spec.Spec {
 	switch run := run.(type) {
 	case spec.Wait:
-		return spec.Wait{Endpoint: run.Endpoint}
+		run.ResultSink = ""
+		return run
 	case spec.Watch:
 		return spec.Watch{Endpoint: run.Endpoint}
 	case spec.Group:
 		bare := spec.Group{Waits: map[string]spec.Wait{}}
 		for name, member := range run.Waits {
-			bare.Waits[name] = spec.Wait{Endpoint: member.Endpoint}
+			bare.Waits[name] = withoutTargets(member).(spec.Wait)
 		}
 		return bare
 	}

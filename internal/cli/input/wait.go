@@ -2,6 +2,7 @@ package input
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 // WaitFlags describe a wait, or a group of waits. Most flags are parsed straight into the wait field.
 type WaitFlags struct {
 	shared endpointFlags
+	job    jobFlags
 	wait   spec.Wait
 	until  string
 	need   spec.Need
@@ -42,11 +44,14 @@ func (f *WaitFlags) Register(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("need", needs) // The flag exists, so this cannot fail.
 	flags.Var((*Count)(&w.Confirmations), "confirmations", "need `N` successes in a row (default 1)")
 	f.shared.Register(flags, endpointHelp{formats: "json (default), text, ndjson, csv or xml", timeout: "1h", every: "1s, growing to 15s"})
+	f.job.register(flags)
 }
 
 // Spec returns the valid wait that the flags describe, or a group if there are several URLs or --need is given.
 func (f WaitFlags) Spec(urls []string, bearerEnv string) (spec.Spec, error) {
 	switch {
+	case f.job.submits() && (len(urls) > 1 || f.need != ""):
+		return nil, exit.Usagef(`--submit starts one job, so it takes at most one URL to poll; for a group of jobs, write a spec and use "run"`)
 	case len(urls) == 0 && f.need != "":
 		return nil, exit.Usagef(`--need is for several URLs; for a group that has a check, write a spec and use "run"`)
 	case len(urls) == 0:
@@ -60,6 +65,9 @@ func (f WaitFlags) Spec(urls []string, bearerEnv string) (spec.Spec, error) {
 func (f WaitFlags) single(url, bearerEnv string) (wait spec.Wait, err error) {
 	wait = f.wait
 	if wait.Meta, wait.Endpoint, err = f.shared.read(url, bearerEnv); err != nil {
+		return wait, err
+	}
+	if wait.Submit, wait.Abandon, err = f.job.read(); err != nil {
 		return wait, err
 	}
 	stateFlag := "--state-expr"
@@ -79,6 +87,7 @@ func (f WaitFlags) single(url, bearerEnv string) (wait spec.Wait, err error) {
 		return wait, exit.Usagef("--state-expr needs --success, the states that satisfy the wait")
 	}
 	renamed := map[string]string{"state": stateFlag}
+	maps.Copy(renamed, jobFlagNames)
 	if f.until != "" {
 		renamed["success"] = stateFlag
 	}

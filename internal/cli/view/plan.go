@@ -33,6 +33,9 @@ func (s Screen) Plan(p plan.Plan) error {
 // run writes a wait or watch, and calls gap between its sections.
 func (e *explanation) run(p plan.Plan, gap func()) {
 	e.rowIf("Preset", p.Preset)
+	if p.Wait != nil {
+		e.job(p.Wait)
+	}
 	e.schedule(p.Polling)
 	gap()
 	if p.Wait != nil {

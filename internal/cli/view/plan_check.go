@@ -1,6 +1,8 @@
 package view
 
 import (
+	"cmp"
+
 	"github.com/pollkeeper/pollkeeper/internal/decide/plan"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
@@ -15,7 +17,7 @@ func (e *explanation) request(p *plan.Polling) {
 		e.row("Request", "the check %s from the worker's config", p.Check)
 		e.rowIf("Args", string(p.Args))
 	default:
-		e.row("Request", "%s %s", p.Method, p.URL)
+		e.row("Request", "%s %s", p.Method, cmp.Or(p.URL, "the job's URL"))
 		e.rowIf("Body", p.Body)
 	}
 	e.row("", "read as %s, within %s%s", p.Format, p.Interval.Timeout, clause(p.Credential != "", ", with the credential %s", p.Credential))

@@ -57,6 +57,21 @@ func explainProbe(r probe.Report) *explanation {
 }
 
 func (e *explanation) probed(r probe.Report) {
+	if submit := r.Submit; submit != nil {
+		e.row("Submit", "%s %s (not sent)", submit.Method, submit.Request)
+		e.rowIf("Body", text.Clip(submit.Body, maxProbedValueBytes))
+	}
+	if r.Verdict == "" {
+		e.rowIf("Why", r.Why)
+	} else {
+		e.probedRequest(r)
+	}
+	for _, warning := range r.Warnings {
+		e.row("Warning", "%s", warning)
+	}
+}
+
+func (e *explanation) probedRequest(r probe.Report) {
 	overHTTP := !r.Check
 	e.row("Request", "%s", clauses(" ", clause(overHTTP, "%s", cmp.Or(r.Method, string(spec.MethodGet))), r.Request))
 	e.rowIf(cmp.Or(clause(overHTTP, "Body"), "Args"), text.Clip(r.Body, maxProbedValueBytes))
@@ -81,9 +96,6 @@ func (e *explanation) probed(r probe.Report) {
 	if r.Verdict == spec.ActionRead && overHTTP {
 		e.row("Validators", "%s", cmp.Or(clauses(", ", clause(r.ETag != "", "ETag %s", r.ETag), clause(r.LastModified != "", "Last-Modified %s", r.LastModified)),
 			"none, so every poll is a full read"))
-	}
-	for _, warning := range r.Warnings {
-		e.row("Warning", "%s", warning)
 	}
 }
 

@@ -56,7 +56,7 @@ func loadOf(e spec.Endpoint, h traits) Load {
 	if h.finalPoll {
 		finalPoll = 1
 	}
-	allowed := min(orUnlimited(e.Budget.Polls), requestsAllowed(e))
+	allowed := min(orUnlimited(e.Budget.Polls), max(requestsAllowed(e)-h.jobRequests(), 0))
 
 	quiet := min(quietPolls(e.Poll, span)+finalPoll, allowed)
 	if h.once {
@@ -65,18 +65,27 @@ func loadOf(e spec.Endpoint, h traits) Load {
 	gap := shortest(e.Poll.Every, *e.Poll.Jitter)
 	polls := min(math.Ceil(span/gap)+finalPoll, allowed)
 	tries := float64(e.Retry.Attempts)
-	requests := min(polls*tries, math.Floor(span*fastestRate(e.Retry, gap))+tries+finalPoll, requestsAllowed(e))
-	if h.result {
-		requests = min(requests+tries, requestsAllowed(e))
+	requests := math.Floor(span*fastestRate(e.Retry, gap)) + tries + finalPoll
+	if h.submit { // its tries count as no polls, so only time limits them, and the first poll follows at once
+		requests += tries
+	} else {
+		requests = min(requests, polls*tries)
 	}
-	load := Load{Per: per, Quiet: spend(e, quiet, quiet), Worst: spend(e, polls, requests), Paged: h.paged}
+	if h.result {
+		requests += tries
+	}
+	if h.abandon {
+		requests += spec.AbandonRequests * tries
+	}
+	requests = min(requests, requestsAllowed(e))
+	load := Load{Per: per, Quiet: spend(e, quiet, min(quiet+h.jobRequests(), requests)), Worst: spend(e, polls, requests), Paged: h.paged}
 	load.Quiet.Queries, load.Worst.Queries = h.queries(2*quiet), h.queries(2*requests)
 	if h.inbox { // any poll may bring events, and their acknowledgement changes the run once more
 		load.Worst.Queries = h.queries(2*requests + polls)
 	}
 	if s, ok := shiftsOf(e.Poll, quiet, allowed); ok {
 		steps := 2*(quiet-s.polls) + s.steps
-		load.Quiet.Actions = capped(steps + math.Floor(s.polls/meter.ShiftCheckEvery))
+		load.Quiet.Actions = capped(steps + h.jobRequests() + math.Floor(s.polls/meter.ShiftCheckEvery))
 		load.Quiet.Queries = h.queries(steps) + capped(min(s.lasts/float64(meter.ShiftCountsEvery), s.polls))
 	}
 	if s, ok := shiftsOf(e.Poll, polls, allowed); ok { // every other poll may start a shift, whose counts are asked for at once

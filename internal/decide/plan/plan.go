@@ -44,6 +44,8 @@ type Wait struct {
 	ResultFormat  spec.Format   `json:"result_format,omitempty"` // set if it differs from that of the job's body
 	Items         string        `json:"items,omitempty"`
 	Page          *spec.Page    `json:"page,omitempty"`
+	Submit        *spec.Submit  `json:"submit,omitempty"`
+	Abandon       *spec.Abandon `json:"abandon,omitempty"`
 }
 
 // Watch is how a watch finds items and hands them on. Without Items the whole body is one item.
@@ -90,7 +92,11 @@ func newPlan(kind spec.Kind, meta spec.Meta, polling *Polling) Plan {
 
 func ofWait(written spec.Wait) Plan {
 	w := written.WithDefaults()
-	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, traits{finalPoll: true, healthCheck: w.State == "", paged: w.Items != "" && w.Check == "", result: w.Result != ""}))
+	h := traits{
+		finalPoll: true, healthCheck: w.State == "", paged: w.Items != "" && w.Check == "", result: w.Result != "",
+		submit: w.Submit != nil, abandon: w.Abandon != nil,
+	}
+	p := newPlan(spec.KindWait, w.Meta, pollingOf(w.Endpoint, h))
 	p.Preset = written.Preset
 	if w.Items != "" {
 		p.Validators.Headers = []string{} // a 304 for one page says nothing about the others
@@ -105,7 +111,8 @@ func ofWait(written spec.Wait) Plan {
 		p.Wait.ResultFormat = w.Format
 	}
 	p.checkEndpoint(written.Endpoint, w.Endpoint)
-	p.checkWait(w)
+	p.addJob(w)
+	p.checkWait(w, h.jobRequests())
 	p.checkAwaitedStatus(w)
 	return p
 }

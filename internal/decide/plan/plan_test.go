@@ -28,6 +28,7 @@ func planOf(t *testing.T, fields string) Plan {
 }
 
 func TestWarnings(t *testing.T) {
+	const owned = `kind: wait, state: .s, success: ["true"], submit: {url: "https://a"}, `
 	const timed = "kind: watch, items: .a, updated: .t, "
 	for fields, want := range map[string]string{
 		"kind: wait":  "",
@@ -44,6 +45,9 @@ func TestWarnings(t *testing.T) {
 		"kind: wait, poll: {every: 5s, max: 1m}":                               "max_without_growth poll.max",
 		"kind: wait, poll: {max: 1m}":                                          "",
 		"kind: wait, state: .s, success: [done]":                               "no_failure_states failure",
+		"kind: wait, abandon: {}, budget: {requests: 3}":                       "budget_runs_out_early budget.requests",
+		`kind: wait, submit: {url: "https://a"}`:                               "job_without_state state",
+		owned + "abandon: {}, budget: {requests: 3}":                           "budget_allows_nothing budget.requests",
 		"kind: wait, stall_after: 2h":                                          "stall_out_of_reach stall_after",
 		"kind: wait, credential: ci":                                           "credential_in_clear url",
 		"kind: wait, headers: {X-Api-Key: k}":                                  "secret_in_spec credential",

@@ -12,7 +12,7 @@ import (
 
 // Polling is what waits and watches share.
 type Polling struct {
-	URL         string              `json:"url,omitempty"`
+	URL         string              `json:"url,omitempty"` // left out if a check or a submit's reply takes its place
 	Check       string              `json:"check,omitempty"`
 	Args        spec.Args           `json:"args,omitzero"`
 	Method      spec.Method         `json:"method,omitempty"` // left out unless the URL is http or https
@@ -70,7 +70,7 @@ type StatusRange struct {
 }
 
 // traits are the properties of a wait or watch that change how it polls. finalPoll means one extra poll just before the deadline.
-type traits struct{ finalPoll, healthCheck, once, paged, result, inbox bool }
+type traits struct{ finalPoll, healthCheck, once, paged, result, inbox, submit, abandon bool }
 
 // pollingOf expects an Endpoint whose defaults are filled in, as do the functions that it calls.
 func pollingOf(e spec.Endpoint, h traits) *Polling {

@@ -37,7 +37,11 @@ func (p *Plan) warnIf(risky bool, code, field, format string, args ...any) {
 func (p *Plan) checkEndpoint(written, e spec.Endpoint) {
 	p.warnIf(written.Poll.Max > e.Poll.Every && e.Poll.Growth == 1, "max_without_growth", "poll.max",
 		"has no effect, as poll.growth is 1 and the gap stays at %s; set poll.growth above 1", e.Poll.Every)
-	p.warnIf(e.Credential != "" && travelsInClear(e.URL), "credential_in_clear", "url",
+	p.checkSecrets("url", e)
+}
+
+func (p *Plan) checkSecrets(urlField string, e spec.Endpoint) {
+	p.warnIf(e.Credential != "" && travelsInClear(e.URL), "credential_in_clear", urlField,
 		"is http, so the credential crosses the network in clear; use https")
 	for _, name := range secretNames(e) {
 		p.warnIf(true, "secret_in_spec", "credential",
@@ -46,13 +50,14 @@ func (p *Plan) checkEndpoint(written, e spec.Endpoint) {
 }
 
 // checkBudget warns of a budget that runs out too soon. It does not apply to a watch with once, which needs only one poll.
-func (p *Plan) checkBudget(e spec.Endpoint) {
+func (p *Plan) checkBudget(e spec.Endpoint, jobRequests float64) {
 	p.warnIf(e.Budget.Time != 0 && e.Budget.Time < e.Poll.Every, "time_under_interval", "budget.time",
 		"%s is shorter than one interval of %s, so there is no regular second poll; raise it or lower poll.every", e.Budget.Time, e.Poll.Every)
 
-	field, polls := tightestBudget(e)
+	field, polls := tightestBudget(e, jobRequests)
 	if polls == 0 {
-		p.warnIf(true, "budget_allows_nothing", field, "is less than the cost of one request, so none is made")
+		p.warnIf(jobRequests == 0, "budget_allows_nothing", field, "is less than the cost of one request, so none is made")
+		p.warnIf(jobRequests > 0, "budget_allows_nothing", field, "leaves no request for a poll, as starting and stopping the job take %.0f", jobRequests)
 		return
 	}
 	if math.IsInf(polls, 1) {
@@ -66,20 +71,20 @@ func (p *Plan) checkBudget(e spec.Endpoint) {
 }
 
 // tightestBudget returns the budget that allows the fewest polls, and how many.
-func tightestBudget(e spec.Endpoint) (field string, polls float64) {
-	switch requests := requestsAllowed(e); {
+func tightestBudget(e spec.Endpoint, jobRequests float64) (field string, polls float64) {
+	switch requests := max(requestsAllowed(e)-jobRequests, 0); {
 	case orUnlimited(e.Budget.Polls) <= requests:
 		return "budget.polls", orUnlimited(e.Budget.Polls)
-	case orUnlimited(e.Budget.Requests) == requests:
+	case orUnlimited(e.Budget.Requests) == requestsAllowed(e):
 		return "budget.requests", requests
 	default:
 		return "budget.cost", requests
 	}
 }
 
-func (p *Plan) checkWait(w spec.Wait) {
-	p.checkBudget(w.Endpoint)
-	field, polls := tightestBudget(w.Endpoint)
+func (p *Plan) checkWait(w spec.Wait, jobRequests float64) {
+	p.checkBudget(w.Endpoint, jobRequests)
+	field, polls := tightestBudget(w.Endpoint, jobRequests)
 	p.warnIf(w.Confirmations > 1 && polls < float64(w.Confirmations), "confirmations_out_of_reach", field,
 		"runs out at poll %.0f, before %d confirmations, so the wait cannot succeed", polls, w.Confirmations)
 	needed := rounded(quietTime(w.Poll, float64(w.Confirmations)))
@@ -87,8 +92,8 @@ func (p *Plan) checkWait(w spec.Wait) {
 		"%s is shorter than the %s that %d confirmations take at this interval", w.Budget.Time, needed, w.Confirmations)
 	p.warnIf(w.State != "" && len(w.Failure) == 0 && w.Pending == nil && w.Classify == "" && !slices.Equal(w.Success, []string{"true"}),
 		"no_failure_states", "failure", "lists no state, so a job that has failed is polled until a budget runs out")
-	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint) == 1, "result_out_of_reach", "budget",
-		"allows one request, which leaves none for the result, so the wait cannot succeed")
+	p.warnIf(w.Result != "" && requestsAllowed(w.Endpoint)-jobRequests == 1, "result_out_of_reach", "budget",
+		"allows one poll, which leaves none for the result, so the wait cannot succeed")
 	p.warnIf(w.Items != "" && w.Page.Style.ByPosition(), "paging_by_position", "page.style",
 		"under paging by %s, rows that move during a walk can be left out of its list, and only a success is checked by a second walk; use a cursor if the API has one", w.Page.Style)
 	p.warnIf(w.StallAfter >= w.Budget.Time, "stall_out_of_reach", "stall_after",
@@ -108,7 +113,7 @@ func (p *Plan) checkWatch(w spec.Watch) {
 		p.warnIf(w.Start == spec.StartNow && w.Checkpoint == "", "once_from_now", "start", "now with once sends nothing on the first run")
 		return
 	}
-	p.checkBudget(w.Endpoint)
+	p.checkBudget(w.Endpoint, 0)
 	p.warnIf(w.Since.MaxAge != 0 && w.Since.MaxAge < p.Interval.Freshness, "max_age_under_interval", "since.max_age",
 		"%s is shorter than the gap of up to %s between polls, so items in between are missed", w.Since.MaxAge, p.Interval.Freshness)
 	p.warnIf(w.Advice.HandOff, "hand_off_when_quiet", "advice.hand_off",

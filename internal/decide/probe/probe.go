@@ -34,6 +34,13 @@ func Try(s spec.Spec, get Get) (Report, error) {
 	if group, ok := s.(spec.Group); ok {
 		return tryGroup(group, get)
 	}
+	if wait, ok := s.(spec.Wait); ok && wait.Submit != nil {
+		return trySubmit(wait, get)
+	}
+	return tryFirst(s, get)
+}
+
+func tryFirst(s spec.Spec, get Get) (Report, error) {
 	request, fault := begin(s, time.Now()).Request()
 	result := Result{Failure: fault}
 	if fault == nil {

@@ -29,13 +29,14 @@ const (
 type Report struct {
 	Version    int         `json:"version"`
 	Kind       spec.Kind   `json:"kind"`
+	Submit     *Submit     `json:"submit,omitempty"`
 	Request    string      `json:"request,omitempty"` // its host and path
 	Check      bool        `json:"check,omitempty"`   // the request went to a port, a file or a named check, and not over HTTP
 	Method     string      `json:"method,omitempty"`  // left out for GET
 	Body       string      `json:"body,omitempty"`    // the one that was sent
 	HTTPStatus int         `json:"http_status,omitempty"`
 	Answer     string      `json:"answer,omitempty"`  // what a port, a file or a named check said
-	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; a group has none
+	Verdict    spec.Action `json:"verdict,omitempty"` // read, retry, fatal or restart; none if there was no request
 	// Readable is true if the rules gave a known state or a page; in a group, for every member.
 	Readable     bool              `json:"readable"`
 	Reason       spec.Reason       `json:"reason,omitempty"` // the reason that a run would end with
