@@ -25,7 +25,8 @@ func TestFlagsBecomeAWaitForACheck(t *testing.T) {
 		"wait --print-spec http://a http://b -- curl http://c": twoURLs,
 		"wait --print-spec postgres://db redis://cache:7 file:///tmp/up": `{"kind":"group","waits":{
 			"postgres-db":{"url":"postgres://db"},"redis-cache:7":{"url":"redis://cache:7"},"file-tmp-up":{"url":"file:///tmp/up"}}}`,
-		"wait --print-spec http://a --until $status!=404": `{"kind":"wait","url":"http://a","state":"$status!=404","success":["true"]}`,
+		"wait --print-spec http://a --until .done//($status>=400)": `{"kind":"wait","url":"http://a","state":".done//($status>=400)","success":["true"]}`,
+		"wait --print-spec http://a --until $status!=404":          `{"kind":"wait","url":"http://a","state":"$status!=404","success":["true"]}`,
 	} {
 		r := execute(t, assert.AnError, "", strings.Fields(args)...)
 		require.Equal(t, exit.OK, r.code, r.stderr)
@@ -39,7 +40,8 @@ func TestABadCheckExits2BeforeTheEngineStarts(t *testing.T) {
 	clitest.Write(t, "watch.yaml", "{kind: watch, check: stack}")
 	for args, want := range map[string]string{
 		"wait http://a --until $status==404":                "use --gone",
-		"wait http://a --until .done//($status>=400)":       "use --gone",
+		"wait http://a --until $status|IN(404,410)":         "use --gone",
+		"wait http://a --until (400<=$status)":              "use --gone",
 		"wait http://a --state-expr $status --success 410":  "use --gone",
 		"wait http://a --until $status==503":                "statuses: {503: success}",
 		"wait http://a --gone --until .x":                   "--gone: turns a health check round",

@@ -93,7 +93,8 @@ func (a *app) attachCommand() *cobra.Command {
 		Long: `Follow a run to its receipt. Ctrl-C only detaches. A watch's events are left where they are.
 
 In a state directory that no process owns, this resumes polling, so give it the --config
-that has the run's credential and store. A wait that used --bearer-env resumes with its own command.
+that has the run's credential, check and store. A wait that used --bearer-env or a file URL
+resumes with its own command.
 
 ` + exit.Help,
 		Example: `  pollkeeper attach deploy-42

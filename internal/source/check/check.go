@@ -69,9 +69,7 @@ func failure(err error) *source.Error {
 func Command(argv []string) Check {
 	argv = slices.Clone(argv)
 	return func(ctx context.Context, args []byte, limit time.Duration) ([]byte, error) {
-		ctx, kill := context.WithCancel(ctx)
-		defer kill()
-		output := cappedOutput{onOverflow: kill}
+		var output cappedOutput
 		err := process.Run(ctx, argv, limit, bytes.NewReader(slices.Concat(args, []byte("\n"))), &output)
 		if output.overflowed {
 			return nil, errTooLarge
@@ -83,12 +81,10 @@ func Command(argv []string) Check {
 type cappedOutput struct {
 	data       []byte
 	overflowed bool
-	onOverflow func()
 }
 
 func (o *cappedOutput) Write(p []byte) (int, error) {
 	if o.overflowed = len(o.data)+len(p) > maxOutputBytes; o.overflowed {
-		o.onOverflow()
 		return 0, errTooLarge
 	}
 	o.data = append(o.data, p...)

@@ -35,6 +35,18 @@ func TestACommandGetsItsArgsAsTextAndGivesTheBody(t *testing.T) {
 	assert.Equal(t, "$HOME *\n", string(got.Body), "there is no shell")
 }
 
+func TestOutputThatAChildWritesAfterTheCommandExitsIsPartOfTheBody(t *testing.T) {
+	got, err := do(t, script(`echo 1; (sleep 1.5; echo 2) &`), time.Minute)
+	require.Nil(t, err)
+	assert.Equal(t, "1\n2\n", string(got.Body))
+}
+
+func TestAChildThatKeepsOnlyStandardErrorOpenDoesNotFailTheCommand(t *testing.T) {
+	got, err := do(t, script(`echo 1; sleep 3 >/dev/null &`), time.Minute)
+	require.Nil(t, err)
+	assert.Equal(t, "1\n", string(got.Body))
+}
+
 func TestFailures(t *testing.T) {
 	for _, c := range []struct {
 		check   Check
@@ -64,7 +76,7 @@ func TestACheckThatHangsIsGivenUp(t *testing.T) {
 		<-t.Context().Done()
 		return nil, nil
 	})
-	for _, check := range []Check{script("echo '{}'; sleep 600"), deaf} {
+	for _, check := range []Check{script("echo '{}'; sleep 600"), script("echo '{}'; sleep 600 &"), deaf} {
 		_, err := do(t, check, 50*time.Millisecond)
 		require.NotNil(t, err)
 		assert.Equal(t, source.Network, err.Kind)

@@ -29,8 +29,8 @@ func (c *Client) TLSConfig(origin string) *tls.Config {
 // Describe classifies an error from a connection that carried no credential.
 func Describe(ctx context.Context, err error) *source.Error { return describe(ctx, err, nil) }
 
-// refusedConnection reports whether nothing listens where err's connection went. A dial reports only its first
-// address's error, so after a timeout another address may have been merely slow.
+// refusedConnection reports whether nothing listens where err's connection went. A dial that was cut short
+// does not show that, as it may not have tried all of the host's addresses.
 func refusedConnection(ctx context.Context, err error) bool {
 	const onWindows = syscall.Errno(10061)
 	op, ok := errors.AsType[*net.OpError](err)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http/httptrace"
 	"net/netip"
+	"os"
 	"sync/atomic"
 	"syscall"
 )
@@ -21,12 +23,28 @@ func (g Guard) DialContext(ctx context.Context, network, address string) (net.Co
 	}
 	var permitted atomic.Bool
 	dialer := net.Dialer{Control: g.control(host, &permitted)}
+	ctx, unanswered := noteUnanswered(ctx)
 	conn, err := dialer.DialContext(ctx, network, address)
+	if silence := unanswered.Load(); err != nil && silence != nil {
+		// The dialer reports its first error. Were that a refused connection, a host that may still be up would count as gone.
+		return nil, *silence
+	}
 	if _, refused := errors.AsType[*Refusal](err); refused && permitted.Load() {
 		// The dialer reports its first error, which is a refusal. But a permitted address was down, so a retry may work.
 		return nil, errors.New("could not connect to any permitted address")
 	}
 	return conn, err
+}
+
+// noteUnanswered returns a context for a dial, and where that leaves the error of any address that gave no answer.
+// An address that this machine has no route for, such as IPv6 on many, does not count.
+func noteUnanswered(ctx context.Context) (context.Context, *atomic.Pointer[error]) {
+	var unanswered atomic.Pointer[error]
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{ConnectDone: func(_, _ string, err error) {
+		if os.IsTimeout(err) || errors.Is(err, syscall.EHOSTUNREACH) {
+			unanswered.Store(&err)
+		}
+	}}), &unanswered
 }
 
 // control checks each address of host, and records whether any was permitted.

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,19 +33,20 @@ var (
 	ErrCannotRun = errors.New("cannot be run")
 )
 
-// Run runs a program without a shell, and kills it with its children once limit has passed or ctx ends. It judges success by
-// the exit code alone, so the program need not read its input. An error has the end of its standard error. Stdout may be nil.
+// Run runs a program without a shell, and kills it with its children once limit has passed or ctx ends. The program need not
+// read its input. It succeeds if it exits 0 and, unless stdout is nil, all of its output was copied there.
+// An error has the end of its standard error.
 func Run(ctx context.Context, argv []string, limit time.Duration, stdin io.Reader, stdout io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stderr tail
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	cmd.Stdin, cmd.Stderr = stdin, &stderr
 	cmd.WaitDelay = time.Second // A child process may keep a pipe open.
 	killGroupOnCancel(cmd)
 
-	switch err, name := cmd.Run(), filepath.Base(argv[0]); {
-	case cmd.ProcessState != nil && cmd.ProcessState.Success():
+	switch err, name := run(ctx, cmd, stdout), filepath.Base(argv[0]); {
+	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("command %s did not finish within %s%s", name, spec.Duration(limit), stderr.suffix())
@@ -57,6 +59,39 @@ func Run(ctx context.Context, argv []string, limit time.Duration, stdin io.Reade
 	default:
 		return fmt.Errorf("command %s failed: %w%s", name, err, stderr.suffix())
 	}
+}
+
+// run reads the output to its end, as a shell's $(...) does, because a child may still be writing when the program
+// exits. Package exec would stop reading after WaitDelay, and a part of a list would then pass for all of it.
+func run(ctx context.Context, cmd *exec.Cmd, stdout io.Writer) error {
+	if stdout == nil {
+		return exitError(cmd, cmd.Run())
+	}
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = output.Close() }) // A child that left the process group outlives the kill.
+	defer stop()
+	_, unread := io.Copy(stdout, output)
+	if unread == nil {
+		unread = ctx.Err() // The output also ends when its writer is killed.
+	}
+	if unread != nil {
+		_ = cmd.Cancel() // Wait would not kill the children of a program that has exited.
+	}
+	return cmp.Or(exitError(cmd, cmd.Wait()), unread)
+}
+
+// exitError drops the error of a program that exited 0, which can only be about its standard input or error.
+func exitError(cmd *exec.Cmd, err error) error {
+	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
+		return nil
+	}
+	return err
 }
 
 // IsMissing reports whether an error from starting a program says that there is none of that name.
