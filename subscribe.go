@@ -13,9 +13,10 @@ import (
 type Subscription struct {
 	ctx      workflow.Context // Subscribe's, but never cancelled; only for calls that do not block
 	id       string
-	bookmark *bookmark // nil if the watch could not start
-	request  wire.ReadRequest
-	sent     workflow.Future // of the last request
+	bookmark *bookmark        // nil if the watch could not start
+	request  wire.ReadRequest // its After leaves out an event that the workflow may still be handling
+	sent     workflow.Future  // of the last request
+	asked    bool             // that request has yet to get events
 	unread   []spec.Event
 	result   workflow.Future // the watch's, once it has ended
 
@@ -24,7 +25,10 @@ type Subscription struct {
 }
 
 // Subscribe starts a watch whose events the calling workflow reads with [Subscription.Next], in order and once each.
-// The watch makes no request while events that it has polled are unread. It must have no deliver or wake.
+// It must have no deliver or wake.
+//
+// An event is done when the workflow comes back for the next, or calls Get or Cancel. Until then it is pending in the
+// watch, which makes no request while an event that it has polled is pending.
 //
 // The watch outlasts a continue-as-new: the same call in the next run goes on after the last event that was read, which is
 // noted in the workflow's memo. It is cancelled when ctx is, and within about 30 s when the workflow ends.
@@ -43,11 +47,11 @@ func Subscribe(ctx workflow.Context, watch spec.Watch) *Subscription {
 		s.result = failed
 		return s
 	}
-	s.ask()
+	s.proceed()
 	workflow.Go(s.ctx, func(ctx workflow.Context) { s.receive(ctx, child) })
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		if workflow.Await(ctx, s.hasEnded) != nil {
-			s.Cancel()
+			s.stop()
 		}
 	})
 	return s
@@ -56,7 +60,7 @@ func Subscribe(ctx workflow.Context, watch spec.Watch) *Subscription {
 // Next returns the next event, and blocks until there is one. It reports false once the watch has ended, or if ctx is
 // cancelled. [Subscription.Get] then says how the watch ended, which may be a failure.
 func (s *Subscription) Next(ctx workflow.Context) (spec.Event, bool) {
-	if workflow.Await(ctx, s.isReady) != nil || ctx.Err() != nil {
+	if s.await(ctx, s.isReady); ctx.Err() != nil {
 		return spec.Event{}, false
 	}
 	if len(s.unread) == 0 {
@@ -66,14 +70,13 @@ func (s *Subscription) Next(ctx workflow.Context) (spec.Event, bool) {
 	event := s.unread[0]
 	s.unread, s.bookmark.After = s.unread[1:], event.ID
 	s.bookmark.save(ctx)
-	if len(s.unread) == 0 && !s.hasEnded() {
-		s.ask()
-	}
 	return event, true
 }
 
-// Ready is for a Selector's AddFuture. It is ready once [Subscription.Next] would not block. Get a new one after each event.
+// Ready is for a Selector's AddFuture. It is ready once [Subscription.Next] would not block. Get a new one
+// after each event has been handled.
 func (s *Subscription) Ready() workflow.Future {
+	s.proceed()
 	if s.ready == nil || s.ready.IsReady() {
 		s.ready, s.setReady = workflow.NewFuture(s.ctx)
 		s.notify()
@@ -85,13 +88,21 @@ func (s *Subscription) Ready() workflow.Future {
 // A watch waits for its events to be read, so call Get after the last one or after [Subscription.Cancel].
 func (s *Subscription) Get(ctx workflow.Context) (spec.Receipt, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	_ = workflow.Await(ctx, s.hasEnded) // fails only on a cancel
+	s.await(ctx, s.hasEnded)
 	s.release()
 	return receiptOf(ctx, s.id, s.result)
 }
 
 // Cancel asks the watch to end as cancelled. The events that were not read stay in its checkpoint, or in the store.
+//
+// Call [Subscription.Get] next, because Temporal may drop the request if this run ends first.
 func (s *Subscription) Cancel() {
+	s.markDone()
+	s.stop()
+}
+
+// stop cancels the watch. An event that is not done stays pending.
+func (s *Subscription) stop() {
 	s.unread = nil
 	s.release()
 	if !s.hasEnded() && !s.request.Cancel {
@@ -117,10 +128,34 @@ func (s *Subscription) release() {
 	}
 }
 
-// ask acknowledges the events that were read, and asks for more.
+// await proceeds until done is true or ctx is cancelled. It loops because another coroutine may take the events that come.
+func (s *Subscription) await(ctx workflow.Context, done func() bool) {
+	for ctx.Err() == nil {
+		if s.proceed(); done() {
+			return
+		}
+		_ = workflow.Await(ctx, func() bool { return done() || s.mustAsk() }) // fails only on a cancel
+	}
+}
+
+// proceed takes the events that were read as done, and asks for more if none is left.
+func (s *Subscription) proceed() {
+	if s.markDone(); s.mustAsk() {
+		s.ask()
+	}
+}
+
+func (s *Subscription) markDone() {
+	if !s.hasEnded() {
+		s.request.After = s.bookmark.After
+	}
+}
+
+func (s *Subscription) mustAsk() bool { return !s.asked && !s.isReady() }
+
+// ask acknowledges the events that are done, and asks for more.
 func (s *Subscription) ask() {
-	s.request.After = s.bookmark.After
-	s.sent = s.send(s.ctx, s.request)
+	s.sent, s.asked = s.send(s.ctx, s.request), true
 }
 
 // send fails only if the watch has ended.
@@ -142,8 +177,8 @@ func (s *Subscription) receive(ctx workflow.Context, child workflow.Future) {
 		signals.Receive(ctx, &reading)
 		if len(reading.Events) == 0 && child == nil {
 			selector.AddFuture(s.watchEnd(checking), ended) // the first check's next try may be half a minute away
-		} else if !s.request.Cancel {
-			s.unread = append(s.unread, reading.Events...)
+		} else if len(reading.Events) > 0 && !s.request.Cancel {
+			s.unread, s.asked = append(s.unread, reading.Events...), false
 		}
 	})
 	if child != nil {

@@ -49,7 +49,7 @@ func (s *Subscription) start(ctx workflow.Context, watch spec.Watch) (workflow.F
 	if !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		return child, run, err
 	}
-	if !wire.HasServer(ctx) {
+	if inTestEnvironment(ctx) {
 		return nil, "", translate(s.id, wire.Conflict(s.id))
 	}
 	leave := s.request
@@ -64,8 +64,9 @@ func (s *Subscription) start(ctx workflow.Context, watch spec.Watch) (workflow.F
 func (s *Subscription) execute(ctx workflow.Context, watch spec.Watch) (workflow.Future, string, error) {
 	options := childOptions(ctx, watch)
 	options.WorkflowID = s.id
-	if wire.HasServer(ctx) { // the test environment has no next run, and would wait for an abandoned child
+	if !inTestEnvironment(ctx) { // which has no next run, and would wait for an abandoned child
 		options.ParentClosePolicy = enums.PARENT_CLOSE_POLICY_ABANDON
+		options.WorkflowRunTimeout = 0 // by default it is this run's, which the watch outlasts
 	}
 	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), wire.WatchWorkflow, watch, wire.WatchOptions{Subscriber: s.request.Host})
 	var run workflow.Execution
@@ -79,3 +80,6 @@ func (s *Subscription) watchEnd(ctx workflow.Context) workflow.Future {
 	options.TaskQueue = workflow.GetChildWorkflowOptions(ctx).TaskQueue
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), wire.WatchEndActivity, s.id)
 }
+
+// inTestEnvironment does not go by the history's length, as [wire.HasServer] does, because a host's test may set that.
+func inTestEnvironment(ctx workflow.Context) bool { return workflow.GetInfo(ctx).OriginalRunID == "" }

@@ -5,9 +5,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -120,6 +122,19 @@ func TestAWatchEndsWithItsSubscriberAndTheNextStartsItsOwn(t *testing.T) {
 	receipt := s.result(watch.ID)
 	requireEnding(t, receipt, spec.Cancelled, spec.ReasonRequested)
 	assert.Contains(t, receipt.Message, "its subscriber has ended")
+}
+
+func TestAWatchDoesNotInheritItsSubscribersRunTimeout(t *testing.T) {
+	t.Parallel()
+	s := newShiftStage(t, shared.temporal)
+	watch := onceWatch(newList(t, "a").url)
+	watch.ID = s.queue
+	s.serveHost(pollkeeper.Config{}, readKeys)
+	host, err := s.temporal.ExecuteWorkflow(s.ctx, client.StartWorkflowOptions{TaskQueue: s.queue, WorkflowRunTimeout: time.Hour}, "Host", reading{Watch: watch})
+	require.NoError(t, err)
+	require.NoError(t, host.Get(s.ctx, nil))
+
+	assert.Zero(t, s.history(watch.ID)[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowRunTimeout().AsDuration())
 }
 
 func TestASubscriberCannotTakeAnotherWatch(t *testing.T) {

@@ -95,3 +95,14 @@ func TestAStubbedWatchStartsItsWorkflowForEachEvent(t *testing.T) {
 	})
 	assert.Equal(t, []string{"a", "b"}, keys)
 }
+
+func TestAHostThatContinuesAsNewByItsHistoryCanBeTested(t *testing.T) {
+	env := newEnvironment().SetTestTimeout(10 * time.Second)
+	env.SetCurrentHistoryLength(5000)
+	pollkeepertest.New(env).Watch(ordersURL, twoEvents()...)
+	env.ExecuteWorkflow(func(ctx workflow.Context) error {
+		pollkeeper.Subscribe(ctx, orders()).Next(ctx)
+		return workflow.NewContinueAsNewError(ctx, "Host")
+	})
+	assert.True(t, workflow.IsContinueAsNewError(env.GetWorkflowError()), env.GetWorkflowError())
+}

@@ -1,6 +1,7 @@
 package workflows_test
 
 import (
+	"database/sql"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -134,6 +135,66 @@ func TestASlowSubscriberHoldsPollingBackAndMissesNothing(t *testing.T) {
 	})
 }
 
+func TestTheEventInHandStaysPendingAndHoldsPolling(t *testing.T) {
+	onGrowingList(t, 1, func(t *testing.T, h *harness, watch spec.Watch) {
+		watch.Budget.Time = spec.Duration(time.Hour)
+		h.host(func(ctx workflow.Context) {
+			events := pollkeeper.Subscribe(ctx, watch)
+			events.Next(ctx)
+			assert.NoError(t, workflow.Sleep(ctx, 2*time.Hour))
+			receipt, _ := events.Get(ctx)
+			assert.Len(t, h.requests, 1)
+			assert.Equal(t, []int{0, 1}, []int{receipt.Feed.Delivered, receipt.Feed.Pending})
+		})
+	})
+}
+
+func TestCancelAcknowledgesTheEventsThatWereRead(t *testing.T) {
+	onGrowingList(t, 5, func(t *testing.T, h *harness, watch spec.Watch) {
+		h.host(func(ctx workflow.Context) {
+			events := pollkeeper.Subscribe(ctx, watch)
+			events.Next(ctx)
+			events.Next(ctx)
+			events.Cancel()
+			receipt, _ := events.Get(ctx)
+			assert.Equal(t, []int{2, 3}, []int{receipt.Feed.Delivered, receipt.Feed.Pending})
+		})
+	})
+}
+
+func TestGetAcknowledgesTheLastEvent(t *testing.T) {
+	onGrowingList(t, 1, func(t *testing.T, h *harness, watch spec.Watch) {
+		watch.Once, watch.Budget.Time = true, spec.Duration(time.Hour)
+		h.host(func(ctx workflow.Context) {
+			events := pollkeeper.Subscribe(ctx, watch)
+			workflow.Go(ctx, func(ctx workflow.Context) { events.Next(ctx) })
+			_, err := events.Get(ctx)
+			assert.NoError(t, err)
+		})
+	})
+}
+
+func TestASubscriberCanCancelAWatchThatWaitsForItsStore(t *testing.T) {
+	var db *sql.DB
+	h := newHarness(t, func(request) reply {
+		assert.NoError(t, db.Close()) // the page cannot be stored, and the watch cannot learn that
+		return reply{body: `[{"id": 1}]`}
+	})
+	db, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "store.db"))
+	require.NoError(t, err)
+	h.config.Store.SQLiteDB = db
+	watch := spec.Watch{Endpoint: everyMinute(), Items: ".", Key: ".id", Store: true}
+	watch.Budget.Requests, watch.Budget.Time = 1, spec.Duration(24*time.Hour)
+	h.host(func(ctx workflow.Context) {
+		events := pollkeeper.Subscribe(ctx, watch)
+		assert.NoError(t, workflow.Sleep(ctx, time.Hour))
+		events.Cancel()
+		receipt, _ := events.Get(ctx)
+		assert.Equal(t, spec.Cancelled, receipt.Outcome, receipt.Message)
+		assert.Less(t, workflow.Now(ctx).Sub(epoch), 2*time.Hour)
+	})
+}
+
 func TestACancelledSubscriptionLeavesWhatWasNotRead(t *testing.T) {
 	onGrowingList(t, 5, func(t *testing.T, h *harness, watch spec.Watch) {
 		h.host(func(ctx workflow.Context) {
@@ -143,9 +204,10 @@ func TestACancelledSubscriptionLeavesWhatWasNotRead(t *testing.T) {
 				workflow.NewSelector(ctx).AddFuture(events.Ready(), func(workflow.Future) { events.Next(ctx) }).Select(ctx)
 			}
 			cancel()
+			assert.NoError(t, workflow.Sleep(ctx, time.Minute))
 			receipt, err := events.Get(ctx)
 			assert.True(t, temporal.IsCanceledError(err), err)
-			assert.Equal(t, []int{2, 3}, []int{receipt.Feed.Delivered, receipt.Feed.Pending})
+			assert.Equal(t, []int{1, 4}, []int{receipt.Feed.Delivered, receipt.Feed.Pending}, "the cancel may have cut the second event's handling short")
 
 			if watch.Once = true; !watch.Store {
 				watch.Checkpoint = receipt.Checkpoint

@@ -121,9 +121,9 @@ func (s *subscriber) followHost(ctx workflow.Context) {
 	}
 }
 
-// leave cancels a watch that still has work to do. The refusal keeps it from waiting for its last deliveries.
+// leave cancels a watch that still has work to do, or may have. The refusal keeps it from waiting for its last deliveries.
 func (s *subscriber) leave(why string) {
-	if w := s.w; w.Ending == nil || w.pending() > 0 {
+	if w := s.w; w.Ending == nil || w.pending() > 0 || !w.storage.current() {
 		w.end(outcome.End(spec.Cancelled, spec.ReasonRequested, "%s", why))
 		w.Delivery, s.Unserved = refusals{Count: 1, Cause: why}, false
 	}

@@ -4,6 +4,7 @@ package roots
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -33,4 +34,11 @@ func Wait(ctx workflow.Context, w *run.Wait, d spec.Duration) {
 	_, _ = w.Observe()
 	_, _ = d.MarshalText()
 	_ = d.UnmarshalText(nil)
+}
+
+// Host is checked because it takes a workflow's context. It never runs. Only users' workflows call these methods, which take none.
+func Host(_ workflow.Context, future *pollkeeper.Future[struct{}], events *pollkeeper.Subscription) {
+	_, _, _ = future.Ready(), future.Changes(), events.Ready()
+	future.Cancel()
+	events.Cancel()
 }
