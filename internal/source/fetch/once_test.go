@@ -3,13 +3,16 @@ package fetch
 import (
 	"context"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/source"
 )
@@ -24,13 +27,7 @@ func TestARequestTheServerReadIsNotReplayed(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			if server.EnableHTTP2 = mode == "h2"; mode == "http" {
-				server.Start()
-			} else {
-				server.StartTLS()
-			}
-			c := New(Options{})
-			c.direct.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+			c := clientOf(server, mode)
 			if mode == "host's transport" {
 				c = New(Options{Transport: server.Client().Transport})
 			}
@@ -42,6 +39,91 @@ func TestARequestTheServerReadIsNotReplayed(t *testing.T) {
 			assert.EqualValues(t, 3, seen.Load())
 		})
 	}
+}
+
+func TestANewConnectionServesOneRequestAndIsClosed(t *testing.T) {
+	for _, mode := range []string{"http", "https", "h2"} {
+		t.Run(mode, func(t *testing.T) {
+			server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				assert.Equal(t, mode == "h2", r.ProtoMajor == 2)
+				_, _ = io.WriteString(w, r.RemoteAddr)
+			}))
+			defer server.Close()
+			closed := make(chan string, 8)
+			server.Config.ConnState = func(conn net.Conn, state http.ConnState) {
+				if state == http.StateClosed {
+					closed <- conn.RemoteAddr().String()
+				}
+			}
+			c := clientOf(server, mode)
+			from := func(r source.Request) string { return string(get(t, c, r).Body) }
+
+			kept := from(source.Request{URL: server.URL})
+			own := from(source.Request{URL: server.URL, Method: http.MethodPost, NewConnection: true})
+			require.NotEqual(t, kept, own)
+			assert.Equal(t, kept, from(source.Request{URL: server.URL}))
+			select {
+			case address := <-closed:
+				assert.Equal(t, own, address)
+			case <-time.After(time.Minute):
+				t.Error("the connection was left open")
+			}
+		})
+	}
+}
+
+// net/http takes a POST with an Idempotency-Key for one that it may repeat.
+func TestAPostTheServerReadIsNeitherReplayedNorUnreached(t *testing.T) {
+	for name, post := range map[string]source.Request{
+		"on a used connection": {Headers: map[string]string{"Idempotency-Key": "k"}},
+		"on a new connection":  {NewConnection: true},
+	} {
+		for _, mode := range []string{"http", "https", "h2"} {
+			t.Run(name+"/"+mode, func(t *testing.T) {
+				var posts atomic.Int32
+				server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+					if r.Method == http.MethodPost {
+						posts.Add(1)
+						panic(http.ErrAbortHandler)
+					}
+				}))
+				defer server.Close()
+				c := clientOf(server, mode)
+				get(t, c, source.Request{URL: server.URL})
+				post.URL, post.Method, post.Body = server.URL, http.MethodPost, []byte("{}")
+				failure := fail(t, c, post)
+				assert.True(t, failure.Sent && !failure.Unreached, "%+v", failure)
+				assert.EqualValues(t, 1, posts.Load())
+			})
+		}
+	}
+}
+
+func TestANewConnectionThatFailsIsUnreached(t *testing.T) {
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer untrusted.Close()
+	post := source.Request{URL: untrusted.URL, Method: http.MethodPost, NewConnection: true}
+	failure := fail(t, New(Options{}), post)
+	assert.Equal(t, source.Certificate, failure.Kind)
+	assert.True(t, failure.Unreached)
+
+	c := New(Options{})
+	c.direct = newTransport(func(context.Context, string, string) (net.Conn, error) { return nil, io.ErrClosedPipe }, c.proxyFor)
+	assert.True(t, fail(t, c, post).Unreached)
+}
+
+// clientOf starts a server that speaks "http", "h2" or else HTTP/1 over TLS, and returns a client that trusts it.
+func clientOf(server *httptest.Server, mode string) *Client {
+	if server.EnableHTTP2 = mode == "h2"; mode == "http" {
+		server.Start()
+	} else {
+		server.StartTLS()
+	}
+	c := New(Options{})
+	c.direct.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	return c
 }
 
 // dyingConn fails one write, as a connection that died while idle does.
