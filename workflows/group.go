@@ -3,11 +3,15 @@ package workflows
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/job"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
@@ -92,6 +96,10 @@ func (g *grouper) runMember(ctx workflow.Context, name string, share share) *spe
 		status := spec.Status{Kind: spec.KindWait, Description: g.describe(name), StartedAt: g.startedAt}
 		receipt = *newReceipt(ctx, status, outcome.Cancelled())
 		receipt.ID, receipt.Message = id, "it ended with no receipt, so its spend is not known: "+causeOf(err)
+		// A member that has started answers a cancel with a receipt, so this error means that it never sent its submit.
+		if unsubmitted := member.Submit != nil && temporal.IsCanceledError(err); (member.Submit != nil || member.Abandon != nil) && !unsubmitted {
+			receipt.Warnings = append(receipt.Warnings, job.LostWarning)
+		}
 	}
 	return &receipt
 }
@@ -146,6 +154,20 @@ func (g *grouper) receipt(ctx workflow.Context) *spec.Receipt {
 			receipt.Warnings = append(receipt.Warnings, "the output of "+name+" was left out")
 		}
 	}
+	receipt.Warnings = append(receipt.Warnings, g.jobWarnings()...)
 	receipt.Message = fmt.Sprintf("%d of %d waits were satisfied (need: %s); %s", satisfied, len(g.names), g.spec.Need, g.ending.Cause)
 	return receipt
+}
+
+// jobWarnings names the members that may have left a job running. Their own warnings are not enough, as abridge may drop those.
+func (g *grouper) jobWarnings() []string {
+	const mostNamed = 20 // so that the warning fits in groupFieldsBytes
+	names := slices.DeleteFunc(slices.Clone(g.names), func(name string) bool { return !job.LeftRunning(g.receipts[name]) })
+	if len(names) == 0 {
+		return nil
+	}
+	if more := len(names) - mostNamed; more > 0 {
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more", more))
+	}
+	return []string{"these waits may have left a job running: " + strings.Join(names, ", ")}
 }

@@ -100,6 +100,27 @@ func TestACancelAbandonsOnlyAJobThatRuns(t *testing.T) {
 	}
 }
 
+func TestAGroupNamesTheMembersThatMayHaveLeftAJobRunning(t *testing.T) {
+	h := newHarness(t, func(r request) reply {
+		switch {
+		case r.Method == http.MethodDelete && r.URL.Path == "/stuck":
+			return reply{status: 403}
+		case r.Method == http.MethodPost:
+			return reset
+		}
+		return running
+	})
+	h.at(5*time.Second, func() { h.env.CancelWorkflow() })
+	receipt := h.run(spec.KindGroup, `
+need: any
+waits:
+  stopped: {url: https://ci.test/stopped, state: .s, success: [done], abandon: {}}
+  stuck: {url: https://ci.test/stuck, state: .s, success: [done], abandon: {}}
+  unknown: {submit: {url: https://ci.test/jobs, poll_url: .url}}`)
+	assert.True(t, receipt.Members["stopped"].Job.Abandoned)
+	assert.Equal(t, []string{"these waits may have left a job running: stuck, unknown"}, receipt.Warnings)
+}
+
 func TestTheLastLookReadsEveryPage(t *testing.T) {
 	first := reply{body: `[{"s": "done"}]`}.with("Link", `<?page=2>; rel="next"`)
 	h := newHarness(t, script(accepted, first, reply{body: `[{"s": "running"}]`}, first, reply{body: `[{"s": "failed"}]`}))

@@ -4,6 +4,8 @@ package job
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/outcome"
@@ -54,17 +56,33 @@ func (s *State) Summary(w *spec.Wait) *spec.Job {
 	return &spec.Job{URL: w.URL, Abandoned: s.Abandoned}
 }
 
+// LeftRunning looks for these warnings.
+const (
+	warnUnknown      = "a try of the submit may have started a job, whose URL is not known"
+	warnNotAbandoned = "the job was not abandoned, and may still be running: "
+	// LostWarning is for a member of a group that has submit or abandon, and that ended with no receipt.
+	LostWarning = "what became of its job is not known"
+)
+
 // Warnings says if a job may be left running with nobody to watch it.
 func (s *State) Warnings() []string {
 	switch {
 	case !s.UncertainSince.IsZero():
-		return []string{"a try of the submit may have started a job, whose URL is not known"}
+		return []string{warnUnknown}
 	case s.NotAbandoned != "":
-		return []string{"the job was not abandoned, and may still be running: " + s.NotAbandoned}
+		return []string{warnNotAbandoned + s.NotAbandoned}
 	case s.Accepted != nil && s.Accepted.AbandonFault != "":
 		return []string{"the job cannot be abandoned: " + s.Accepted.AbandonFault}
 	}
 	return nil
+}
+
+// LeftRunning reports whether a wait's receipt warns that its job may still run. It reads the warnings, because
+// a group learns nothing else of its members.
+func LeftRunning(receipt *spec.Receipt) bool {
+	return slices.ContainsFunc(receipt.Warnings, func(warning string) bool {
+		return warning == warnUnknown || warning == LostWarning || strings.HasPrefix(warning, warnNotAbandoned)
+	})
 }
 
 // Message says, for the receipt, what became of the wait and its job.
