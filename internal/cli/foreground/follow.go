@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -94,7 +96,7 @@ func (c *Console) awaitOrCancel(ctx context.Context, s *connect.Session, run Run
 		return receipt, err
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, context.Canceled) {
-		c.Progress.Notef("Cancelling %s. Interrupt again to quit without its receipt.", run.ID)
+		c.Progress.Notef("Cancelling %s. %s", run.ID, cancelAdvice(run.Spec))
 	} else {
 		c.Progress.Notef("Stopping %s: %v.", run.ID, cause)
 	}
@@ -105,6 +107,24 @@ func (c *Console) awaitOrCancel(ctx context.Context, s *connect.Session, run Run
 		return receipt, fmt.Errorf("%s may not be cancelled, as %s did not confirm it: %w", run.ID, s.Target, err)
 	}
 	return c.Await(ctx, s, run)
+}
+
+// cancelAdvice says why a cancel may take a while, and what a second interrupt would cost.
+func cancelAdvice(run spec.Spec) string {
+	var waits []spec.Wait
+	switch run := run.(type) {
+	case spec.Wait:
+		waits = append(waits, run)
+	case spec.Group:
+		waits = slices.Collect(maps.Values(run.Waits))
+	}
+	switch {
+	case slices.ContainsFunc(waits, func(w spec.Wait) bool { return w.Abandon != nil }):
+		return "Any job that it has is abandoned first. Interrupt again to quit, which may leave a job running."
+	case slices.ContainsFunc(waits, func(w spec.Wait) bool { return w.Submit != nil }):
+		return "A job that it has submitted goes on. Interrupt again to quit without the receipt that names it."
+	}
+	return "Interrupt again to quit without its receipt."
 }
 
 // awaitOrDetach leaves the run going when ctx ends, and also when it gives up on the run.

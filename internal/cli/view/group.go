@@ -14,7 +14,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// condition is how a member is activityWords. When not all members fit the screen, those that come first here are shown.
+// condition is how a member is doing. When not all members fit the screen, those that come first here are shown.
 type condition int
 
 const (
@@ -128,10 +128,8 @@ func activityWords(member spec.Status, now time.Time) string {
 }
 
 func endWords(receipt *spec.Receipt) string {
-	if receipt.Outcome == spec.Satisfied || receipt.Outcome == spec.Cancelled {
-		return string(receipt.Outcome)
-	}
-	return fmt.Sprintf("%s (%s)", receipt.Outcome, receipt.Reason)
+	needsReason := receipt.Outcome != spec.Satisfied && receipt.Outcome != spec.Cancelled
+	return string(receipt.Outcome) + clause(needsReason, " (%s)", receipt.Reason) + clause(receipt.Job != nil && receipt.Job.Abandoned, ", job abandoned")
 }
 
 // liveTable leaves the screen's last line free, as a line that has scrolled away cannot be erased.

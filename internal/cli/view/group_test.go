@@ -40,3 +40,19 @@ func TestLogHasEachMembersChangeOnce(t *testing.T) {
 	assert.Equal(t, 7, strings.Count(out.String(), "\n"))
 	assert.Contains(t, out.String(), "03:04:05 b: running (pending)\n03:04:15 a: done (success)\n")
 }
+
+func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {
+	owner := spec.Status{Job: &spec.Job{URL: "https://ci.test/jobs/7"}}
+	abandoned := spec.Status{Receipt: &spec.Receipt{Outcome: spec.Cancelled, Job: &spec.Job{URL: owner.Job.URL, Abandoned: true}}}
+	for _, width := range []func() int{nil, func() int { return 80 }} {
+		var out strings.Builder
+		progress := NewProgress(Screen{Out: &out, Width: width, Height: func() int { return 24 }})
+		progress.Show(owner, at(1))
+		for _, a := range []spec.Status{owner, owner, abandoned} {
+			progress.Show(spec.Status{Kind: spec.KindGroup, Members: map[string]spec.Status{"a": a}}, at(2))
+		}
+		assert.Contains(t, out.String(), "03:04:01 job https://ci.test/jobs/7\n")
+		assert.Equal(t, 1, strings.Count(out.String(), "a: job https://ci.test/jobs/7\n"))
+		assert.Contains(t, out.String(), "cancelled, job abandoned")
+	}
+}

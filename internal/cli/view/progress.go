@@ -42,7 +42,7 @@ type Progress struct {
 }
 
 type logLine struct {
-	at    int64 // This is in Unix nanoseconds. It is 0 for a warning, which has no time of its own.
+	at    int64 // This is in Unix nanoseconds. It is 0 for a warning or a job, which has no time of its own.
 	words string
 }
 
@@ -92,6 +92,7 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.logCondition(status, now)
+	p.log(jobLines(status), now)
 	switch {
 	case p.screen.Width == nil:
 		p.log(slices.Concat(history(status), memberEvents(status.Members), warnings(status)), now)
@@ -226,6 +227,19 @@ func history(status spec.Status) []logLine {
 	}
 	slices.SortStableFunc(events, func(a, b logLine) int { return cmp.Compare(a.at, b.at) })
 	return events
+}
+
+// jobLines names the jobs that are still followed. A command that is killed gives no receipt, so these lines are all that can lead to them.
+func jobLines(status spec.Status) (lines []logLine) {
+	if status.Job != nil && status.Receipt == nil {
+		lines = append(lines, logLine{words: "job " + status.Job.URL})
+	}
+	for _, name := range inOrder(status.Members) {
+		for _, line := range jobLines(status.Members[name]) {
+			lines = append(lines, logLine{words: name + ": " + line.words})
+		}
+	}
+	return lines
 }
 
 func warnings(status spec.Status) []logLine {
