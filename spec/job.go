@@ -48,6 +48,8 @@ type Job struct {
 	URL string `json:"url"`
 	// Abandoned is true once the API has accepted the request to stop it.
 	Abandoned bool `json:"abandoned"`
+	// Abandoning is true in a status while the last look or the abandon is under way. It is never true in a receipt.
+	Abandoning bool `json:"abandoning,omitempty"`
 }
 
 // Address returns what is polled, as [Endpoint.Address] does. While that is for a submit's reply to say, it returns the submit's URL.

@@ -40,6 +40,7 @@ type waiter struct {
 	written spec.Wait
 	*run.Wait
 	waitState
+	abandoning bool
 }
 
 // runWait is the workflow pollkeeper.Wait. Users pass only the spec.
@@ -122,6 +123,9 @@ func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
 	status.Job, status.Warnings = w.Job.Summary(&w.Spec), append(w.Machine.Warnings(), w.Job.Warnings()...)
+	if w.abandoning {
+		status.Job.Abandoning = true
+	}
 	return status
 }
 

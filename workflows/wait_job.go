@@ -86,6 +86,7 @@ func (w *waiter) abandon(ctx workflow.Context) {
 		return
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	w.abandoning = true
 	w.request(ctx, func(ctx workflow.Context) {
 		if w.Ending = job.AfterLook(w.Ending, w.look(ctx)); w.Machine.JobHasEnded() {
 			return
@@ -96,7 +97,7 @@ func (w *waiter) abandon(ctx workflow.Context) {
 			w.Job.NotAbandoned = whyNot
 		}
 	})
-	w.Meter.Overtime = time.Time{}
+	w.abandoning, w.Meter.Overtime = false, time.Time{}
 	awaitHandlers(ctx)
 }
 

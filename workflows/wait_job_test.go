@@ -100,6 +100,16 @@ func TestACancelAbandonsOnlyAJobThatRuns(t *testing.T) {
 	}
 }
 
+func TestTheStatusSaysWhenAJobIsBeingAbandoned(t *testing.T) {
+	h := newHarness(t, script(accepted, running, running, reply{status: 429}.with("Retry-After", "30"), reply{status: 204}))
+	var before, during spec.Status
+	h.at(4*time.Second, func() { before = h.status(); h.env.CancelWorkflow() })
+	h.at(20*time.Second, func() { during = h.status() })
+	receipt := h.run(spec.KindWait, keyless+abandons)
+	const url = "https://ci.test/jobs/7"
+	assert.Equal(t, []*spec.Job{{URL: url}, {URL: url, Abandoning: true}, {URL: url, Abandoned: true}}, []*spec.Job{before.Job, during.Job, receipt.Job})
+}
+
 func TestAGroupNamesTheMembersThatMayHaveLeftAJobRunning(t *testing.T) {
 	h := newHarness(t, func(r request) reply {
 		switch {

@@ -42,7 +42,7 @@ func TestLogHasEachMembersChangeOnce(t *testing.T) {
 }
 
 func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {
-	owner := spec.Status{Job: &spec.Job{URL: "https://ci.test/jobs/7"}}
+	owner := spec.Status{ID: "w", Job: &spec.Job{URL: "https://ci.test/jobs/7"}}
 	abandoned := spec.Status{Receipt: &spec.Receipt{Outcome: spec.Cancelled, Job: &spec.Job{URL: owner.Job.URL, Abandoned: true}}}
 	for _, width := range []func() int{nil, func() int { return 80 }} {
 		var out strings.Builder
@@ -55,4 +55,6 @@ func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(out.String(), "a: job https://ci.test/jobs/7\n"))
 		assert.Contains(t, out.String(), "cancelled, job abandoned")
 	}
+	owner.Job.Abandoning = true
+	assert.Equal(t, "abandoning the job", activityWords(owner, at(3)))
 }

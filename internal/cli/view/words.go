@@ -82,6 +82,8 @@ func count(used, limit int, noun string) string {
 
 func nextPoll(status spec.Status, now time.Time) string {
 	switch left := status.NextPollAt.Sub(now); {
+	case status.Job != nil && status.Job.Abandoning:
+		return "abandoning the job"
 	case status.NextPollAt.IsZero():
 		return "no poll due"
 	case left > 0:
