@@ -95,7 +95,8 @@ func (s *Subscription) Get(ctx workflow.Context) (spec.Receipt, error) {
 
 // Cancel asks the watch to end as cancelled. The events that were not read stay in its checkpoint, or in the store.
 //
-// Call [Subscription.Get] next, because Temporal may drop the request if this run ends first.
+// Call [Subscription.Get] next, because Temporal drops the request if this run ends first. So a deferred Cancel, or a deferred
+// cancel of Subscribe's context, does not end the watch at a continue-as-new, and the next run goes on with it.
 func (s *Subscription) Cancel() {
 	s.markDone()
 	s.stop()
@@ -103,11 +104,17 @@ func (s *Subscription) Cancel() {
 
 // stop cancels the watch. An event that is not done stays pending.
 func (s *Subscription) stop() {
-	s.unread = nil
-	s.release()
-	if !s.hasEnded() && !s.request.Cancel {
-		s.request.Cancel = true
+	switch s.unread = nil; {
+	case s.hasEnded():
+		s.release()
+	case !s.request.Cancel:
+		s.request.Cancel, s.bookmark.Cancelling = true, true
+		s.bookmark.save(s.ctx)
 		s.ask()
+		workflow.Go(s.ctx, func(ctx workflow.Context) {
+			_ = s.sent.Get(ctx, nil) // fails only if the watch has ended
+			s.release()
+		})
 	}
 }
 
@@ -123,7 +130,7 @@ func (s *Subscription) notify() {
 // release makes the next Subscribe start a watch, and not go on with this one.
 func (s *Subscription) release() {
 	if s.bookmark != nil && s.bookmark.Reader != "" {
-		s.bookmark.Reader = ""
+		s.bookmark.Reader, s.bookmark.Cancelling = "", false
 		s.bookmark.save(s.ctx)
 	}
 }

@@ -11,26 +11,28 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
+// maxStarts is more than two because the SDK refuses the ID of this run's own child until it hears of its end, which can lag.
+const maxStarts = 5
+
 // open starts the watch and returns its future, or else goes on with the watch of an earlier run and returns nil.
 func (s *Subscription) open(ctx workflow.Context, watch spec.Watch) (child workflow.Future, err error) {
-	found, err := loadBookmark(ctx, s.id)
+	reader := wire.OriginalRunID(ctx)
+	found, err := loadSettledBookmark(ctx, s.id, reader)
 	if err != nil {
 		return nil, err
 	}
 	// Each subscription has a signal of its own, so that it gets nothing that was meant for an earlier one.
-	reader := wire.OriginalRunID(ctx)
 	unique, fingerprint := reader+"/"+wire.Hash(s.id), wire.Fingerprint(watch)
+	isNew := found.Reader == "" || found.Cancelling && found.Fingerprint != fingerprint
 	switch {
 	case found.Reader == reader:
 		return nil, mark(ErrConflict, "this workflow already subscribes to %q; give each watch an id of its own", s.id)
-	case found.Reader != "" && found.Fingerprint != fingerprint:
+	case isNew:
+		found.Fingerprint = fingerprint
+	case found.Fingerprint != fingerprint:
 		workflow.GetLogger(ctx).Warn("the watch keeps the spec that it was started with; update it, or cancel it and subscribe again", "watch", s.id)
 	}
-	isNew := found.Reader == ""
-	if isNew {
-		found.Fingerprint = fingerprint
-	}
-	found.Reader, s.bookmark = reader, found
+	found.Reader, found.Cancelling, s.bookmark = reader, false, found
 	found.save(ctx) // before anything blocks, so that a second subscriber is refused
 	if isNew {
 		if child, unique, err = s.start(ctx, watch); err != nil {
@@ -45,20 +47,21 @@ func (s *Subscription) open(ctx workflow.Context, watch spec.Watch) (child workf
 // start starts the watch, and returns its future and run ID. It first ends one that this workflow has
 // cancelled, or that an earlier workflow with the same ID has left behind.
 func (s *Subscription) start(ctx workflow.Context, watch spec.Watch) (workflow.Future, string, error) {
-	child, run, err := s.execute(ctx, watch)
-	if !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
-		return child, run, err
+	for try := 1; ; try++ {
+		child, run, err := s.execute(ctx, watch)
+		if !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+			return child, run, err
+		}
+		if try == maxStarts || inTestEnvironment(ctx) {
+			return nil, "", translate(s.id, wire.Conflict(s.id))
+		}
+		leave := s.request
+		leave.After, leave.Cancel = s.bookmark.After, true
+		_ = s.send(ctx, leave).Get(ctx, nil)
+		if err := translate(s.id, s.watchEnd(ctx).Get(ctx, nil)); errors.Is(err, ErrConflict) { // any other error is the old watch's
+			return nil, "", err
+		}
 	}
-	if inTestEnvironment(ctx) {
-		return nil, "", translate(s.id, wire.Conflict(s.id))
-	}
-	leave := s.request
-	leave.After, leave.Cancel = s.bookmark.After, true
-	_ = s.send(ctx, leave).Get(ctx, nil)
-	if err := translate(s.id, s.watchEnd(ctx).Get(ctx, nil)); errors.Is(err, ErrConflict) { // any other error is the old watch's
-		return nil, "", err
-	}
-	return s.execute(ctx, watch)
 }
 
 func (s *Subscription) execute(ctx workflow.Context, watch spec.Watch) (workflow.Future, string, error) {

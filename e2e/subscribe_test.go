@@ -152,3 +152,84 @@ func TestASubscriberCannotTakeAnotherWatch(t *testing.T) {
 	require.ErrorIs(t, err, pollkeeper.ErrRunning)
 	s.cancel(watch.ID)
 }
+
+func TestADeferredCancelDoesNotRepeatEventsInTheNextRun(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"context", "subscription"} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			s := newShiftStage(t, shared.temporal)
+			watch := listWatch(newList(t, "a", "b", "c").url)
+			watch.ID = s.queue
+			host := s.serveHost(pollkeeper.Config{}, func(ctx workflow.Context, keys string) (string, error) {
+				wanted, cancel := workflow.WithCancel(ctx)
+				events := pollkeeper.Subscribe(wanted, watch)
+				if how == "subscription" {
+					cancel = events.Cancel
+				}
+				defer cancel()
+				event, ok := events.Next(ctx)
+				if keys += event.Key; !ok || len(keys) == 3 {
+					return keys, nil
+				}
+				return "", workflow.NewContinueAsNewError(ctx, "Host", keys)
+			})("")
+
+			var keys string
+			require.NoError(t, host.Get(s.ctx, &keys))
+			assert.Equal(t, "abc", keys)
+		})
+	}
+}
+
+func TestASubscriberCanCancelAndSubscribeAgainAtOnce(t *testing.T) {
+	t.Parallel()
+	withEachStore(t, func(t *testing.T, config pollkeeper.Config, _ *sql.DB) {
+		s := newShiftStage(t, shared.temporal)
+		watch := listWatch(newList(t, "a", "b", "c").url)
+		watch.ID, watch.Store = s.queue, true
+		readOneAtATime := func(ctx workflow.Context) (keys string, _ error) {
+			for range 3 {
+				events := pollkeeper.Subscribe(ctx, watch)
+				event, ok := events.Next(ctx)
+				if !ok {
+					_, err := events.Get(ctx)
+					return keys, err
+				}
+				keys += event.Key
+				events.Cancel()
+			}
+			return keys, nil
+		}
+		host := s.serveHost(config, readOneAtATime)()
+
+		var keys string
+		require.NoError(t, host.Get(s.ctx, &keys))
+		assert.Equal(t, "abc", keys)
+		s.requireReplay(host.GetID(), readOneAtATime)
+	})
+}
+
+func TestTheRunAfterACancelStartsAWatchOfItsOwn(t *testing.T) {
+	t.Parallel()
+	s := newShiftStage(t, shared.temporal)
+	urls := []string{newList(t, "a", "b").url, newList(t, "c", "d").url}
+	host := s.serveHost(pollkeeper.Config{}, func(ctx workflow.Context, keys string) (string, error) {
+		watch := listWatch(urls[min(len(keys), 1)])
+		watch.ID = s.queue
+		events := pollkeeper.Subscribe(ctx, watch)
+		event, ok := events.Next(ctx)
+		events.Cancel()
+		switch keys += event.Key; {
+		case !ok || len(keys) == 3:
+			return keys, nil
+		case len(keys) == 2: // the next run has the same spec, so this cancel must arrive
+			_, _ = events.Get(ctx)
+		}
+		return "", workflow.NewContinueAsNewError(ctx, "Host", keys)
+	})("")
+
+	var keys string
+	require.NoError(t, host.Get(s.ctx, &keys))
+	assert.Equal(t, "acc", keys)
+}

@@ -32,7 +32,7 @@ func ExportReport(ctx workflow.Context, api, report string) (string, error) {
 	})
 	for seen := (spec.Observation{}); job.Changes().Receive(ctx, &seen); {
 		workflow.GetLogger(ctx).Info("export", "state", seen.State, "percent", string(seen.Progress))
-		workflow.SetCurrentDetails(ctx, fmt.Sprintf("%s: %s%%", seen.State, seen.Progress)) // for Temporal's Web UI
+		workflow.SetCurrentDetails(ctx, fmt.Sprintf("%s: %s%%", seen.State, seen.Progress)) // for Temporal's Web UI, given a codec server
 	}
 
 	export, receipt, err := job.Get(ctx)
