@@ -42,7 +42,7 @@ func TestLogHasEachMembersChangeOnce(t *testing.T) {
 }
 
 func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {
-	owner := spec.Status{ID: "w", Job: &spec.Job{URL: "https://ci.test/jobs/7"}}
+	owner := spec.Status{ID: "w", Job: &spec.Job{URL: "https://ci.test/jobs/7?sig=secret"}}
 	abandoned := spec.Status{Receipt: &spec.Receipt{Outcome: spec.Cancelled, Job: &spec.Job{URL: owner.Job.URL, Abandoned: true}}}
 	for _, width := range []func() int{nil, func() int { return 80 }} {
 		var out strings.Builder
@@ -51,8 +51,8 @@ func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {
 		for _, a := range []spec.Status{owner, owner, abandoned} {
 			progress.Show(spec.Status{Kind: spec.KindGroup, Members: map[string]spec.Status{"a": a}}, at(2))
 		}
-		assert.Contains(t, out.String(), "03:04:01 job https://ci.test/jobs/7\n")
-		assert.Equal(t, 1, strings.Count(out.String(), "a: job https://ci.test/jobs/7\n"))
+		assert.Contains(t, out.String(), "03:04:01 job ci.test/jobs/7\n")
+		assert.Equal(t, 1, strings.Count(out.String(), "a: job ci.test/jobs/7\n"))
 		assert.Contains(t, out.String(), "cancelled, job abandoned")
 	}
 	owner.Job.Abandoning = true

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
+	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -230,9 +231,10 @@ func history(status spec.Status) []logLine {
 }
 
 // jobLines names the jobs that are still followed. A command that is killed gives no receipt, so these lines are all that can lead to them.
+// They leave out the query, which may be a signature.
 func jobLines(status spec.Status) (lines []logLine) {
 	if status.Job != nil && status.Receipt == nil {
-		lines = append(lines, logLine{words: "job " + status.Job.URL})
+		lines = append(lines, logLine{words: "job " + weburl.Display(status.Job.URL)})
 	}
 	for _, name := range inOrder(status.Members) {
 		for _, line := range jobLines(status.Members[name]) {
