@@ -43,6 +43,10 @@ func nodeFacts(path string, schema any) (facts []string) {
 	if name, ok := node["type"].(string); ok {
 		subject = path + " " + name
 	}
+	if choices := requiredChoices(node); choices != nil {
+		facts = append(facts, subject+limit+"required "+strings.Join(choices, "|"))
+		delete(node, "anyOf")
+	}
 	if node["oneOf"] == nil && node["anyOf"] == nil {
 		facts = append(facts, subject)
 	}
@@ -84,6 +88,20 @@ func nodeFacts(path string, schema any) (facts []string) {
 	return facts
 }
 
+// requiredChoices returns the properties of an anyOf that only requires one of them, or else nil.
+func requiredChoices(node map[string]any) (names []string) {
+	branches, _ := node["anyOf"].([]any)
+	for _, branch := range branches {
+		keywords := branch.(map[string]any)
+		required, _ := keywords["required"].([]any)
+		if len(keywords) != 1 || len(required) != 1 {
+			return nil
+		}
+		names = append(names, required[0].(string))
+	}
+	return names
+}
+
 // narrowed lists what a schema no longer admits, and the new limits on what the release had.
 func narrowed(saved, today []string) []string {
 	gone := slices.DeleteFunc(without(saved, today), func(fact string) bool { return strings.Contains(fact, limit) })
@@ -94,9 +112,12 @@ func narrowed(saved, today []string) []string {
 	return append(label("lost: ", gone), label("new: ", added)...)
 }
 
-// loosens says whether a fact is an old maximum raised, or an old minimum lowered.
+// loosens says whether a fact is an old maximum raised, an old minimum lowered, or an old requirement with more choices.
 func loosens(old, fact string) bool {
 	rule := fact[:strings.LastIndex(fact, " ")+1]
+	if choices, same := strings.CutPrefix(old, rule); same && strings.HasSuffix(rule, limit+"required ") {
+		return len(without(strings.Split(choices, "|"), strings.Split(strings.TrimPrefix(fact, rule), "|"))) == 0
+	}
 	before, errBefore := strconv.ParseFloat(strings.TrimPrefix(old, rule), 64)
 	after, errAfter := strconv.ParseFloat(strings.TrimPrefix(fact, rule), 64)
 	return errBefore == nil && errAfter == nil &&
@@ -117,6 +138,8 @@ func TestWhichChangesToASchemaAreBreaks(t *testing.T) {
 		"a new value":              {`"new"`, `"new", "gone"`, ""},
 		"a second type":            {url, `"url": {"anyOf": [{"type": "string"}, {"type": "array", "minItems": 1}]}`, ""},
 		"less required":            {`["url"]`, `[]`, ""},
+		"a choice of required":     {`"required": ["url"]`, `"anyOf": [{"required": ["url"]}, {"required": ["check"]}]`, ""},
+		"a choice without the old": {`"required": ["url"]`, `"anyOf": [{"required": ["a"]}, {"required": ["b"]}]`, "new: s(wait) object limit required a|b"},
 		"a higher maximum":         {"200", "300", ""},
 		"a renamed property":       {`"on"`, `"when"`, "lost: s(wait).on array"},
 		"another type":             {url, `"url": {"type": "integer"}`, "lost: s(wait).url string"},

@@ -110,6 +110,9 @@ func generateGroup(t *testing.T) *jsonschema.Schema {
 func generateEndpoint(t *testing.T, run spec.Spec) *jsonschema.Schema {
 	kind := generateKind(t, run)
 	kind.AnyOf = []*jsonschema.Schema{{Required: []string{"url"}}, {Required: []string{"check"}}}
+	if run.Kind() == spec.KindWait { // submit.poll_url takes the place of url
+		kind.AnyOf = append(kind.AnyOf, &jsonschema.Schema{Required: []string{"submit"}})
+	}
 	kind.Properties.Value("statuses").PatternProperties["^[0-9]+$"] = oneOf(run.Kind().Actions()...)
 	names := kind.Properties.Value("preset")
 	for _, preset := range spec.Presets() {
