@@ -22,7 +22,7 @@ groups:
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: "{{ $value }} watches are unhealthy. Run: pollkeeper list --unhealthy"
+          summary: "{{ $value }} watches are unhealthy or dead. Run: pollkeeper list --unhealthy"
 
       - alert: PollkeeperOriginFailing
         expr: |
@@ -47,14 +47,43 @@ groups:
         annotations:
           summary: Events wait over 5 minutes to be delivered or acknowledged.
 
-      # A series begins at 1, which increase() does not see; the second half does.
-      - alert: PollkeeperObservationErrors
+      # The ways in which runs have ended in the last 15 minutes. A series begins at 1, which increase() does not see,
+      # so the second line finds a series that is new, and the third one that a restarted worker has begun again.
+      - record: pollkeeper:outcomes:seen15m
         expr: |
-          increase(pollkeeper_outcomes_total{outcome="observation_error"}[15m]) > 0
-            or (pollkeeper_outcomes_total{outcome="observation_error"} unless pollkeeper_outcomes_total offset 15m)
+          group by (kind, outcome, reason) (
+            increase(pollkeeper_outcomes_total[15m]) > 0
+              or (last_over_time(pollkeeper_outcomes_total[15m]) unless pollkeeper_outcomes_total offset 15m)
+              or (pollkeeper_outcomes_total and on (job, instance) time() - process_start_time_seconds < 15 * 60)
+          )
+
+      # PollkeeperUnhealthyWatches goes on firing for it, but does not fire anew if another watch is already unhealthy.
+      - alert: PollkeeperWatchDied
+        expr: |
+          pollkeeper:outcomes:seen15m{kind="watch", outcome="observation_error"}
+            or pollkeeper:outcomes:seen15m{kind="watch", reason="undeliverable"}
+        labels: {severity: page}
+        annotations:
+          summary: "A watch has ended ({{ $labels.reason }}) and polls no more. Run: pollkeeper list --unhealthy"
+
+      # A group ends as one of its waits did, so this rule and the next leave groups out.
+      - alert: PollkeeperObservationErrors
+        expr: pollkeeper:outcomes:seen15m{kind="wait", outcome="observation_error"}
         labels: {severity: ticket}
         annotations:
-          summary: A {{ $labels.kind }} ended because it could not read its API ({{ $labels.reason }}).
+          summary: A wait ended because it could not read its API ({{ $labels.reason }}).
+
+      - alert: PollkeeperJobStalled
+        expr: pollkeeper:outcomes:seen15m{kind="wait", reason="stalled"}
+        labels: {severity: ticket}
+        annotations:
+          summary: A wait gave up on a job that made no progress. The job may still be running.
+
+      - alert: PollkeeperBudgetSpent
+        expr: pollkeeper:outcomes:seen15m{outcome="budget_exhausted"}
+        labels: {severity: ticket}
+        annotations:
+          summary: A {{ $labels.kind }} ran out of its budget ({{ $labels.reason }}).
 
       - alert: PollkeeperWorkerFull
         expr: temporal_worker_task_slots_available{worker_type="ActivityWorker"} == 0
