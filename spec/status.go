@@ -73,7 +73,7 @@ type Summary struct {
 	Class   Class  `json:"class,omitempty"`
 	State   string `json:"state,omitempty"`
 	Paused  bool   `json:"paused,omitempty"`
-	// Unhealthy is why a running watch is unhealthy, if it is.
+	// Unhealthy is why a running watch is unhealthy, or how a dead one ended if the list asked for those.
 	Unhealthy string       `json:"unhealthy,omitempty"`
 	Advice    AdviceReason `json:"advice,omitempty"`
 	Outcome   Outcome      `json:"outcome,omitempty"`

@@ -43,19 +43,19 @@ func (a *app) listCommand() *cobra.Command {
 	}
 	command.Flags().StringArrayVar(&labels, "label", nil, "only runs labelled `NAME=VALUE`; repeatable")
 	command.Flags().BoolVar(&f.all, "all", false, "include the runs that have ended")
-	command.Flags().BoolVar(&f.unhealthy, "unhealthy", false, "only the watches that are unhealthy; exit 3 if there are any")
+	command.Flags().BoolVar(&f.unhealthy, "unhealthy", false, "only the watches that are unhealthy, or died in the last 7 days; exit 3 if there are any")
 	command.Flags().BoolVar(&f.json, "json", false, "print a JSON array")
 	target.Register(command.Flags())
 	return command
 }
 
 func (a *app) list(ctx context.Context, s *connect.Session, labels map[string]string, f listFlags) error {
-	runs, err := s.List(ctx, pollkeeper.ListOptions{Labels: labels, IncludeEnded: f.all})
+	runs, err := s.List(ctx, pollkeeper.ListOptions{Labels: labels, IncludeEnded: f.all, IncludeDeadWatches: f.unhealthy})
 	if err != nil {
 		return err
 	}
 	if f.unhealthy {
-		if len(runs) > 0 {
+		if slices.ContainsFunc(runs, func(run spec.Summary) bool { return run.Running }) {
 			s.NoteMissingWorker(ctx) // Only a worker can mark a watch as unhealthy.
 		}
 		runs = slices.DeleteFunc(runs, func(run spec.Summary) bool { return run.Unhealthy == "" })

@@ -31,7 +31,7 @@ type Worker struct {
 	Stopping <-chan struct{}
 	// Ping fails if Temporal cannot be reached.
 	Ping func(context.Context) error
-	// List returns the runs that have not ended.
+	// List returns the runs that have not ended, and the watches that have died.
 	List func(context.Context) ([]spec.Summary, error)
 }
 

@@ -39,7 +39,7 @@ func (u *unhealthyWatches) Collect(out chan<- prometheus.Metric) {
 		u.refresh()
 	}
 	if u.known {
-		desc := prometheus.NewDesc("pollkeeper_unhealthy_watches", "Running watches in the namespace that are unhealthy.", nil, nil)
+		desc := prometheus.NewDesc("pollkeeper_unhealthy_watches", "Watches in the namespace that are unhealthy, or died in the last 7 days.", nil, nil)
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(u.count))
 	}
 }

@@ -119,6 +119,11 @@ type Memo struct {
 	Store       bool   `json:"store,omitempty"` // the watch's events are in a store, and EventsQuery reads them
 }
 
+// WatchDied reports whether a run is a watch that ended because it could not read its API or hand on its events.
+func (m Memo) WatchDied() bool {
+	return m.Kind == spec.KindWatch && (m.Outcome == spec.ObservationError || m.Reason == spec.ReasonUndeliverable)
+}
+
 // Metrics, as a Temporal metrics handler is given them. An exporter may add a suffix such as _total.
 const (
 	RequestsMetric    = "pollkeeper_requests"

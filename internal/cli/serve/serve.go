@@ -128,7 +128,9 @@ func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.
 		return err
 	}
 	if monitor != nil {
-		list := func(ctx context.Context) ([]spec.Summary, error) { return session.List(ctx, pollkeeper.ListOptions{}) }
+		list := func(ctx context.Context) ([]spec.Summary, error) {
+			return session.List(ctx, pollkeeper.ListOptions{IncludeDeadWatches: true})
+		}
 		monitor.Started(ops.Worker{Stopping: ctx.Done(), Ping: session.Ping, List: list})
 	}
 	select {

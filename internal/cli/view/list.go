@@ -46,7 +46,7 @@ func footnotes(runs []spec.Summary) string {
 	var notes []string
 	for _, run := range runs {
 		if run.Unhealthy != "" {
-			notes = append(notes, text.Line(run.ID+" is unhealthy: "+run.Unhealthy))
+			notes = append(notes, text.Line(run.ID+" is unhealthy: "+run.Unhealthy+clause(!run.Running, `; "receipt" says why`)))
 		}
 		if run.Running && run.Advice != "" {
 			notes = append(notes, text.Line(fmt.Sprintf(`%s has advice: move to webhooks (%s); "status" has the counts`, run.ID, run.Advice)))
