@@ -19,10 +19,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	sdkpb "go.temporal.io/api/sdk/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/temporal"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -46,6 +46,9 @@ func TestMonitoringADevServer(t *testing.T) {
 	t.Run("metrics", s.testMetrics)
 	t.Run("alerts name real metrics", s.testAlerts)
 	t.Run("Web UI", s.testWebUI)
+	t.Run("the link to trouble", s.testTroubleLink)
+	t.Run("a copy of a run", s.testCopy)
+	t.Run("a dead watch", s.testDeadWatch)
 
 	launch(t, "worker", "--check-ready", s.listen).exits(0)
 	s.dev.signal(os.Interrupt).exits(0)
@@ -118,34 +121,90 @@ func (s *devScene) awaitPage(t *testing.T, path string, patterns ...string) (pag
 
 func (s *devScene) testDetails(t *testing.T) {
 	for id, rows := range map[string][]string{
-		"pending-job": {"**State:** `<img> [x](y) **b** 'c'` (pending)", "**Progress:** `40`", "**Next poll:**", "**Deadline:**"},
+		"pending-job": {"**State:** `` <img> [x](y) **b** `c` `` (pending) since", "**Progress:** `40`", "**Interval:** 10m", "**Deadline:**"},
 		"gone-job":    {"**Outcome:** `observation_error` (`http_status`)", "2 requests"},
-		"quiet-feed":  {"**Health:** unhealthy, `no event has come", "**Advice:**", "3 delivered"},
+		"quiet-feed":  {"**Health:** unhealthy, `no event has come", "**Advice as of", "3 delivered"},
 	} {
-		answer, err := s.temporal.QueryWorkflow(s.ctx, id, "", "__temporal_workflow_metadata")
-		require.NoError(t, err)
-		var metadata sdkpb.WorkflowMetadata
-		require.NoError(t, answer.Get(&metadata))
-		for _, row := range rows {
-			assert.Contains(t, metadata.GetCurrentDetails(), row)
-		}
+		awaitDetails(t, s.temporal, id, rows...)
 	}
 }
 
 func (s *devScene) testAttributes(t *testing.T) {
 	for query, id := range map[string]string{
 		"PollkeeperKind = 'watch'":                "quiet-feed",
+		"PollkeeperClass = 'unhealthy'":           "quiet-feed",
 		"PollkeeperClass = 'pending'":             "pending-job",
 		"PollkeeperOutcome = 'observation_error'": "gone-job",
 		"PollkeeperOrigin = '" + s.job.url + "'":  "pending-job",
 	} {
-		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			found, err := s.temporal.ListWorkflow(s.ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: query})
-			require.NoError(c, err)
-			require.Len(c, found.GetExecutions(), 1)
-			assert.Equal(c, id, found.GetExecutions()[0].GetExecution().GetWorkflowId())
-		}, patience, 100*time.Millisecond, query)
+		s.awaitSearch(t, query, id)
 	}
+}
+
+// awaitSearch returns once a query finds these IDs and no others.
+func (s *devScene) awaitSearch(t *testing.T, query string, ids ...string) {
+	t.Helper()
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		page, err := s.temporal.ListWorkflow(s.ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: query})
+		require.NoError(c, err)
+		var found []string
+		for _, run := range page.GetExecutions() {
+			found = append(found, run.GetExecution().GetWorkflowId())
+		}
+		assert.ElementsMatch(c, ids, found)
+	}, patience, 100*time.Millisecond, query)
+}
+
+func (s *devScene) testTroubleLink(t *testing.T) {
+	printed := regexp.MustCompile(`Trouble +` + s.ui + `([^"]+)`).FindStringSubmatch(s.dev.stderr.String())
+	require.NotNil(t, printed, s.dev.stderr.String())
+	link, err := url.Parse(printed[1])
+	require.NoError(t, err)
+	s.awaitSearch(t, link.Query().Get("query"), "gone-job", "quiet-feed")
+
+	manual, err := os.ReadFile("../docs/monitoring.md")
+	require.NoError(t, err)
+	assert.Contains(t, string(manual), printed[1])
+}
+
+// testCopy starts a run as "Start Workflow Like This One" does, with the attributes of one that has ended.
+func (s *devScene) testCopy(t *testing.T) {
+	key := temporal.NewSearchAttributeKeyKeyword
+	_, err := s.temporal.ExecuteWorkflow(s.ctx, client.StartWorkflowOptions{
+		ID: "copy", TaskQueue: pollkeeper.DefaultTaskQueue,
+		TypedSearchAttributes: temporal.NewSearchAttributes(key("PollkeeperOutcome").ValueSet("target_failed"), key("PollkeeperClass").ValueSet("failure")),
+	}, "pollkeeper.Wait", idleWait(newAPI(t, newGate().before(state("done"))).url))
+	require.NoError(t, err)
+	const cleared = "WorkflowId = 'copy' AND ExecutionStatus = 'Running' AND PollkeeperKind = 'wait' AND PollkeeperOutcome IS NULL AND PollkeeperClass IS NULL"
+	s.awaitSearch(t, cleared, "copy")
+}
+
+func (s *devScene) testDeadWatch(t *testing.T) {
+	watch := spec.Watch{Meta: spec.Meta{ID: "tenant"}, Endpoint: spec.Endpoint{URL: newAPI(t, code(http.StatusForbidden), body("[]")).url}, Items: "."}
+	awaitUnhealthy := func(ids ...string) {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			runs, err := s.List(s.ctx, pollkeeper.ListOptions{IncludeDeadWatches: true})
+			require.NoError(c, err)
+			var found []string
+			for _, run := range runs {
+				if run.Unhealthy != "" {
+					found = append(found, run.ID)
+				}
+			}
+			assert.Equal(c, ids, found)
+		}, patience, 100*time.Millisecond)
+	}
+	requireEnding(t, s.result(s.start(watch)), spec.ObservationError, spec.ReasonUnauthorized)
+	awaitUnhealthy("quiet-feed", "tenant")
+	s.awaitSearch(t, "PollkeeperClass = 'unhealthy'", "quiet-feed", "tenant")
+	s.awaitPage(t, "/metrics", `pollkeeper_unhealthy_watches 2$`)
+
+	s.start(watch)
+	s.awaitSearch(t, "PollkeeperClass = 'healthy'", "tenant")
+	awaitUnhealthy("quiet-feed")
+	s.cancel("tenant")
+	s.awaitSearch(t, "PollkeeperOutcome = 'cancelled' AND PollkeeperClass IS NULL", "tenant")
+	awaitUnhealthy("quiet-feed")
 }
 
 func (s *devScene) testMetrics(t *testing.T) {

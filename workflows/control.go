@@ -62,6 +62,7 @@ func (l *loop) whenIdle(ctx workflow.Context, change func(workflow.Context)) {
 // request runs a poll or a shift, and then makes the changes that were deferred while it ran.
 func (l *loop) request(ctx workflow.Context, run func(workflow.Context)) {
 	l.inFlight = true
+	l.showDetails(ctx)
 	run(ctx)
 	l.inFlight = false
 	l.completed++

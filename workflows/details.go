@@ -1,16 +1,27 @@
 package workflows
 
 import (
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
+
+// view is what a run knows of itself when it writes its details.
+type view struct {
+	spec.Status
+	poll       spec.Poll
+	failing    []problem
+	requesting bool // an activity is running, and the workflow has yet to hear what it spends
+	inShift    bool // that activity is a shift, which may go on for hours
+
+	names    []string                 // of a group's members, sorted
+	troubles map[string]troubleReport // by member
+}
 
 // details is the Markdown that the Web UI shows of a run. Words from a user or an API go in code spans, where no markup is live.
 type details struct{ strings.Builder }
@@ -33,50 +44,76 @@ func (d *details) when(name string, t time.Time) {
 
 func clockTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
-// detailsOf describes a run as of its last workflow task.
-func detailsOf(status spec.Status, asOf time.Time) string {
+// detailsOf describes a run. The text stands until the next workflow task, so it has only what stays true until then, or is dated.
+func detailsOf(v view, now time.Time) string {
 	var d details
-	d.quote(strings.ToUpper(string(status.Kind[:1]))+string(status.Kind[1:]), status.Description)
-	if receipt := status.Receipt; receipt != nil {
+	d.quote(strings.ToUpper(string(v.Kind[:1]))+string(v.Kind[1:]), v.Description)
+	receipt := v.Receipt
+	if receipt != nil {
 		d.row("Outcome", "%s (%s)", text.Code(string(receipt.Outcome)), text.Code(string(receipt.Reason)))
 		d.quote("Message", receipt.Message)
+	} else {
+		d.health(v)
 	}
-	if last := status.Last; last != nil && last.Class != "" {
-		d.observation(last)
+	d.observation(v.Status)
+	d.job(v.Job)
+	d.feed(v, now)
+	if receipt != nil {
+		d.row("Spent", "%s, %s", outOf(spec.Duration(receipt.Spent.Time.Std().Round(time.Second)), v.Budget.Time), spending(receipt.Spent, v.Budget))
+	} else {
+		d.schedule(v, now)
 	}
-	d.job(status.Job)
-	d.feed(status)
-	d.members(status.Members)
-	d.row("Spent", "%s", spending(status))
-	if status.Receipt == nil {
-		d.when("Deadline", status.Deadline)
-		d.when("Next poll", status.NextPollAt)
-		d.quote("Held by", status.Held)
-		if n := len(status.Failures); n > 0 {
-			d.row("Last failure", "%s at %s", text.Code(status.Failures[n-1].Cause), clockTime(status.Failures[n-1].At))
-		}
-	}
-	for _, warning := range status.Warnings {
+	for _, warning := range v.Warnings {
 		d.quote("Warning", warning)
 	}
-	d.when("As of", asOf)
-	if status.Receipt == nil && !status.NextPollAt.IsZero() && status.NextPollAt.Sub(asOf) <= meter.MaxShiftGap {
-		d.WriteString("\nPolls that change nothing may have followed; `pollkeeper status` counts them.\n")
+	d.members(v)
+	if receipt == nil && v.inShift {
+		d.WriteString("\nPolls that change nothing are not counted here; `pollkeeper status` counts them.\n")
 	}
 	return d.String()
 }
 
-func (d *details) observation(last *spec.Observation) {
-	if state := text.Code(last.State); state != "" {
-		d.row("State", "%s (%s)", state, last.Class)
-	} else {
-		d.row("State", "%s", last.Class)
+// health says how a running watch is doing, and what fails in a watch or a wait.
+func (d *details) health(v view) {
+	if v.Kind == spec.KindWatch {
+		switch class := healthOf(v.Paused, v.Unhealthy != "", len(v.failing) > 0, v.Last != nil); {
+		case class == "":
+			d.row("Health", "not known, as no poll has been answered yet")
+		case class == failing:
+			first := slices.MinFunc(v.failing, func(a, b problem) int { return a.since.Compare(b.since) })
+			d.row("Health", "failing since %s", clockTime(first.since))
+		case class == unhealthy:
+			d.row("Health", "unhealthy, %s", text.Code(v.Unhealthy))
+		case v.Unhealthy != "":
+			d.row("Health", "%s; also unhealthy, %s", class, text.Code(v.Unhealthy))
+		default:
+			d.row("Health", "%s", class)
+		}
 	}
-	var progress string
-	if json.Unmarshal(last.Progress, &progress) != nil { // only a string reads better decoded
-		progress = string(last.Progress)
+	for _, a := range v.failing {
+		if !strings.HasPrefix(v.Unhealthy, a.what) {
+			d.row("Trouble", "%s since %s: %s", a.what, clockTime(a.since), text.Code(a.cause))
+		}
 	}
-	d.quote("Progress", progress)
+	if n := len(v.Failures); n > 0 && len(v.failing) == 0 {
+		d.row("Last failure", "%s at %s", text.Code(v.Failures[n-1].Cause), clockTime(v.Failures[n-1].At))
+	}
+}
+
+func (d *details) observation(status spec.Status) {
+	last := status.Last
+	if last == nil || last.Class == "" {
+		return
+	}
+	state := string(last.Class)
+	if code := text.Code(last.State); code != "" {
+		state = code + " (" + state + ")"
+	}
+	if n := len(status.Transitions); n > 0 {
+		state += " since " + clockTime(status.Transitions[n-1].At)
+	}
+	d.row("State", "%s", state)
+	d.quote("Progress", text.Value(last.Progress))
 }
 
 func (d *details) job(job *spec.Job) {
@@ -90,60 +127,77 @@ func (d *details) job(job *spec.Job) {
 	}
 }
 
-func (d *details) feed(status spec.Status) {
-	feed := status.Feed
+func (d *details) feed(v view, now time.Time) {
+	feed := v.Feed
 	if feed == nil {
 		return
 	}
-	if status.Unhealthy != "" {
-		d.row("Health", "unhealthy, %s", text.Code(status.Unhealthy))
-	} else if status.Receipt == nil {
-		d.row("Health", "healthy")
-	}
-	d.row("Events", "%s, %s", eventCounts(feed), counted(feed.Duplicates, 0, "duplicate"))
-	if refused := status.Refused; refused != nil {
+	d.row("Events", "%s", eventCounts(feed))
+	if refused := v.Refused; refused != nil {
 		d.row("Refused", "event %s with key %s: %s", text.Code(refused.Event), text.Code(refused.Key), text.Code(refused.Cause))
 	}
 	if feed.Unexpanded > 0 {
 		d.row("To expand", "%s", counted(feed.Unexpanded, 0, "item"))
 	}
-	d.when("Watermark", feed.Watermark)
-	d.when("Last complete poll", feed.LastCompletePoll)
-	if status.Advice != nil {
-		d.quote("Advice", status.Advice.Message)
+	if !v.inShift { // each quiet poll may move these
+		d.row("Duplicates", "%d", feed.Duplicates)
+		d.when("Watermark", feed.Watermark)
+		d.when("Last complete poll", feed.LastCompletePoll)
+	}
+	if v.Advice != nil {
+		d.quote("Advice as of "+clockTime(now), v.Advice.Message) // it has counts
 	}
 }
 
-func (d *details) members(members map[string]spec.Status) {
-	ended, satisfied := 0, 0
-	//workflowcheck:ignore
-	for _, member := range members { // the order of a count does not matter
-		if member.Receipt != nil {
-			ended++
-			if member.Receipt.Outcome == spec.Satisfied {
-				satisfied++
-			}
+// schedule says when a running wait or watch polls and what it may spend. A group has only its deadline, since its members do the spending.
+func (d *details) schedule(v view, now time.Time) {
+	if v.Kind != spec.KindGroup {
+		if v.poll.Growth > 1 && v.poll.Max > v.poll.Every {
+			d.row("Interval", "%s, growing to %s", v.poll.Every, v.poll.Max)
+		} else {
+			d.row("Interval", "%s", v.poll.Every)
 		}
+		switch {
+		case v.inShift:
+			d.row("Polling", "quietly, at that interval")
+			d.budget(v.Budget)
+		case v.requesting:
+			d.row("Polling", "a request is under way; any tries that fail are in Pending Activities")
+			d.row("Spent by "+clockTime(now), "%s", spending(v.Spent, v.Budget))
+		default:
+			d.when("Next poll", v.NextPollAt)
+			d.row("Spent", "%s", spending(v.Spent, v.Budget))
+		}
+		d.quote("Held by", v.Held)
 	}
-	if len(members) > 0 {
-		d.row("Members", "%d running, %d satisfied, %d ended otherwise", len(members)-ended, satisfied, ended-satisfied)
+	d.when("Deadline", v.Deadline)
+}
+
+func (d *details) budget(budget spec.Budget) {
+	var limits []string
+	if budget.Polls > 0 {
+		limits = append(limits, counted(budget.Polls, 0, "poll"))
+	}
+	if budget.Requests > 0 {
+		limits = append(limits, counted(budget.Requests, 0, "request"))
+	}
+	if budget.Cost > 0 {
+		limits = append(limits, fmt.Sprint("cost ", budget.Cost))
+	}
+	if len(limits) > 0 {
+		d.row("Budget", "%s", strings.Join(limits, ", "))
 	}
 }
 
-func spending(status spec.Status) string {
-	spent, budget := status.Spent, status.Budget
-	parts := []string{
-		outOf(spec.Duration(spent.Time.Std().Round(time.Second)), budget.Time),
-		counted(spent.Polls, budget.Polls, "poll"),
-		counted(spent.Requests, budget.Requests, "request"),
-	}
+func spending(spent spec.Spent, budget spec.Budget) string {
+	words := counted(spent.Polls, budget.Polls, "poll") + ", " + counted(spent.Requests, budget.Requests, "request")
 	if spent.Cost > 0 || budget.Cost > 0 {
-		parts = append(parts, "cost "+outOf(spent.Cost, budget.Cost))
+		words += ", cost " + outOf(spent.Cost, budget.Cost)
 	}
 	if !spent.Exact {
-		parts[1] = "at most " + parts[1]
+		return "at most " + words
 	}
-	return strings.Join(parts, ", ")
+	return words
 }
 
 func counted(spent, budget int, noun string) string {

@@ -30,6 +30,7 @@ type grouper struct {
 
 	receipts map[string]*spec.Receipt // of the members that have ended
 	briefs   map[string]*spec.Receipt // the same receipts, shortened to fit in a status
+	troubles map[string]troubleReport // the latest from each member
 	ending   *outcome.Ending
 }
 
@@ -40,13 +41,16 @@ func (o Options) runGroup(ctx workflow.Context, input json.RawMessage) (*spec.Re
 		return nil, invalid(err)
 	}
 	g := &grouper{spec: written.WithDefaults(), names: written.Names(), startedAt: now(ctx), display: o.newDisplay(ctx, ""),
-		receipts: map[string]*spec.Receipt{}, briefs: map[string]*spec.Receipt{}}
+		receipts: map[string]*spec.Receipt{}, briefs: map[string]*spec.Receipt{}, troubles: map[string]troubleReport{}}
 	if err := serveStatus(ctx, g.status); err != nil {
 		return nil, err
 	}
 	fingerprint := wire.Fingerprint(written)
-	show := func(ctx workflow.Context) { g.display.show(ctx, g.status(now(ctx)), fingerprint) }
+	show := func(ctx workflow.Context) {
+		g.display.show(ctx, view{Status: g.status(now(ctx)), names: g.names, troubles: g.troubles}, fingerprint)
+	}
 	show(ctx)
+	workflow.Go(ctx, g.hearTrouble)
 
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	members, cancelMembers := workflow.WithCancel(lasting)

@@ -23,6 +23,8 @@ type owner interface {
 	// hold says why no request may be made for now, or "".
 	hold() string
 	status(now time.Time) spec.Status
+	// failing returns what has failed and has not worked since.
+	failing() []problem
 }
 
 // loop is the polling that waits and watches share: sleep until a request is due, make it, and record the reply.

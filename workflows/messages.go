@@ -20,7 +20,9 @@ type message[In, Out any] struct {
 func (m message[In, Out]) serve(ctx workflow.Context, l *loop) error {
 	handle := func(ctx workflow.Context, in In) (Out, error) {
 		l.updates++
-		return m.handle(ctx, in)
+		out, err := m.handle(ctx, in)
+		l.showDetails(ctx)
+		return out, err
 	}
 	check := func(ctx workflow.Context, in In) error {
 		if l.updates >= updatesToRefuse || workflow.GetInfo(ctx).GetCurrentHistorySize() >= historyToRefuse {

@@ -87,7 +87,7 @@ func (l *loop) pollSeveral(ctx workflow.Context, activity, summary string, input
 // requestSummary names a request in the Web UI.
 func (l *loop) requestSummary() string {
 	e := l.poller.Endpoint()
-	summary := text.Unmarked(text.Clip(weburl.Display(e.Address()), 120))
+	summary := text.Summary(weburl.Display(e.Address()))
 	if weburl.IsCheck(e.Address()) {
 		return summary
 	}

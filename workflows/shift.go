@@ -32,6 +32,7 @@ type shifts struct {
 	place         *wire.Place // where the next shift may run
 	declinedUntil time.Time   // no shift is tried before this
 	started       int
+	running       bool
 	followed      bool // the run's parent wants to hear of progress
 }
 
@@ -87,8 +88,10 @@ func (l *loop) awaitActivity(ctx workflow.Context, future workflow.Future, overd
 
 // shift hands the run's state to a worker that polls while nothing happens, and takes it back.
 func (l *loop) shift(ctx workflow.Context, allowance meter.Allowance) {
+	l.shifts.running = true
+	l.showDetails(ctx)
 	result, err := l.runShift(ctx, allowance)
-	l.shifts.place = result.Place
+	l.shifts.running, l.shifts.place = false, result.Place
 	timeout, timedOut := errors.AsType[*temporal.TimeoutError](err)
 	switch {
 	case temporal.IsCanceledError(err): // before any worker took it: a shift that has begun returns what it spent

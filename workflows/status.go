@@ -50,10 +50,6 @@ func (l *loop) baseStatus(now time.Time) spec.Status {
 	return status
 }
 
-func (l *loop) show(ctx workflow.Context) {
-	l.display.show(ctx, l.owner.status(now(ctx)), l.state.Fingerprint)
-}
-
 // withLastFailure adds to a receipt's message why the last attempt failed, if it did.
 func (l *loop) withLastFailure(message string) string {
 	if failing := l.state.Meter.Failing; failing != "" {

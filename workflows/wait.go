@@ -33,6 +33,7 @@ type waitState struct {
 	Job         job.State         `json:"job,omitzero"`
 	Share       share             `json:"share,omitzero"`
 	Changes     changesState      `json:"changes,omitzero"`
+	Reported    troubleReport     `json:"reported,omitzero"` // the last that its group has had
 }
 
 type waiter struct {
@@ -58,6 +59,7 @@ func (o Options) runWait(ctx workflow.Context, input json.RawMessage, state wait
 		return nil, err
 	}
 
+	workflow.Go(ctx, w.reportTrouble)
 	stopReporting := w.reportChanges(ctx)
 	w.drive(ctx)
 	stopReporting()
@@ -118,6 +120,13 @@ func (w *waiter) step(ctx workflow.Context, reply run.Reply) run.Result {
 func (*waiter) hold() string { return "" }
 
 func (*waiter) lost() {}
+
+func (w *waiter) failing() []problem {
+	if w.Paused || w.Meter.Failing == "" {
+		return nil
+	}
+	return []problem{{what: pollsFailed, cause: w.Meter.Failing, since: w.Meter.FailingSince}}
+}
 
 func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)

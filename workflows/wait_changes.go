@@ -64,7 +64,7 @@ func (c *changesState) send(ctx workflow.Context, parent *workflow.Execution, ob
 }
 
 // signalHost reports whether the host was still running.
-func signalHost[T wire.Change | wire.Reading](ctx workflow.Context, run workflow.Execution, name string, value T) bool {
+func signalHost[T wire.Change | wire.Reading | troubleReport](ctx workflow.Context, run workflow.Execution, name string, value T) bool {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	return workflow.SignalExternalWorkflow(ctx, run.ID, run.RunID, name, value).Get(ctx, nil) == nil
 }

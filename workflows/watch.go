@@ -37,6 +37,9 @@ type watchState struct {
 	LastEventAt     time.Time `json:"last_event_at,omitzero"`
 	FullSince       time.Time `json:"full_since,omitzero"`
 	LoggedUnhealthy bool      `json:"sick,omitempty"` // it was last logged as unhealthy
+
+	Indexed     health    `json:"indexed,omitempty"`     // its PollkeeperClass
+	RecoveredAt time.Time `json:"recovered_at,omitzero"` // when that last went from failing to healthy
 }
 
 type watcher struct {
@@ -74,6 +77,7 @@ func (r runner) runWatch(ctx workflow.Context, input json.RawMessage, state watc
 	senders.Go(sending, w.wake)
 	senders.Go(sending, w.monitor)
 	senders.Go(sending, w.storage.keep)
+	senders.Go(sending, w.indexHealth)
 
 	w.drive(ctx)
 	finished := w.phase() != polling && w.drain(ctx, lasting)
@@ -105,6 +109,7 @@ func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state wa
 	state.Checkpoint, written.Checkpoint = "", ""
 	w := &watcher{written: written, watchState: state, store: r.store}
 	w.loop = loop{state: &w.pollState, owner: w, display: r.newDisplay(ctx, written.Address())}
+	w.display.health = w.Indexed
 	w.consumer = w.newConsumer(ctx)
 	if err := w.consumer.checkSpec(&written); err != nil {
 		return nil, invalid(err)

@@ -41,6 +41,7 @@ func (w *watcher) whenDue(ctx workflow.Context, summary string, due func() bool,
 			awaitUntil(ctx, retryAt, summary, func() bool { return w.phase() == closing || r.RetryAt != retryAt })
 		default:
 			act()
+			w.showDetails(ctx)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -11,6 +12,8 @@ import (
 
 // atOnce is the time after which a problem that needs no patience makes a watch unhealthy. It is not 0, which means never.
 const atOnce = spec.Duration(time.Nanosecond)
+
+const pollsFailed = "polls have failed"
 
 // problem is something that makes a watch unhealthy if it lasts.
 type problem struct {
@@ -27,19 +30,29 @@ func (a problem) from() time.Time {
 	return a.since.Add(a.after.Std().Truncate(time.Microsecond))
 }
 
-// firstProblem returns the problem that makes the watch unhealthy first, now or later.
-func (w *watcher) firstProblem() (worst problem) {
+// problems returns all that could make the watch unhealthy, whether or not it has begun.
+func (w *watcher) problems() []problem {
 	limits, pollsFailing := w.Spec.Unhealthy, w.Meter.FailingSince
 	if w.Paused {
 		pollsFailing = time.Time{}
 	}
-	for _, a := range append(w.storage.problems(), []problem{
-		{"polls have failed", w.Meter.Failing, pollsFailing, limits.FailingFor},
+	return append(w.storage.problems(), []problem{
+		{pollsFailed, w.Meter.Failing, pollsFailing, limits.FailingFor},
 		{"deliveries have failed", w.Delivery.Cause, w.Delivery.Since, limits.FailingFor},
 		{"pokes have failed", w.Poking.Cause, w.Poking.Since, limits.FailingFor},
 		{"the inbox has been full", "", w.FullSince, limits.FailingFor},
 		{"no event has come", "", times.Latest(w.LastEventAt, w.Meter.StartedAt), limits.SilentFor},
-	}...) {
+	}...)
+}
+
+// failing leaves out a full inbox and silence, which have no cause because nothing has failed.
+func (w *watcher) failing() []problem {
+	return slices.DeleteFunc(w.problems(), func(a problem) bool { return a.since.IsZero() || a.cause == "" })
+}
+
+// firstProblem returns the problem that makes the watch unhealthy first, now or later.
+func (w *watcher) firstProblem() (worst problem) {
+	for _, a := range w.problems() {
 		if !a.from().IsZero() && (worst.from().IsZero() || a.from().Before(worst.from())) {
 			worst = a
 		}
@@ -65,8 +78,8 @@ func (w *watcher) unhealthy(now time.Time) string {
 func (w *watcher) monitor(ctx workflow.Context) {
 	for w.phase() != closing {
 		from, cause := w.firstProblem().from(), w.unhealthy(now(ctx))
-		if unhealthy := cause != ""; unhealthy != w.LoggedUnhealthy {
-			if w.LoggedUnhealthy = unhealthy; unhealthy {
+		if (cause != "") != w.LoggedUnhealthy {
+			if w.LoggedUnhealthy = cause != ""; w.LoggedUnhealthy {
 				workflow.GetLogger(ctx).Warn("unhealthy", "cause", cause)
 			} else {
 				workflow.GetLogger(ctx).Info("healthy again")

@@ -1,12 +1,16 @@
 package workflows_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/temporal"
 
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -67,4 +71,46 @@ func TestUnhealthyComesAndGoes(t *testing.T) {
 			assert.Empty(t, seen[2])
 		})
 	}
+}
+
+// classes runs a watch with search attributes, and returns each PollkeeperClass that it upserts, with the minute.
+func (h *harness) classes(source string) (classes []string) {
+	h.config.SearchAttributes = true
+	h.prepared = func() {
+		h.env.OnUpsertTypedSearchAttributes(mock.Anything).Return(nil).Run(func(args mock.Arguments) {
+			if class, set := args.Get(0).(temporal.SearchAttributes).GetKeyword(temporal.NewSearchAttributeKeyKeyword("PollkeeperClass")); set {
+				classes = append(classes, fmt.Sprintf("%s %d", class, int(h.env.Now().Sub(epoch).Minutes())))
+			}
+		})
+	}
+	h.run(spec.KindWatch, source)
+	return classes
+}
+
+func TestAWatchsClassFollowsItsHealth(t *testing.T) {
+	h := newHarness(t, func(r request) reply {
+		switch {
+		case r.at >= 40*time.Minute:
+			return reply{status: 400}
+		case r.at >= 2*time.Minute && r.at < 20*time.Minute:
+			return reply{status: 503}
+		}
+		return listing()
+	})
+	h.at(25*time.Minute+time.Second, func() { h.env.UpdateWorkflowNoRejection(wire.PauseUpdate, "pause", t) })
+	h.at(30*time.Minute+time.Second, func() { h.env.UpdateWorkflowNoRejection(wire.ResumeUpdate, "resume", t) })
+	assert.Equal(t, []string{"healthy 0", "failing 2", "unhealthy 17", "healthy 20", "paused 25", "healthy 30", "unhealthy 40"},
+		h.classes(eachMinute+forAnHour+"retry: {attempts: 1}"))
+}
+
+func TestAFlappingAPIChangesTheClassTwiceInFiveMinutes(t *testing.T) {
+	h := newHarness(t, func(r request) reply {
+		if r.index%2 == 1 && r.at < 12*time.Minute {
+			return reply{status: 503}
+		}
+		return listing()
+	})
+	classes := h.classes("url: https://api.test/items\nitems: .\npoll: {every: 7s, jitter: 0}\nretry: {attempts: 1}\nbudget: {time: 20m}")
+	assert.Greater(t, len(h.requests), 150)
+	assert.Equal(t, []string{"healthy 0", "failing 0", "healthy 0", "failing 0", "healthy 5", "failing 5", "healthy 10", "failing 10", "healthy 15"}, classes)
 }

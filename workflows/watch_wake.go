@@ -19,6 +19,7 @@ func (w *watcher) wake(ctx workflow.Context) {
 		changed := func() bool { return w.phase() == closing || w.nextPoke() != plan || w.Spec.Wake.Target != target }
 		if plan.Attempt == 0 {
 			w.Poking = refusals{}
+			w.showDetails(ctx)
 			awaitUntil(ctx, time.Time{}, "", changed)
 			continue
 		}
@@ -33,6 +34,7 @@ func (w *watcher) wake(ctx workflow.Context) {
 			awaitUntil(ctx, time.Time{}, "", func() bool { return changed() || !w.midWalk(ctx) })
 		default:
 			w.poke(ctx, plan.Attempt)
+			w.showDetails(ctx)
 		}
 		w.pokeAt = time.Time{}
 	}

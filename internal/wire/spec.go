@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
+	"regexp"
 
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -58,11 +58,12 @@ func Describe(s spec.Spec) string {
 	return s.Metadata().Description
 }
 
-var withoutScheme = strings.NewReplacer("https://", "", "http://", "")
+// onlyURL matches a description that is nothing but a URL, as the default one is.
+var onlyURL = regexp.MustCompile(`^https?://(\S+)$`)
 
 // StaticSummary returns a workflow's line in the Web UI.
 func StaticSummary(s spec.Spec) string {
-	return string(s.Kind()) + " " + text.Unmarked(text.Clip(withoutScheme.Replace(Describe(s)), 150))
+	return string(s.Kind()) + " " + text.Summary(onlyURL.ReplaceAllString(Describe(s), "$1"))
 }
 
 // ReplacesSpec reports whether a run takes an update with these fields for a whole spec, and not for a patch.

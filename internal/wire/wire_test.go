@@ -31,5 +31,5 @@ func TestWorkflowTypesMapToKindsAndBack(t *testing.T) {
 
 func TestStaticSummaryHasNoQueryOrMarkup(t *testing.T) {
 	assert.Equal(t, "wait ci.test/run", wire.StaticSummary(spec.Wait{Endpoint: spec.Endpoint{URL: "https://ci.test/run?key=1"}}))
-	assert.Equal(t, "wait   b ", wire.StaticSummary(spec.Wait{Meta: spec.Meta{Description: "`<b>"}}))
+	assert.Equal(t, "wait `R&D <b> https://ci.test`", wire.StaticSummary(spec.Wait{Meta: spec.Meta{Description: "R&D <b> https://ci.test"}}))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,14 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 )
+
+// troubleQuery finds the runs that need attention. It asks for Running because a run that has continued as new keeps its last class.
+const troubleQuery = `(ExecutionStatus="Running" AND PollkeeperClass IN ("failing","unhealthy","blocked","unknown"))` +
+	` OR PollkeeperOutcome IN ("target_failed","budget_exhausted","observation_error","handed_off")`
+
+func troubleLink(uiAddress string) string {
+	return "http://" + uiAddress + "/namespaces/default/workflows?query=" + url.QueryEscape(troubleQuery)
+}
 
 // DevCommand returns the command that runs an engine, its Web UI and a worker.
 func DevCommand(c connect.Connector, stderr io.Writer) *cobra.Command {
@@ -35,7 +44,7 @@ until SIGINT or SIGTERM. Without --state, all is forgotten when it stops.`,
 			}
 			t, engine := connect.Target{TaskQueue: s.target.TaskQueue, StateDir: s.target.StateDir}, &s.connector.Engine
 			engine.Address, engine.UIAddress = "localhost:"+port.String(), "localhost:"+uiPort.String()
-			hints := []string{"  Temporal  " + engine.Address, "  Web UI    http://" + engine.UIAddress}
+			hints := []string{"  Temporal  " + engine.Address, "  Web UI    http://" + engine.UIAddress, "  Trouble   " + troubleLink(engine.UIAddress)}
 			if httpPort != 0 {
 				engine.HTTPAddress = "localhost:" + httpPort.String()
 				hints = append(hints, "  HTTP API  http://"+engine.HTTPAddress)

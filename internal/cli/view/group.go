@@ -103,7 +103,7 @@ func (s Screen) memberRow(name string, member spec.Status, now time.Time) []stri
 		text.Line(name),
 		cmp.Or(text.Clip(last.State, maxStateBytes), "-"),
 		s.paint(conditionOf(member).color(), cmp.Or(text.Line(string(last.Class)), "-")),
-		cmp.Or(text.Clip(valueWords(last.Progress), maxStateBytes), "-"),
+		cmp.Or(text.Clip(text.Value(last.Progress), maxStateBytes), "-"),
 		strconv.Itoa(member.Spent.Polls),
 		text.Line(activityWords(member, now)),
 	}
@@ -196,8 +196,8 @@ func (s *report) members(screen Screen, members map[string]spec.Status, now time
 		return
 	}
 	for _, name := range inOrder(members) {
-		if receipt := members[name].Receipt; receipt != nil && valueWords(receipt.Output) != "" {
-			s.row("output", name+": "+valueWords(receipt.Output))
+		if receipt := members[name].Receipt; receipt != nil && text.Value(receipt.Output) != "" {
+			s.row("output", name+": "+text.Value(receipt.Output))
 		}
 	}
 	s.warnings(memberWarnings(members))

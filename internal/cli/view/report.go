@@ -104,7 +104,7 @@ func (s Screen) Receipt(receipt spec.Receipt) error {
 	out.seen(receipt.Last, receipt.Transitions)
 	out.feed(receipt.Feed)
 	out.spent(receipt.Spent, spec.Budget{})
-	out.row("output", valueWords(receipt.Output))
+	out.row("output", text.Value(receipt.Output))
 	out.advice(receipt.Advice)
 	out.warnings(receipt.Warnings)
 	height := 0

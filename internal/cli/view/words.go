@@ -1,7 +1,6 @@
 package view
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,19 +38,10 @@ func stateWords(class spec.Class, state string) string {
 
 func observed(last *spec.Observation) string {
 	words := stateWords(last.Class, last.State)
-	if progress := valueWords(last.Progress); progress != "" {
+	if progress := text.Value(last.Progress); progress != "" {
 		words += ", progress " + text.Clip(progress, maxStateBytes)
 	}
 	return words
-}
-
-// valueWords gives a JSON value on one line, a string without its quotes, and nothing for null.
-func valueWords(value json.RawMessage) string {
-	var unquoted string
-	if json.Unmarshal(value, &unquoted) == nil {
-		return text.Line(unquoted)
-	}
-	return text.Line(string(value))
 }
 
 func timeUsed(elapsed time.Duration, budget spec.Budget) string {

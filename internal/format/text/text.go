@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -28,22 +29,14 @@ func Clip(s string, limit int) string {
 	return Line(strings.ToValidUTF8(s[:limit], "")) + "…"
 }
 
-// Code returns s as a Markdown code span, in which no markup or link is live.
-func Code(s string) string {
-	s = strings.TrimSpace(strings.ReplaceAll(Line(s), "`", "'"))
-	if s == "" {
-		return ""
-	}
-	return "`" + s + "`"
-}
+// withoutHTMLEscapes undoes the escapes that encoding/json adds for HTML. The first pair passes over an escaped backslash.
+var withoutHTMLEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-// Unmarked returns Line(s) with a space for each character that could start markup or a link. It is
-// for places that show text as Markdown in one view and as it is in another.
-func Unmarked(s string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune("\\`*~[]<>&|@", r) {
-			return ' '
-		}
-		return r
-	}, strings.NewReplacer("://", " ", "www.", "www ", "__", "_", "/_", "/ ", " _", " ").Replace(Line(s)))
+// Value returns JSON as a Line for a person to read: a string without its quotes, and anything else as it was written.
+func Value(value json.RawMessage) string {
+	var unquoted string
+	if json.Unmarshal(value, &unquoted) == nil {
+		return Line(unquoted)
+	}
+	return Line(withoutHTMLEscapes.Replace(string(value)))
 }

@@ -25,8 +25,3 @@ func TestClipCutsBetweenCharacters(t *testing.T) {
 	assert.Equal(t, "caf…", text.Clip("café", 4))
 	assert.Equal(t, "a b…", text.Clip("a\nbcd", 3))
 }
-
-func TestCodeCannotBeClosedFromInside(t *testing.T) {
-	assert.Equal(t, "`a'  [b](c)`", text.Code("a`\n\n[b](c)"))
-	assert.Empty(t, text.Code(" \n"))
-}
