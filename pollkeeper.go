@@ -37,6 +37,7 @@ package pollkeeper
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -101,11 +102,22 @@ func (p *plugin) StopWorker(ctx context.Context, o worker.PluginStopWorkerOption
 	stopping.Wait()
 }
 
+// Reload gives the plugin's running workers another config. A worker that refuses it keeps the one that it has.
+func (p *plugin) Reload(config Config) (err error) {
+	for _, found := range p.workers.Range {
+		err = errors.Join(err, found.(*registry).reload(config))
+	}
+	return err
+}
+
 // registry is a worker's registry, which also learns what its activities share.
 type registry struct {
 	activities.Registry
-	stop  func()
-	store *store.Store
+	stop   func()
+	reload func(Config) error
+	store  *store.Store
 }
 
-func (r *registry) Share(stop func(), s *store.Store) { r.stop, r.store = stop, s }
+func (r *registry) Share(stop func(), reload func(Config) error, s *store.Store) {
+	r.stop, r.reload, r.store = stop, reload, s
+}

@@ -6,7 +6,7 @@
 package activities
 
 import (
-	"cmp"
+	"context"
 
 	"go.temporal.io/sdk/activity"
 
@@ -25,17 +25,24 @@ type Registry interface {
 }
 
 // pluginRegistry is the plugin's registry. Its worker's Stop calls stop, which waits for shifts to report and for refresh tokens to be saved.
-// It then closes the store, which its workflows use too.
+// It then closes the store, which its workflows use too. Reload gives the running worker another config.
 type pluginRegistry interface {
-	Share(stop func(), s *store.Store)
+	Share(stop func(), reload func(Config) error, s *store.Store)
 }
 
-// activities holds what one worker's activities share.
+// webClient is what activities need of a [fetch.Client], besides polls.
+type webClient interface {
+	Post(context.Context, fetch.Message) (source.Response, *source.Error)
+	Permits(source.Request) *source.Error
+	Lists(credential, origin string) bool
+}
+
+// activities holds what one worker's activities share. A reload may come between any two uses of a field.
 type activities struct {
 	source source.Source // what polls go to
-	client *fetch.Client // what webhooks go to
+	client webClient     // what webhooks go to
 	gate   *origin.Gate
-	sinks  map[string]sink.Sink
+	sinks  func() map[string]sink.Sink
 	store  *store.Store // nil if the config has none
 
 	metrics metrics
@@ -46,33 +53,22 @@ func Register(registry Registry, config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
-	sinks, err := config.sinks()
-	if err != nil {
-		return err
-	}
 	db, err := config.Store.open()
 	if err != nil {
 		return err
 	}
-	client, err := config.client(db)
-	if err != nil {
+	live := newLiveConfig(db)
+	if err := live.load(config); err != nil {
 		return err
 	}
-	gate, err := config.gate(db)
-	if err != nil {
-		return err
-	}
-	sources, err := sourcesOf(config, client)
-	if err != nil {
-		return err
-	}
-	a := &activities{source: sources, client: client, gate: gate, sinks: sinks, store: store.New(db)}
-	shifts := &shift.Host{Max: cmp.Or(config.MaxShifts, defaultMaxShifts), Begin: a.beginShift}
+	a := &activities{client: live, gate: live.gate, sinks: live.sinks, store: store.New(db)}
+	a.source = traced(timedSource{live, &a.metrics}, config.TracerProvider)
+	shifts := &shift.Host{Max: config.maxShifts(), Begin: a.beginShift}
 	if worker, ok := registry.(pluginRegistry); ok {
 		worker.Share(func() {
 			shifts.Stop()
-			client.Close()
-		}, a.store)
+			live.close()
+		}, live.load, a.store)
 	}
 	registry.RegisterActivityWithOptions(shifts.Reserve, activity.RegisterOptions{Name: wire.ReserveActivity})
 	registry.RegisterActivityWithOptions(declineShift, activity.RegisterOptions{Name: wire.ShiftActivity})

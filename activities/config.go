@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/pollkeeper/pollkeeper/internal/format/document"
 	"github.com/pollkeeper/pollkeeper/internal/source/credential"
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
@@ -44,6 +46,8 @@ type Config struct {
 	// Transport, if set, sends every HTTP request in place of the worker's own
 	// transport and proxy settings. Network is then checked on host names only.
 	Transport http.RoundTripper `json:"-"`
+	// TracerProvider, if set, gets a span for each request to what a run polls.
+	TracerProvider trace.TracerProvider `json:"-"`
 }
 
 // Network holds rules, each a host ("example.com", "*.example.com"), an IP
@@ -78,25 +82,32 @@ func (c Config) Validate() error {
 	return err
 }
 
-// client returns a new HTTP client. A worker keeps one, to share its connections. Db is nil without a store.
+// client returns a new HTTP client. Db is nil without a store.
 func (c Config) client(db *database.DB) (*fetch.Client, error) {
+	options, err := c.clientOptions(db)
+	if err != nil {
+		return nil, err
+	}
+	return fetch.New(options), nil
+}
+
+// clientOptions is fetchOptions for a client that will be used, so it also reads the TLS files.
+func (c Config) clientOptions(db *database.DB) (fetch.Options, error) {
 	var shared credential.GrantStore
 	if db != nil {
 		shared = grants.Store{DB: db}
 	}
 	options, err := c.fetchOptions(shared)
 	if err != nil {
-		return nil, err
+		return options, err
 	}
 	for name, given := range c.Credentials {
 		if given.SigV4 != nil && given.Sign == nil {
-			return nil, document.Errorf("credentials."+name+".sigv4", "the library links no AWS SDK; in Go, set the credential's Sign")
+			return options, document.Errorf("credentials."+name+".sigv4", "the library links no AWS SDK; in Go, set the credential's Sign")
 		}
 	}
-	if options.TLS, err = c.loadTLS(); err != nil {
-		return nil, err
-	}
-	return fetch.New(options), nil
+	options.TLS, err = c.loadTLS()
+	return options, err
 }
 
 func (c Config) fetchOptions(shared credential.GrantStore) (options fetch.Options, err error) {

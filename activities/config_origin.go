@@ -15,7 +15,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/source/fetch"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/store/database"
-	"github.com/pollkeeper/pollkeeper/internal/store/origins"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -68,19 +67,15 @@ const (
 	defaultBreakerRecovery = 30 * time.Second
 )
 
-// gate returns the worker's gate. Db is nil without a store. Validate cannot ask for one,
+// gateLimits returns the limits for a worker's gate. Db is nil without a store. Validate cannot ask for one,
 // because the built-in engine adds its own to a config that is already loaded.
-func (c Config) gate(db *database.DB) (*origin.Gate, error) {
-	limits, err := c.limits()
-	if err != nil {
-		return nil, err
-	}
+func (c Config) gateLimits(db *database.DB) (map[string]origin.Limits, error) {
 	for _, key := range slices.Sorted(maps.Keys(c.Origins)) {
 		if c.Origins[key].Shared && db == nil {
 			return nil, document.Errorf("origins."+key+".shared", "needs a store; set store.postgres or store.sqlite, the same for each worker")
 		}
 	}
-	return origin.New(limits, origin.SystemClock{}, origin.Sharing{Store: origins.Store{DB: db}, Warn: logUnshared}), nil
+	return c.limits()
 }
 
 // limits checks the origins, and returns their limits by normalised origin. It reads no file.

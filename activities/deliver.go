@@ -97,10 +97,11 @@ func (a *activities) sinkEvents(ctx context.Context, in wire.DeliverInput, watch
 }
 
 func (a *activities) sink(name string) (sink.Sink, error) {
-	if found, ok := a.sinks[name]; ok {
+	sinks := a.sinks()
+	if found, ok := sinks[name]; ok {
 		return found, nil
 	}
-	if nearest := document.Nearest(name, slices.Collect(maps.Keys(a.sinks))); nearest != "" {
+	if nearest := document.Nearest(name, slices.Collect(maps.Keys(sinks))); nearest != "" {
 		return nil, fmt.Errorf("the worker's config has no sink %q; did you mean %q?", name, nearest)
 	}
 	return nil, fmt.Errorf("the worker's config has no sink %q", name)

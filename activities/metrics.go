@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
@@ -24,11 +26,23 @@ type metrics struct {
 	origins map[string]bool
 	open    map[string]bool // whether each origin's circuit breaker was open when last published
 	shifts  int
+	timers  map[string]client.MetricsTimer // of requests, by origin label
+	// inShifts is the handler of any shift, and nil before the first. Its tags suit every request of the worker.
+	inShifts client.MetricsHandler
 }
 
 // workerHandler blanks the SDK's tags for the activity at hand, which would split a worker's gauge into stale copies.
 func workerHandler(ctx context.Context) client.MetricsHandler {
 	return activity.GetMetricsHandler(ctx).WithTags(map[string]string{"activity_type": "none", "workflow_type": "none"})
+}
+
+// shiftHandler names the shared task queue in place of the worker's own, which has a new name at each start.
+func (m *metrics) shiftHandler(ctx context.Context, sharedQueue string) client.MetricsHandler {
+	handler := workerHandler(ctx).WithTags(map[string]string{"task_queue": sharedQueue})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.inShifts = handler
+	return handler
 }
 
 func (m *metrics) originLabel(url string) string {
@@ -65,7 +79,13 @@ func (m *metrics) publishBreakers(handler client.MetricsHandler, gate *origin.Ga
 	if m.open == nil {
 		m.open = map[string]bool{}
 	}
-	for name, state := range gate.Breakers() {
+	breakers := gate.Breakers()
+	for name := range m.open {
+		if _, configured := breakers[name]; !configured { // a reload has removed it
+			breakers[name] = origin.Closed
+		}
+	}
+	for name, state := range breakers {
 		open, value := state != origin.Closed, 0.0
 		if was, published := m.open[name]; published && was == open {
 			continue
@@ -75,6 +95,38 @@ func (m *metrics) publishBreakers(handler client.MetricsHandler, gate *origin.Ga
 		}
 		handler.WithTags(map[string]string{"origin": name}).Gauge(wire.BreakerOpenMetric).Update(value)
 	}
+}
+
+// timedSource records how long each request takes, unless it is never sent.
+type timedSource struct {
+	source.Source
+	metrics *metrics
+}
+
+func (s timedSource) Do(ctx context.Context, request source.Request) (source.Response, *source.Error) {
+	began := time.Now()
+	response, err := s.Source.Do(ctx, request)
+	if took := time.Since(began); err == nil || err.Sent {
+		s.metrics.requestTimer(ctx, request.URL).Record(took)
+	}
+	return response, err
+}
+
+func (m *metrics) requestTimer(ctx context.Context, url string) client.MetricsTimer {
+	label := m.originLabel(url)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.timers == nil {
+		m.timers = map[string]client.MetricsTimer{}
+	}
+	if m.timers[label] == nil {
+		handler := m.inShifts
+		if handler == nil {
+			handler = workerHandler(ctx)
+		}
+		m.timers[label] = handler.WithTags(map[string]string{"origin": label}).Timer(wire.RequestDurationMetric)
+	}
+	return m.timers[label]
 }
 
 // requestMetrics counts one activity's requests. It keeps its counters, as a shift makes many alike.

@@ -43,3 +43,16 @@ func TestABreakerIsPublishedWhenItChanges(t *testing.T) {
 	}
 	assert.Equal(t, []float64{0, 1, 0}, gauge.values)
 }
+
+func TestARemovedBreakerIsPublishedAsClosed(t *testing.T) {
+	const name = "https://api.example.com"
+	gate := origin.New(map[string]origin.Limits{name: {Failures: 1, Recovery: time.Hour}}, origin.SystemClock{}, origin.Sharing{})
+	pass, _ := gate.Enter(t.Context(), origin.Claim{Caller: origin.Caller{Origin: name}})
+	pass.Done(origin.Failed, "")
+	var m metrics
+	var gauge gaugeLog
+	m.publishBreakers(&gauge, gate)
+	gate.SetLimits(nil)
+	m.publishBreakers(&gauge, gate)
+	assert.Equal(t, []float64{1, 0}, gauge.values)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/sink"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/internal/source/origin"
 )
@@ -15,7 +16,7 @@ import (
 // stream makes a request whose body goes to a sink. It counts as answered only once the sink has taken the whole body.
 func (a *activities) stream(ctx context.Context, p run.Requester, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
 	blame := func(err error) string { return refusal("sink %q: %v", sink, err).Refusal }
-	result, err := a.sinks[sink].OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
+	result, err := a.openResult(ctx, sink)
 	if err != nil {
 		permit.Done(origin.Unsent, "")
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Unsent: true, Cause: blame(err)}}
@@ -39,4 +40,12 @@ func (a *activities) stream(ctx context.Context, p run.Requester, request source
 		}
 	}
 	return reply
+}
+
+func (a *activities) openResult(ctx context.Context, name string) (*sink.Result, error) {
+	target, err := a.sink(name)
+	if err != nil {
+		return nil, err
+	}
+	return target.OpenResult(activity.GetInfo(ctx).WorkflowExecution.ID)
 }

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,9 +14,11 @@ import (
 // defaultMaxShifts keeps a worker's shifts within about a gigabyte.
 const defaultMaxShifts = 20_000
 
+func (c Config) maxShifts() int { return cmp.Or(c.MaxShifts, defaultMaxShifts) }
+
 // beginShift returns how a shift makes its requests, and what it calls when it is over.
 func (a *activities) beginShift(ctx context.Context, sharedQueue string, in run.Snapshot) (shift.TryFunc, func()) {
-	handler := workerHandler(ctx).WithTags(map[string]string{"task_queue": sharedQueue}) // a worker's own queue has a new name at each start
+	handler := a.metrics.shiftHandler(ctx, sharedQueue)
 	sent := a.requestMetrics(handler, in.URL())
 	if in.Counts != nil {
 		return a.tryInStore(sent), a.metrics.shiftBegan(handler)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -37,21 +40,46 @@ type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
 	stdout, stderr bytes.Buffer
+	log            *liveLog // what it has written to stderr so far
+}
+
+// liveLog can be read while it is written.
+type liveLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *liveLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *liveLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
 }
 
 // launch starts the binary in a home of its own, so that no Temporal profile or variable of the developer's applies.
 func launch(t *testing.T, args ...string) *process {
 	t.Helper()
+	return launchWith(t, nil, args...)
+}
+
+// launchWith is launch with more variables, each as NAME=VALUE.
+func launchWith(t *testing.T, variables []string, args ...string) *process {
+	t.Helper()
 	binary, err := shared.binary()
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	p := &process{t: t, cmd: exec.CommandContext(ctx, binary, args...)}
+	p := &process{t: t, cmd: exec.CommandContext(ctx, binary, args...), log: new(liveLog)}
 	p.cmd.Dir = t.TempDir()
 	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "TEMPORAL_") || strings.HasPrefix(variable, "XDG_")
+		return strings.HasPrefix(variable, "TEMPORAL_") || strings.HasPrefix(variable, "XDG_") || strings.HasPrefix(variable, "OTEL_")
 	})
-	p.cmd.Env = append(p.cmd.Env, "HOME="+p.cmd.Dir)
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
+	p.cmd.Env = slices.Concat(p.cmd.Env, variables, []string{"HOME=" + p.cmd.Dir})
+	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, io.MultiWriter(&p.stderr, p.log)
 	t.Cleanup(func() {
 		cancel()
 		_ = p.cmd.Wait() // fails if the test has waited already
@@ -71,6 +99,13 @@ func (p *process) exits(want int) *process {
 func (p *process) signal(signal os.Signal) *process {
 	p.t.Helper()
 	require.NoError(p.t, p.cmd.Process.Signal(signal))
+	return p
+}
+
+// logs waits until the process has written some text to stderr.
+func (p *process) logs(text string) *process {
+	p.t.Helper()
+	require.EventuallyWithT(p.t, func(c *assert.CollectT) { assert.Contains(c, p.log.String(), text) }, patience, 20*time.Millisecond)
 	return p
 }
 

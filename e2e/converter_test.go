@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -140,4 +142,20 @@ func TestAPushIsMeasuredThroughTheCodec(t *testing.T) {
 	_, err = s.Push(s.ctx, id, json.RawMessage(`{"id": "fits", "text": "`+strings.Repeat("a", 1_000_000)+`"}`))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"fits"}, s.pendingKeys(id))
+}
+
+func TestACommandThatLacksTheCodecNamesItsSetting(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	codec := httptest.NewServer(converter.NewPayloadCodecHTTPHandler(converter.NewZlibCodec(converter.ZlibCodecOptions{AlwaysEncode: true})))
+	defer codec.Close()
+	withCodec := []string{"TEMPORAL_CODEC_ENDPOINT=" + codec.URL}
+	w := s.launchWorker(withCodec)
+	target := []string{"--address", shared.address, "--task-queue", s.queue}
+	launchWith(t, withCodec, append([]string{"wait", newAPI(t, state("done")).url, "--id", s.queue}, target...)...).exits(0)
+	w.signal(os.Interrupt).exits(0)
+
+	for _, command := range []string{"status", "receipt"} {
+		assert.Contains(t, launch(t, append([]string{command, s.queue}, target...)...).exits(1).stderr.String(), "TEMPORAL_CODEC_ENDPOINT")
+	}
 }

@@ -33,9 +33,9 @@ func TestOnlyTheEngineAndItsUsersDependOnTheServer(t *testing.T) {
 	assert.Contains(t, dependents, "cmd/pollkeeper", "the search finds a package that does")
 }
 
-func TestTheLibraryLinksNoDriverOrCloudSDK(t *testing.T) {
+func TestTheLibraryLinksNoDriverExporterOrCloudSDK(t *testing.T) {
 	t.Parallel()
-	heavy := regexp.MustCompile(`(?m)^(github\.com/(aws|jackc)|modernc\.org/sqlite).*`)
+	heavy := regexp.MustCompile(`(?m)^(github\.com/(aws|jackc)|modernc\.org/sqlite|go\.opentelemetry\.io/otel/(sdk|exporters)).*`)
 	linked := func(packages ...string) []string {
 		list := exec.Command("go", append([]string{"list", "-deps"}, packages...)...)
 		list.Dir, list.Stderr = "..", t.Output()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -41,14 +42,37 @@ func TestNoSecretReachesHistory(t *testing.T) {
 			receipt := s.result(s.start(wait))
 
 			requireEnding(t, receipt, spec.TargetFailed, spec.ReasonState)
-			var stored strings.Builder
-			for _, event := range s.history(receipt.ID) {
-				encoded, err := event.Marshal()
-				require.NoError(t, err)
-				stored.Write(encoded)
-			}
-			require.Contains(t, stored.String(), "expired key", "payloads must be readable for the search to mean anything")
-			assert.NotContains(t, stored.String(), token)
+			stored := s.historyText(receipt.ID)
+			require.Contains(t, stored, "expired key", "payloads must be readable for the search to mean anything")
+			assert.NotContains(t, stored, token)
 		})
 	}
+}
+
+func TestASecretsCommandComplainsInTheLogOnly(t *testing.T) {
+	t.Parallel()
+	s, job := newStage(t), newAPI(t, state("done"))
+	config := fmt.Sprintf(`credentials: {api: {origins: [%q], bearer: {command: [sh, -c, "echo the vault is sealed >&2; exit 1"]}}}`, job.url)
+	w := s.launchWorker(nil, "--config", writeFile(t, "config.yaml", config))
+	wait := jobWait(job.url)
+	wait.Credential = "api"
+
+	receipt := s.result(s.start(wait))
+
+	requireEnding(t, receipt, spec.ObservationError, spec.ReasonCredential)
+	w.logs(`stderr="the vault is sealed"`)
+	stored := s.historyText(receipt.ID)
+	assert.Contains(t, stored, "its standard error is in the worker's log")
+	assert.NotContains(t, stored, "sealed")
+}
+
+// historyText returns a run's history as it is stored, to be searched.
+func (s *stage) historyText(id string) string {
+	var stored strings.Builder
+	for _, event := range s.history(id) {
+		encoded, err := event.Marshal()
+		require.NoError(s.t, err)
+		stored.Write(encoded)
+	}
+	return stored.String()
 }

@@ -159,7 +159,9 @@ type sharing struct {
 	h *harness
 }
 
-func (s sharing) Share(_ func(), opened *store.Store) { s.h.store = opened }
+func (s sharing) Share(_ func(), _ func(activities.Config) error, opened *store.Store) {
+	s.h.store = opened
+}
 
 func (h *harness) prepare(now time.Time) {
 	var suite testsuite.WorkflowTestSuite

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/server/common/authorization"
@@ -57,6 +58,8 @@ func (e *Engine) newServer(db store, hosts endpoints, logger serverLogger) (_ te
 			panic(cause)
 		}
 	}()
+	// Temporal would take this variable to mean its own internal spans, and refuses values that suit the worker.
+	defer hideVariable("OTEL_TRACES_EXPORTER")()
 	return temporal.NewServer(
 		temporal.WithConfig(serverConfig(db, hosts)),
 		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
@@ -69,6 +72,16 @@ func (e *Engine) newServer(db store, hosts endpoints, logger serverLogger) (_ te
 		temporal.WithChainedFrontendGrpcInterceptors(refuseWebPages, e.endCallOnStop),
 		temporal.WithClientFactoryProvider(stoppableClients{e.stopping}),
 	)
+}
+
+// hideVariable unsets an environment variable until restore is called.
+func hideVariable(name string) (restore func()) {
+	value, set := os.LookupEnv(name)
+	if !set {
+		return func() {}
+	}
+	_ = os.Unsetenv(name) // Neither call fails for a variable that was set.
+	return func() { _ = os.Setenv(name, value) }
 }
 
 // endCallOnStop cancels long polls on a stop, or each service would wait a second or two

@@ -29,7 +29,7 @@ const (
 type Worker struct {
 	// Stopping is closed once the worker has been told to stop.
 	Stopping <-chan struct{}
-	// Ping fails if Temporal cannot be reached.
+	// Ping fails if Temporal does not answer. Its error is shown as it is.
 	Ping func(context.Context) error
 	// List returns the runs that have not ended, and the watches that have died.
 	List func(context.Context) ([]spec.Summary, error)
@@ -100,10 +100,7 @@ func (s *Server) ready(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	if err := worker.Ping(ctx); err != nil {
-		return fmt.Errorf("cannot reach Temporal: %w", err)
-	}
-	return nil
+	return worker.Ping(ctx)
 }
 
 func check(passes func(context.Context) error) http.HandlerFunc {

@@ -39,7 +39,7 @@ func TestReadinessFollowsTheWorker(t *testing.T) {
 	var down atomic.Bool
 	s.Started(Worker{Stopping: stopping, Ping: func(context.Context) error {
 		if down.Load() {
-			return errors.New("refused")
+			return errors.New("cannot reach Temporal: refused")
 		}
 		return nil
 	}})

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -100,4 +101,22 @@ func (c codecConverter) WithWorkflowContext(workflow.Context) converter.DataConv
 func (c codecConverter) WithContext(context.Context) converter.DataConverter {
 	c.codec.inWorkflow = false
 	return newCodecConverter(c.codec)
+}
+
+// noCodec is the converter of a client that has no codec. It names the setting when a payload turns out to need one.
+type noCodec struct{ converter.DataConverter }
+
+func (c noCodec) FromPayload(payload *commonpb.Payload, value any) error {
+	return suggestCodec(c.DataConverter.FromPayload(payload, value))
+}
+
+func (c noCodec) FromPayloads(payloads *commonpb.Payloads, values ...any) error {
+	return suggestCodec(c.DataConverter.FromPayloads(payloads, values...))
+}
+
+func suggestCodec(err error) error {
+	if errors.Is(err, converter.ErrEncodingIsNotSupported) {
+		return fmt.Errorf("%w; give every worker and command the same codec server, with TEMPORAL_CODEC_ENDPOINT or a profile's codec", err)
+	}
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -92,12 +93,15 @@ func (c Connector) dial(ctx context.Context, t Target, options client.Options) (
 	if host, _, _ := net.SplitHostPort(options.HostPort); host == "localhost" || net.ParseIP(host).IsLoopback() {
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // On loopback, gzip only costs CPU.
 	}
+	if t.External != nil && options.DataConverter == nil {
+		options.DataConverter = noCodec{converter.GetDefaultDataConverter()}
+	}
 	temporal, err := client.DialContext(ctx, options)
-	if err != nil && t.External != nil && t.chosenBy == "" {
+	if err != nil && t.External != nil && t.chosenBy == "" && !isDenied(err) && !isUntrusted(err) {
 		return nil, fmt.Errorf(`no Temporal at %s: start one with "pollkeeper dev", or name one with --address or --state (%w)`, options.HostPort, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %w", t, err)
+		return nil, t.explain(t.String(), err)
 	}
 	runs := pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: t.TaskQueue, DataConverter: options.DataConverter})
 	return &Session{Client: runs, Target: t, temporal: temporal, progress: c.Progress, cleanups: []func(){temporal.Close}}, nil

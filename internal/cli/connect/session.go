@@ -26,6 +26,13 @@ type Session struct {
 	progress  *view.Progress
 	hasWorker bool
 	cleanups  []func()
+	plugin    reloader         // of the worker that the session hosts
+	ownStore  activities.Store // set once a private engine has needed it
+}
+
+// reloader is the part of Pollkeeper's plugin that only the commands use.
+type reloader interface {
+	Reload(activities.Config) error
 }
 
 // Close stops the session's workers, then its connection, then its engine.
@@ -37,26 +44,45 @@ func (s *Session) Close() {
 
 // Ping fails if Temporal does not answer.
 func (s *Session) Ping(ctx context.Context) error {
-	_, err := s.temporal.CheckHealth(ctx, &client.CheckHealthRequest{})
-	return err
+	if _, err := s.temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		return s.Target.explain("Temporal", err)
+	}
+	return nil
 }
 
 // HostWorker runs a worker for workflows and activities until the session closes.
 func (s *Session) HostWorker(config activities.Config, options worker.Options) error {
-	config.SearchAttributes = config.SearchAttributes || s.OwnsEngine
-	if s.OwnsEngine && config.Store == (activities.Store{}) {
-		config.Store = s.engineStore()
-	}
 	if external := s.Target.External; external != nil && external.DataConverter != nil {
 		options.DeadlockDetectionTimeout = workflowTaskTimeout // By default a second of calls to the codec counts as a deadlock.
 	}
-	options.Plugins = []worker.Plugin{pollkeeper.Plugin(config)}
+	plugin := pollkeeper.Plugin(s.withEngineSettings(config))
+	options.Plugins, s.plugin = []worker.Plugin{plugin}, plugin.(reloader)
 	w := worker.New(s.temporal, s.Target.TaskQueue, options)
 	if err := w.Start(); err != nil {
+		if isDenied(err) {
+			err = s.Target.explain(s.Target.String(), err)
+		}
 		return fmt.Errorf("starting the worker: %w", err)
 	}
 	s.hasWorker, s.cleanups = true, append(s.cleanups, w.Stop)
 	return nil
+}
+
+// Reload gives the worker of [Session.HostWorker] another config. After an error it keeps the one that it has.
+func (s *Session) Reload(config activities.Config) error {
+	return s.plugin.Reload(s.withEngineSettings(config))
+}
+
+// withEngineSettings adds what a private engine provides to a config.
+func (s *Session) withEngineSettings(config activities.Config) activities.Config {
+	config.SearchAttributes = config.SearchAttributes || s.OwnsEngine
+	if none := (activities.Store{}); s.OwnsEngine && config.Store == none {
+		if s.ownStore == none {
+			s.ownStore = s.engineStore()
+		}
+		config.Store = s.ownStore
+	}
+	return config
 }
 
 // HostForegroundWorker hosts a worker that reacts to Ctrl-C quickly. A cancel may reach a running request only with a

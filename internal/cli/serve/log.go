@@ -65,11 +65,12 @@ func errorLines(handler slog.Handler) io.Writer {
 	return slog.NewLogLogger(handler, slog.LevelError).Writer()
 }
 
-// open returns the logger. For JSON it also takes over the process's other loggers, which libraries write to.
+// open returns the logger. It becomes the process's default, which libraries write to. For JSON it takes over gRPC's too.
 func (f logFlags) open() *slog.Logger {
 	options := &slog.HandlerOptions{Level: f.level}
 	if !f.json {
-		return slog.New(slog.NewTextHandler(f.stderr, options))
+		slog.SetDefault(slog.New(slog.NewTextHandler(f.stderr, options)))
+		return slog.Default()
 	}
 	logger := slog.New(slog.NewJSONHandler(f.stderr, options))
 	slog.SetDefault(logger)

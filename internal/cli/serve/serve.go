@@ -43,6 +43,7 @@ func WorkerCommand(c connect.Connector, stderr io.Writer) *cobra.Command {
 		Short: "Run a worker for an external Temporal",
 		Long: `Run a worker, which makes the requests of every run on its task queue, until SIGINT or
 SIGTERM. Only the worker holds secrets: "pollkeeper schema config" describes its config.
+SIGHUP makes it read the config again.
 With no address or profile it uses ` + connect.DefaultAddress + `.`,
 		Example: `  pollkeeper worker --config examples/worker.config.yaml
   TEMPORAL_API_KEY=... pollkeeper worker --address temporal.example.com:7233 --namespace prod`,
@@ -80,6 +81,7 @@ type server struct {
 	maxActivities input.Count
 	nexus         bool
 	listen        addressFlag
+	collector     collectorFlag
 	logs          logFlags
 }
 
@@ -92,6 +94,7 @@ func (s *server) register(flags *pflag.FlagSet) {
 	flags.Var(&s.maxActivities, "max-activities", "run at most `N` polls at once")
 	flags.BoolVar(&s.nexus, "nexus", false, "offer waits and groups to other namespaces as a Nexus service")
 	flags.Var(&s.listen, "listen", "serve /metrics, /healthz and /readyz at `ADDR`, such as localhost:9464")
+	flags.Var(&s.collector, "otlp-endpoint", "send a span for each request to the collector at `URL`")
 	s.logs.register(flags)
 }
 
@@ -103,6 +106,8 @@ func (s *server) loadConfig() (pollkeeper.Config, error) {
 
 // serve hosts a worker until ctx ends or the worker fails. It shows the hints once it has reached Temporal.
 func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.Config, hints ...string) (err error) {
+	hangups := watchHangups(s.logs.stderr)
+	defer hangups.stop()
 	c, logger := s.connector, s.logs.open()
 	c.Engine.Logger, c.Engine.Warn = logger, func(message string) { logger.Error(message) }
 	var monitor *ops.Server
@@ -114,6 +119,14 @@ func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.
 		logger.Info("Serving /metrics, /healthz and /readyz", "address", monitor.Address())
 		c.Metrics = monitor.Metrics()
 	}
+	traces, stopTraces, err := ops.ExportTraces(ctx, string(s.collector), logger)
+	if err != nil && s.collector != "" {
+		return exit.Usagef("--otlp-endpoint: %w", err)
+	} else if err != nil { // The variables may be meant for other programs, so they do not stop this one.
+		logger.Warn("no traces are exported", "error", err)
+	}
+	defer stopTraces()
+	config.TracerProvider = traces
 	session, err := c.Open(ctx, t)
 	if err != nil {
 		return err
@@ -133,13 +146,32 @@ func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.
 		}
 		monitor.Started(ops.Worker{Stopping: ctx.Done(), Ping: session.Ping, List: list})
 	}
-	select {
-	case <-failed.Done():
-		return fmt.Errorf("the worker failed: %w", context.Cause(failed))
-	case <-ctx.Done():
-		logger.Info("Stopping; interrupt again to quit at once")
-		return nil
+	for {
+		select {
+		case <-failed.Done():
+			return fmt.Errorf("the worker failed: %w", context.Cause(failed))
+		case <-ctx.Done():
+			logger.Info("Stopping; interrupt again to quit at once")
+			return nil
+		case <-hangups.signals:
+			if hangups.terminalClosed() {
+				return nil
+			}
+			s.reload(session, logger)
+		}
 	}
+}
+
+// collectorFlag is the URL of an OTLP collector.
+type collectorFlag string
+
+func (f *collectorFlag) Type() string { return "url" }
+
+func (f *collectorFlag) String() string { return string(*f) }
+
+func (f *collectorFlag) Set(value string) error {
+	*f = collectorFlag(value)
+	return ops.CheckCollector(value)
 }
 
 // addressFlag is a port, with or without a host.

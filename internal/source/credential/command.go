@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 )
+
+// maxLoggedBytes is how much of a failed command's standard error is logged.
+const maxLoggedBytes = 2000
 
 // Command returns the secret that a program prints. It runs without a shell, for
 // 30 seconds at most and one run at a time, and its output is kept for 5 minutes.
@@ -35,14 +40,14 @@ func (c *command) Read(ctx context.Context, rejected string) (string, error) {
 		c.mu.Unlock()
 		return value, nil
 	}
-	workedBefore := c.value != ""
-	result := c.running.DoChan("", func() (any, error) { return c.refresh(workedBefore) })
+	previous := c.value
+	result := c.running.DoChan("", func() (any, error) { return c.refresh(previous) })
 	c.mu.Unlock()
 	return await(ctx, result, "command "+c.argv[0]+" has not finished")
 }
 
-func (c *command) refresh(workedBefore bool) (string, error) {
-	value, err := c.execute(workedBefore)
+func (c *command) refresh(previous string) (string, error) {
+	value, err := c.execute(previous)
 	if err == nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -53,22 +58,43 @@ func (c *command) refresh(workedBefore bool) (string, error) {
 
 // execute counts a failure as an outage only if the command has worked before;
 // otherwise it is more likely set up wrongly.
-func (c *command) execute(workedBefore bool) (string, error) {
+func (c *command) execute(previous string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	defer cancel()
-	var output cappedOutput
+	var output, stderr cappedOutput
 	cmd := exec.CommandContext(ctx, c.argv[0], c.argv[1:]...)
-	cmd.Stdout = &output
+	cmd.Stdout, cmd.Stderr = &output, &stderr
 	cmd.WaitDelay = time.Second // A child process may keep the pipe open.
 	name := "command " + c.argv[0]
+	var failure *Error
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return clean("the output of "+name, string(output))
+		value, err := clean("the output of "+name, string(output))
+		if !errors.As(err, &failure) {
+			return value, nil
+		}
 	case ctx.Err() != nil:
-		return "", &Error{Message: fmt.Sprintf("%s did not finish within %s", name, c.timeout), Outage: true}
+		failure = &Error{Message: fmt.Sprintf("%s did not finish within %s", name, c.timeout), Outage: true}
 	default:
-		return "", &Error{Message: fmt.Sprintf("%s failed: %v", name, err), Outage: workedBefore}
+		failure = &Error{Message: fmt.Sprintf("%s failed: %v", name, err), Outage: previous != ""}
 	}
+	// The error is stored in history, so it must not quote what may hold a secret.
+	if said := loggable(string(stderr), previous, string(output)); said != "" {
+		slog.Warn("a secret's command failed", "error", failure.Message, "stderr", said)
+		failure.Message += "; its standard error is in the worker's log"
+	}
+	return "", failure
+}
+
+// loggable returns the end of a command's standard error, without the secrets that the command is known to have printed.
+func loggable(stderr string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); len(secret) >= minRedactedBytes {
+			stderr = strings.ReplaceAll(stderr, secret, redacted)
+		}
+	}
+	stderr = strings.TrimSpace(stderr)
+	return strings.ToValidUTF8(stderr[max(len(stderr)-maxLoggedBytes, 0):], "")
 }
 
 // cappedOutput keeps just enough to tell that a secret is too long.

@@ -72,6 +72,12 @@ func TestCommandRunsOnceUntilItsOutputIsRejected(t *testing.T) {
 	}
 }
 
+func TestOnlyTheEndOfStandardErrorIsLoggedWithoutKnownSecrets(t *testing.T) {
+	assert.Equal(t, "+ echo REDACTED", loggable("+ echo hunter22\n", "", "hunter22\n"))
+	said := loggable(strings.Repeat("é", maxLoggedBytes) + "why")
+	assert.Equal(t, strings.Repeat("é", maxLoggedBytes/2-2)+"why", said)
+}
+
 func TestRedact(t *testing.T) {
 	const secret = `s3/c+r "é<t=`
 	token := Basic("bot")(secret)

@@ -37,13 +37,18 @@ type OAuth2Client struct {
 	Grants GrantStore
 }
 
+// request is what an access token is asked for with, apart from secrets. It is stored in a Grant.
+func (c OAuth2Client) request() string {
+	return fmt.Sprintf("%q %q %q %s", c.TokenURL, c.ID, c.Scopes, c.Params.Encode())
+}
+
 // OAuth2 returns the secret that is a client's access token. One is fetched at a time, over the
 // transport that WithTransport put in the context.
 func OAuth2(client OAuth2Client) Secret {
 	if client.Grants == nil {
 		client.Grants = noStore{}
 	}
-	return &accessToken{client: client, now: time.Now}
+	return &accessToken{client: client, now: time.Now, rotation: new(rotation)}
 }
 
 // WithTransport says how token requests are sent. An *Error from the transport is passed on as it is.
@@ -60,9 +65,8 @@ type accessToken struct {
 	// Only the fetch that is running uses these.
 	style         oauth2.AuthStyle // This is how the server accepted the client's secret before.
 	refusedSecret string
-	unsaved       *unsavedGrant
 
-	rotating    sync.Mutex // It is held while a refresh token may be changing.
+	*rotation
 	awaitsStore atomic.Bool
 
 	mu               sync.Mutex

@@ -3,9 +3,9 @@ package credential
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -47,11 +47,21 @@ type unsavedGrant struct {
 	inStore string // This is a token by which the store finds the grant.
 }
 
+// rotation is what a worker knows of one file's refresh token.
+type rotation struct {
+	rotating sync.Mutex // It is held while the token may be changing.
+	unsaved  *unsavedGrant
+}
+
+func (r *rotation) settle() {
+	r.rotating.Lock()
+	defer r.rotating.Unlock()
+}
+
 // Settle waits for a refresh in flight. A process that ended during one would lose the rotated token.
 func (c *Credential) Settle() {
 	if a, ok := c.secret.(*accessToken); ok {
-		a.rotating.Lock()
-		defer a.rotating.Unlock()
+		a.settle()
 	}
 }
 
@@ -110,7 +120,7 @@ func (a *accessToken) rotate(ctx context.Context, rejected string) (value string
 
 // renewGrant refreshes a grant, unless its access token will do. After an error it returns the grant as it was.
 func (a *accessToken) renewGrant(ctx context.Context, grant Grant, rejected string) (Grant, error) {
-	request := fmt.Sprintf("%q %q %q %s", a.client.TokenURL, a.client.ID, a.client.Scopes, a.client.Params.Encode())
+	request := a.client.request()
 	if grant.Request == request && grant.Access != rejected && (grant.RenewAt.IsZero() || a.now().Before(grant.RenewAt)) {
 		return grant, nil
 	}

@@ -35,12 +35,15 @@ const minProbeWait = time.Second
 // reports cannot keep it open.
 type breaker struct {
 	Failures int       `json:"failures,omitempty"` // These are counted in a row, up to the limit.
+	Opened   bool      `json:"opened,omitempty"`   // This keeps it open if the limit is then raised.
 	Cause    string    `json:"cause,omitempty"`
 	Since    time.Time `json:"since,omitzero"`   // The recovery time counts from here.
 	Probing  time.Time `json:"probing,omitzero"` // This is when the probe in flight was sent, or zero.
 }
 
-func (b *breaker) closed(l Limits) bool { return l.Failures == 0 || b.Failures < l.Failures }
+func (b *breaker) closed(l Limits) bool {
+	return l.Failures == 0 || !b.Opened && b.Failures < l.Failures
+}
 
 func (b *breaker) state(l Limits, now time.Time) BreakerState {
 	switch {
@@ -86,6 +89,7 @@ func (b *breaker) record(l Limits, verdict Verdict, cause string, probe, now tim
 		*b = breaker{}
 	case verdict == Failed && (isProbe || b.closed(l)):
 		b.Failures, b.Cause, b.Since = min(b.Failures+1, l.Failures), cause, now
+		b.Opened = b.Opened || b.Failures == l.Failures
 	case verdict == Unsent && isProbe:
 		b.Since = time.Time{}
 	}

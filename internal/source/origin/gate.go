@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -74,8 +75,8 @@ type limited struct {
 // Gate is shared by all the requests of one worker. It is safe for concurrent use.
 type Gate struct {
 	clock   Clock
-	origins map[string]*limited
-	warn    func(ctx context.Context, origin string, err error)
+	sharing Sharing
+	origins atomic.Pointer[map[string]*limited] // The map is replaced, and never changed.
 
 	mu     sync.Mutex
 	pauses *simplelru.LRU[Caller, pause] // These are on the RunTime clock, and hold whatever becomes of a store.
@@ -83,23 +84,38 @@ type Gate struct {
 
 // New returns a gate with limits for some origins. A pause holds this worker's requests for any origin.
 func New(limits map[string]Limits, clock Clock, sharing Sharing) *Gate {
-	g := &Gate{clock: clock, origins: map[string]*limited{}, warn: sharing.Warn}
+	g := &Gate{clock: clock, sharing: sharing}
 	g.pauses, _ = simplelru.NewLRU[Caller, pause](maxPauses, nil) // It fails only for a size below 1.
-	for origin, l := range limits {
-		if l.Shared {
-			g.origins[origin] = &limited{l, &inStore{store: sharing.Store, origin: origin, writing: make(chan struct{}, 1)}}
-		} else {
-			g.origins[origin] = &limited{l, &inMemory{clock: clock}}
-		}
-	}
+	g.origins.Store(new(map[string]*limited))
+	g.SetLimits(limits)
 	return g
 }
+
+// SetLimits replaces all the limits. Pauses stay, and so do the queue and the breaker of each origin
+// that is still listed, unless Shared has changed. Calls must not overlap.
+func (g *Gate) SetLimits(limits map[string]Limits) {
+	origins := make(map[string]*limited, len(limits))
+	for origin, l := range limits {
+		switch old := g.limited(origin); {
+		case old != nil && old.Shared == l.Shared:
+			origins[origin] = &limited{l, old.keeper}
+		case l.Shared:
+			origins[origin] = &limited{l, &inStore{store: g.sharing.Store, origin: origin, writing: make(chan struct{}, 1)}}
+		default:
+			origins[origin] = &limited{l, &inMemory{clock: g.clock}}
+		}
+	}
+	g.origins.Store(&origins)
+}
+
+// limited returns nil for an origin that has no limits.
+func (g *Gate) limited(origin string) *limited { return (*g.origins.Load())[origin] }
 
 // Enter waits a few seconds at most. It returns either a permit, whose Done must be told how the
 // request went, or the unsent attempt to record in its place.
 func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
 	t, storeCtx := turn{stage: admitting}, ctx
-	o := g.origins[r.Origin]
+	o := g.limited(r.Origin)
 	if o != nil {
 		if t = firstTurn(o.Limits, r); o.Shared {
 			var cancel context.CancelFunc
@@ -179,28 +195,27 @@ func (g *Gate) Pause(ctx context.Context, c Caller, now time.Time, length time.D
 	earlier, _ := g.pauses.Peek(c)
 	g.pauses.Add(c, earlier.longer(pause{now.Add(length), by}))
 	g.mu.Unlock()
-	if o := g.origins[c.Origin]; o != nil && o.Shared {
-		g.report(ctx, c.Origin, keeper.update, func(s *State, now time.Time) { s.addPause(c.Credential, pause{now.Add(length), by}, now) })
+	if o := g.limited(c.Origin); o != nil && o.Shared {
+		g.report(ctx, c.Origin, o, keeper.update, func(s *State, now time.Time) { s.addPause(c.Credential, pause{now.Add(length), by}, now) })
 	}
 }
 
 // report records what a response showed, even if its request's context has ended. The response is good whatever the store does.
-func (g *Gate) report(ctx context.Context, origin string, apply func(keeper, context.Context, func(*State, time.Time)) error, change func(*State, time.Time)) {
-	o := g.origins[origin]
+func (g *Gate) report(ctx context.Context, origin string, o *limited, apply func(keeper, context.Context, func(*State, time.Time)) error, change func(*State, time.Time)) {
 	if o.Shared {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 		defer cancel()
 	}
 	if err := apply(o.keeper, ctx, change); err != nil {
-		g.warn(ctx, origin, err)
+		g.sharing.Warn(ctx, origin, err)
 	}
 }
 
 // Breakers returns the state of each origin that has a breaker. For a shared one, that is what this worker last saw.
 func (g *Gate) Breakers() map[string]BreakerState {
 	states := map[string]BreakerState{}
-	for origin, o := range g.origins {
+	for origin, o := range *g.origins.Load() {
 		if o.Failures > 0 {
 			b, now := o.lastSeen()
 			states[origin] = b.state(o.Limits, now)
@@ -219,7 +234,7 @@ type Permit struct {
 
 // Done reports what the request showed of its origin. Cause says why it Failed.
 func (p *Permit) Done(verdict Verdict, cause string) {
-	if o := p.gate.origins[p.origin]; o != nil && o.Failures > 0 {
-		p.gate.report(p.ctx, p.origin, keeper.check, func(s *State, now time.Time) { s.Breaker.record(o.Limits, verdict, cause, p.probe, now) })
+	if o := p.gate.limited(p.origin); o != nil && o.Failures > 0 {
+		p.gate.report(p.ctx, p.origin, o, keeper.check, func(s *State, now time.Time) { s.Breaker.record(o.Limits, verdict, cause, p.probe, now) })
 	}
 }

@@ -163,3 +163,32 @@ func TestPausesAreByCredentialAndBounded(t *testing.T) {
 	}
 	assert.Equal(t, maxPauses, g.pauses.Len())
 }
+
+func TestNewLimitsKeepTheQueueTheBreakerAndThePauses(t *testing.T) {
+	t.Run("queue", func(t *testing.T) {
+		g, _ := newGate(t, "1/m", Limits{})
+		permitted(t, g, plain)
+		assert.Equal(t, time.Minute, refused(t, g, plain).Hold)
+		g.SetLimits(map[string]Limits{api: {Rate: Rate{Count: 2, Per: time.Minute}}})
+		assert.Equal(t, time.Minute, refused(t, g, plain).Hold, "it is third in the queue, at twice the rate")
+	})
+	t.Run("breaker", func(t *testing.T) {
+		g, clock := newGate(t, "", Limits{Failures: 1, Recovery: time.Hour})
+		permitted(t, g, plain).Done(Failed, "HTTP 503")
+		g.SetLimits(map[string]Limits{api: {Failures: 10, Recovery: time.Minute}})
+		assert.Equal(t, time.Minute, refused(t, g, plain).Hold)
+		clock.advance(time.Minute)
+		permitted(t, g, plain).Done(Answered, "")
+		permitted(t, g, plain).Done(Failed, "HTTP 503")
+		assert.Equal(t, Closed, g.Breakers()[api], "the new limit counts once it has closed")
+	})
+	t.Run("pause", func(t *testing.T) {
+		g, clock := newGate(t, "", Limits{Failures: 1})
+		inFlight := permitted(t, g, plain)
+		g.Pause(t.Context(), plain.Caller, clock.now, time.Hour, "Retry-After")
+		g.SetLimits(nil)
+		inFlight.Done(Failed, "HTTP 503")
+		assert.Empty(t, g.Breakers())
+		assert.Equal(t, time.Hour, refused(t, g, Claim{Caller: plain.Caller, RunTime: clock.Now}).Pause)
+	})
+}
