@@ -104,19 +104,31 @@ func (c codecConverter) WithContext(context.Context) converter.DataConverter {
 }
 
 // noCodec is the converter of a client that has no codec. It names the setting when a payload turns out to need one.
-type noCodec struct{ converter.DataConverter }
+type noCodec struct {
+	converter.DataConverter
+	advice string
+}
+
+func withoutCodec(t Target) noCodec {
+	advice := "give every worker and command the same codec server, with TEMPORAL_CODEC_ENDPOINT or a profile's codec"
+	if t.External == nil {
+		advice = "the built-in engine's worker uses no codec, so leave TEMPORAL_CODEC_ENDPOINT unset"
+	}
+	return noCodec{converter.GetDefaultDataConverter(), advice}
+}
 
 func (c noCodec) FromPayload(payload *commonpb.Payload, value any) error {
-	return suggestCodec(c.DataConverter.FromPayload(payload, value))
+	return c.advise(c.DataConverter.FromPayload(payload, value))
 }
 
 func (c noCodec) FromPayloads(payloads *commonpb.Payloads, values ...any) error {
-	return suggestCodec(c.DataConverter.FromPayloads(payloads, values...))
+	return c.advise(c.DataConverter.FromPayloads(payloads, values...))
 }
 
-func suggestCodec(err error) error {
+// advise does not wrap the error, because Temporal repeats the text of each one in a chain.
+func (c noCodec) advise(err error) error {
 	if errors.Is(err, converter.ErrEncodingIsNotSupported) {
-		return fmt.Errorf("%w; give every worker and command the same codec server, with TEMPORAL_CODEC_ENDPOINT or a profile's codec", err)
+		return fmt.Errorf("%v; %s", err, c.advice)
 	}
 	return err
 }

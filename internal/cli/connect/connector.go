@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -93,8 +92,8 @@ func (c Connector) dial(ctx context.Context, t Target, options client.Options) (
 	if host, _, _ := net.SplitHostPort(options.HostPort); host == "localhost" || net.ParseIP(host).IsLoopback() {
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // On loopback, gzip only costs CPU.
 	}
-	if t.External != nil && options.DataConverter == nil {
-		options.DataConverter = noCodec{converter.GetDefaultDataConverter()}
+	if options.DataConverter == nil {
+		options.DataConverter = withoutCodec(t)
 	}
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil && t.External != nil && t.chosenBy == "" && !isDenied(err) && !isUntrusted(err) {

@@ -44,16 +44,13 @@ func (s *server) reload(session *connect.Session, logger *slog.Logger) {
 }
 
 func (s *server) tryReload(session *connect.Session) error {
-	// A pipe that was read before, or a file that is being rewritten, must not pass for a config with nothing in it.
 	switch info, err := os.Stat(s.config.File); {
 	case s.config.File == "":
 		return errors.New("the worker was started without --config")
 	case err != nil:
 		return err
-	case !info.Mode().IsRegular():
+	case !info.Mode().IsRegular(): // Reading a pipe again could block for ever.
 		return errors.New(s.config.File + " is not a regular file, so it cannot be read again")
-	case info.Size() == 0:
-		return errors.New(s.config.File + " is empty; for a config with nothing in it, write {}")
 	}
 	config, err := s.loadConfig()
 	if err != nil {
