@@ -41,7 +41,7 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]spec.Summary,
 		for _, info := range page.GetExecutions() {
 			memo, err := c.memoOf(ctx, info)
 			if err != nil { // one run that uses another codec must not hide the rest
-				memo.Description = "(its memo needs another data converter)"
+				memo.Description = "(its memo needs a codec: set TEMPORAL_CODEC_ENDPOINT, or in Go, DataConverter)"
 			}
 			run := listed{Memo: memo}
 			if closed := info.GetCloseTime(); closed != nil {
