@@ -51,7 +51,8 @@ func presetNames() []string {
 func readPreset(name string) ([]byte, Spec, error) {
 	source, err := presetFiles.ReadFile("presets/" + name + ".yaml")
 	if err != nil {
-		return nil, nil, document.Errorf("preset", "there is none named %q; did you mean %q?", name, document.Nearest(name, presetNames()))
+		return nil, nil, document.Errorf("preset", "there is none named %q%s", name,
+			cmp.Or(document.DidYouMean(name, presetNames()), `; "pollkeeper presets" lists them`))
 	}
 	parsed, err := Parse(source)
 	return source, parsed, err

@@ -29,7 +29,7 @@ func noSuchCommand(parent *cobra.Command, args []string) error {
 	if args[0] == "dev" || args[0] == "demo" {
 		return fmt.Errorf("%s needs the engine, which only cmd/pollkeeper has", args[0])
 	}
-	return fmt.Errorf("unknown command %q; did you mean %q?", args[0], document.Nearest(args[0], names))
+	return fmt.Errorf("unknown command %q%s", args[0], document.DidYouMean(args[0], names))
 }
 
 func explainFlagError(command *cobra.Command, err error) error {
@@ -49,8 +49,15 @@ func explainFlagError(command *cobra.Command, err error) error {
 		typed, _, _ = strings.Cut(letters, "=")
 	}
 	var names []string
-	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	return fmt.Errorf("%w; did you mean --%s?", err, document.Nearest(typed, names))
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, flag.Name)
+		}
+	})
+	if nearest := document.Nearest(typed, names); nearest != "" {
+		return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+	}
+	return err
 }
 
 // oneArgument takes exactly one argument, which is not empty.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-// Preset returns the preset of that name, or an error that offers the nearest.
+// Preset returns the preset of that name, or an error that offers one that is close.
 func Preset(name string) (spec.Preset, error) {
 	var names []string
 	for _, preset := range spec.Presets() {
@@ -19,7 +20,8 @@ func Preset(name string) (spec.Preset, error) {
 		}
 		names = append(names, preset.Name)
 	}
-	return spec.Preset{}, document.Errorf("preset", "there is none named %q; did you mean %q?", name, document.Nearest(name, names))
+	return spec.Preset{}, document.Errorf("preset", "there is none named %q%s", name,
+		cmp.Or(document.DidYouMean(name, names), `; "pollkeeper presets" lists them`))
 }
 
 // PresetsFor names the presets that match a URL's host and path. If no path matches, it names all those for the host.

@@ -149,7 +149,7 @@ func (d *decoder) fields(node *yaml.Node, target reflect.Value, path string) err
 		at := Join(path, pair.key.Value)
 		i := slices.IndexFunc(known, func(f field) bool { return f.name == pair.key.Value })
 		if i < 0 {
-			return errorAt(pair.key, at, "unknown field; %s", suggest(pair.key.Value, known))
+			return errorAt(pair.key, at, "unknown field%s", suggest(pair.key.Value, known))
 		}
 		value := target.FieldByIndex(known[i].Index)
 		if err := d.value(pair.value, value, at); err != nil {

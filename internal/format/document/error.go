@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 )
 
@@ -33,26 +31,6 @@ func (e *Error) Error() string {
 	return text.Clip(message, 1000)
 }
 
-// Nearest returns the one of names that is closest to name, or "" if there are none.
-func Nearest(name string, names []string) string {
-	name = strings.ToLower(text.Clip(name, 100))
-	best, least := "", 0
-	for _, candidate := range slices.Sorted(slices.Values(names)) {
-		if distance := typos(name, strings.ToLower(candidate)); best == "" || distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best
-}
-
-// typos is the edit distance, except that the right letters in the wrong order are nearest of all.
-func typos(a, b string) int {
-	if a != b && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
-		return 1
-	}
-	return 2 * levenshtein.ComputeDistance(a, b)
-}
-
 // OneOf checks that the field at path is empty or holds one of the valid words.
 func OneOf[Word ~string](path string, word Word, valid ...Word) error {
 	if word == "" || slices.Contains(valid, word) {
@@ -62,7 +40,7 @@ func OneOf[Word ~string](path string, word Word, valid ...Word) error {
 	for i, name := range valid {
 		names[i] = string(name)
 	}
-	return Errorf(path, "%q is not one of %s; did you mean %q?", word, strings.Join(names, ", "), Nearest(string(word), names))
+	return Errorf(path, "%q is not one of %s%s", word, strings.Join(names, ", "), DidYouMean(string(word), names))
 }
 
 // Join appends a field's name to the path of its parent.

@@ -77,7 +77,7 @@ func fieldsOf(structType reflect.Type) []field {
 	return fields
 }
 
-// suggest names the nearest field, or the place of a nested one that was written a level too high.
+// suggest returns the end of a message, which names a field that is close, or the place of a nested one that was written a level too high.
 func suggest(name string, known []field) string {
 	var names []string
 	for _, outer := range known {
@@ -87,9 +87,9 @@ func suggest(name string, known []field) string {
 		}
 		for _, inner := range fieldsOf(outer.Type) {
 			if name == inner.name || name == Join(outer.name, inner.name) {
-				return fmt.Sprintf("did you mean %q, indented under %q?", inner.name, outer.name)
+				return fmt.Sprintf("; did you mean %q, indented under %q?", inner.name, outer.name)
 			}
 		}
 	}
-	return fmt.Sprintf("did you mean %q?", Nearest(name, names))
+	return DidYouMean(name, names)
 }

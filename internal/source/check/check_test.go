@@ -86,5 +86,5 @@ func TestACheckThatHangsIsGivenUp(t *testing.T) {
 
 func TestOnlyAListedNameIsRun(t *testing.T) {
 	_, err := Source{"stack": script("true")}.Do(t.Context(), source.Request{URL: "check:true"})
-	assert.Equal(t, &source.Error{Kind: source.Refused, Message: `the worker's config has no check "true"; did you mean "stack"?`}, err)
+	assert.Equal(t, &source.Error{Kind: source.Refused, Message: `the worker's config has no check "true"`}, err)
 }
