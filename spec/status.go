@@ -25,6 +25,8 @@ type Status struct {
 	// Failures has the latest failed attempts, oldest first.
 	Failures []FailedAttempt `json:"failures,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
+	// Submitting is true until a running wait's submit has been accepted. NextPollAt is then the time of the submit.
+	Submitting bool `json:"submitting,omitempty"`
 	// Job is set for a wait with submit or abandon, once it has a job.
 	Job *Job `json:"job,omitempty"`
 	// Feed has a watch's totals and watermark.

@@ -132,6 +132,7 @@ func (w *waiter) status(now time.Time) spec.Status {
 	status := w.baseStatus(now)
 	status.Transitions = keepLast(w.Transitions, maxStatusTransitions)
 	status.Job, status.Warnings = w.Job.Summary(&w.Spec), append(w.Machine.Warnings(), w.Job.Warnings()...)
+	status.Submitting = w.Job.MustSubmit(&w.Spec) && w.Ending == nil
 	if w.abandoning {
 		status.Job.Abandoning = true
 	}

@@ -100,6 +100,16 @@ func TestACancelAbandonsOnlyAJobThatRuns(t *testing.T) {
 	}
 }
 
+func TestTheStatusSaysUntilWhenAJobIsBeingSubmitted(t *testing.T) {
+	h := newHarness(t, script(reply{status: 429}.with("Retry-After", "30"), accepted, running))
+	var before, after spec.Status
+	h.at(10*time.Second, func() { before = h.status() })
+	h.at(45*time.Second, func() { after = h.status(); h.env.CancelWorkflow() })
+	h.run(spec.KindWait, keyless)
+	assert.True(t, before.Submitting)
+	assert.False(t, after.Submitting)
+}
+
 func TestTheStatusSaysWhenAJobIsBeingAbandoned(t *testing.T) {
 	h := newHarness(t, script(accepted, running, running, reply{status: 429}.with("Retry-After", "30"), reply{status: 204}))
 	var before, during spec.Status

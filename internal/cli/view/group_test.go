@@ -37,8 +37,8 @@ func TestLogHasEachMembersChangeOnce(t *testing.T) {
 	for _, a := range []spec.Status{running(), ended(), ended()} {
 		progress.Show(spec.Status{Kind: spec.KindGroup, Members: map[string]spec.Status{"a": a, "b": running()}}, at(20))
 	}
-	assert.Equal(t, 7, strings.Count(out.String(), "\n"))
-	assert.Contains(t, out.String(), "03:04:05 b: running (pending)\n03:04:15 a: done (success)\n")
+	assert.Equal(t, 8, strings.Count(out.String(), "\n"))
+	assert.Contains(t, out.String(), "03:04:05 b: running (pending)\n03:04:20 a: running (pending), progress 40; b: running (pending), progress 40\n03:04:15 a: done (success)\n")
 }
 
 func TestEachJobIsNamedOnceAndItsAbandonIsShown(t *testing.T) {

@@ -24,6 +24,10 @@ const (
 	maxCauseBytes = 40
 	// remembered is how many logged lines are kept to avoid repeats. It is far more than one status has.
 	remembered = 1 << 14
+	// progressEvery is the least time between two lines of progress in a log.
+	progressEvery = 10 * time.Second
+	// membersInLine is how many members' progress such a line has at most.
+	membersInLine = 5
 )
 
 // Progress shows a run as it goes: as a live line or a group's table on a terminal, and elsewhere as a line
@@ -40,6 +44,8 @@ type Progress struct {
 	polled            bool // A watch has made a complete poll.
 	paused, unhealthy bool
 	advice            spec.AdviceReason
+	progress          map[string]string // This is by member, or under "" for the run itself.
+	progressAt        time.Time
 }
 
 type logLine struct {
@@ -50,7 +56,7 @@ type logLine struct {
 // NewProgress returns a Progress that writes to screen.
 func NewProgress(screen Screen) *Progress {
 	logged, _ := simplelru.NewLRU[logLine, struct{}](remembered, nil) // This fails only for a size below 1.
-	return &Progress{screen: screen, logged: logged}
+	return &Progress{screen: screen, logged: logged, progress: map[string]string{}}
 }
 
 // Notef writes a line that stays.
@@ -98,6 +104,7 @@ func (p *Progress) Show(status spec.Status, now time.Time) {
 	case p.screen.Width == nil:
 		p.log(slices.Concat(history(status), memberEvents(status.Members), warnings(status)), now)
 		p.logFeed(status, now)
+		p.logProgress(status, now)
 	case status.Receipt != nil, p.suspended > 0:
 		p.erase()
 	case status.Kind == spec.KindGroup:
@@ -161,6 +168,34 @@ func (p *Progress) logFeed(status spec.Status, now time.Time) {
 		p.writeLine(stamp + " nothing new")
 	}
 	p.events, p.polled = max(p.events, events), polled
+}
+
+// logProgress writes one line with the progress that has changed since it was last logged, unless that was too recently.
+func (p *Progress) logProgress(status spec.Status, now time.Time) {
+	if status.Receipt != nil || now.Sub(p.progressAt) < progressEvery {
+		return
+	}
+	runs := status.Members
+	if status.Kind != spec.KindGroup {
+		runs = map[string]spec.Status{"": status}
+	}
+	var changed []string
+	for _, name := range inOrder(runs) {
+		run := runs[name]
+		if run.Last == nil || run.Receipt != nil {
+			continue
+		}
+		if progress := text.Value(run.Last.Progress); progress != "" && progress != p.progress[name] {
+			p.progress[name], changed = progress, append(changed, clauses(": ", name, observed(run.Last)))
+		}
+	}
+	if more := len(changed) - membersInLine; more > 0 {
+		changed = append(changed[:membersInLine], fmt.Sprintf("and %d more", more))
+	}
+	if len(changed) > 0 {
+		p.progressAt = now
+		p.writeLine(now.Local().Format(time.TimeOnly) + " " + strings.Join(changed, "; "))
+	}
 }
 
 func (p *Progress) writeLine(line string) {

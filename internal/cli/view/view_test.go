@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -48,9 +49,40 @@ func TestLogHasEachEventOnceInOrder(t *testing.T) {
 	assert.Equal(t, `03:04:01 queued (pending)
 03:04:03 attempt 1 failed: HTTP 503; next try in 2s
 03:04:05 running (pending)
+03:04:16 running (pending), progress 40
 03:04:15 done (success)
 03:04:16 warning: mind the gap
 `, out.String())
+}
+
+func TestLogHasChangedProgressAtMostEveryTenSeconds(t *testing.T) {
+	var out strings.Builder
+	progress := NewProgress(Screen{Out: &out})
+	for second := range 50 {
+		progress.Show(spec.Status{Last: &spec.Observation{Class: spec.ClassPending, Progress: json.RawMessage(strconv.Itoa(min(second, 15)))}}, at(second))
+	}
+	assert.Equal(t, "03:04:00 pending, progress 0\n03:04:10 pending, progress 10\n03:04:20 pending, progress 15\n", out.String())
+}
+
+func TestLogHasTheProgressOfAGroupInOneLine(t *testing.T) {
+	var out strings.Builder
+	progress, group := NewProgress(Screen{Out: &out}), spec.Status{Kind: spec.KindGroup, Members: map[string]spec.Status{}}
+	advance := func(second int, names string) {
+		for name := range strings.FieldsSeq(names) {
+			group.Members[name] = spec.Status{Last: &spec.Observation{Class: spec.ClassPending, Progress: json.RawMessage(strconv.Itoa(second))}}
+		}
+		progress.Show(group, at(second))
+	}
+	advance(0, "a b c d e f g")
+	advance(5, "b")
+	advance(10, "g")
+	assert.Regexp(t, `^03:04:00 a: pending, progress 0; .*; e: pending, progress 0; and 2 more\n03:04:10 b: pending, progress 5; g: pending, progress 10\n$`, out.String())
+}
+
+func TestASubmitIsNotCalledAPoll(t *testing.T) {
+	status := spec.Status{Submitting: true, NextPollAt: at(5)}
+	assert.Equal(t, "next submit in 3s", nextPoll(status, at(2)))
+	assert.Equal(t, "submitting the job", nextPoll(status, at(6)))
 }
 
 func TestLiveLineIsRedrawnAndThenErased(t *testing.T) {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,7 +78,9 @@ func nextPoll(status spec.Status, now time.Time) string {
 	case status.NextPollAt.IsZero():
 		return "no poll due"
 	case left > 0:
-		return "next poll in " + durationWords((left + time.Second - 1).Truncate(time.Second))
+		return "next " + cmp.Or(clause(status.Submitting, "submit"), "poll") + " in " + durationWords((left + time.Second - 1).Truncate(time.Second))
+	case status.Submitting:
+		return "submitting the job"
 	}
 	return "polling"
 }
