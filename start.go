@@ -40,6 +40,10 @@ type Started struct {
 // A watch continues from the checkpoint of the last run with its ID. Each wait in a group is a run of
 // its own, with the ID GROUP/NAME, and can be read and steered like any other.
 func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (Started, error) {
+	return c.start(ctx, s, options, feed.SameURL)
+}
+
+func (c *Client) start(ctx context.Context, s spec.Spec, options StartOptions, rule feed.URLRule) (Started, error) {
 	s, err := checked(s)
 	if err != nil {
 		return Started{}, err
@@ -59,12 +63,13 @@ func (c *Client) Start(ctx context.Context, s spec.Spec, options StartOptions) (
 		case options.Fresh:
 			watch.Checkpoint = ""
 		default:
-			if watch.Checkpoint, err = c.startingPoint(ctx, watch, last); err != nil {
+			if watch.Checkpoint, err = c.startingPoint(ctx, watch, last, rule); err != nil {
 				return Started{}, err
 			}
 		}
-		if args[0] = watch; options.Consumed || options.Fresh {
-			args = append(args, wire.WatchOptions{HasReader: options.Consumed, Fresh: options.Fresh})
+		given := wire.WatchOptions{HasReader: options.Consumed, Fresh: options.Fresh, URLRule: rule}
+		if args[0] = watch; given != (wire.WatchOptions{}) {
+			args = append(args, given)
 		}
 	}
 
@@ -111,13 +116,13 @@ func checked(s spec.Spec) (spec.Spec, error) {
 }
 
 // startingPoint returns the checkpoint that a watch continues from: the one in its spec, or else the one that its last run left.
-func (c *Client) startingPoint(ctx context.Context, watch spec.Watch, last execution) (checkpoint string, err error) {
+func (c *Client) startingPoint(ctx context.Context, watch spec.Watch, last execution, rule feed.URLRule) (checkpoint string, err error) {
 	if checkpoint = watch.Checkpoint; checkpoint == "" && last.memo.Kind == spec.KindWatch {
 		if checkpoint, err = c.checkpointOf(ctx, last); err != nil {
-			return "", fmt.Errorf("the last run's checkpoint cannot be read (--fresh starts without it): %w", err)
+			return "", fmt.Errorf("the last run's checkpoint cannot be read (--fresh, or apply --start-over ID, starts without it): %w", err)
 		}
 	}
-	if _, err := feed.Restore(checkpoint, new(watch.WithDefaults()), ""); err != nil {
+	if _, err := feed.Restore(checkpoint, new(watch.WithDefaults()), "", rule); err != nil {
 		return "", mark(ErrInvalid, "%v", err)
 	}
 	return checkpoint, nil

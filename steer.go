@@ -32,7 +32,13 @@ func (c *Client) HandOff(ctx context.Context, id string) (spec.Status, error) {
 
 // Update replaces the spec of a wait or watch, which keeps its spend and checkpoint. Changing url or body,
 // changing a watch's items, key or version, or removing a wait's state gives [ErrInvalid].
+// [ApplyOptions.KeepPlace] changes a watch's url.
 func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Status, error) {
+	return c.replace(ctx, id, wire.SpecUpdate, s)
+}
+
+// replace sends a whole spec in the update of that name.
+func (c *Client) replace(ctx context.Context, id, name string, s spec.Spec) (spec.Status, error) {
 	s, err := checked(s)
 	if err != nil {
 		return spec.Status{}, err
@@ -41,7 +47,7 @@ func (c *Client) Update(ctx context.Context, id string, s spec.Spec) (spec.Statu
 	if err != nil {
 		return spec.Status{}, err
 	}
-	return c.revise(ctx, id, encoded)
+	return c.revise(ctx, id, name, encoded)
 }
 
 // Patch changes only some fields of a run's spec, given as a JSON merge patch: {"poll": {"every": "5m"}}. Null puts a
@@ -51,7 +57,7 @@ func (c *Client) Patch(ctx context.Context, id string, patch json.RawMessage) (s
 	if err != nil {
 		return spec.Status{}, err
 	}
-	return c.revise(ctx, id, input)
+	return c.revise(ctx, id, wire.SpecUpdate, input)
 }
 
 // asMerge rewrites a patch that says what to poll, because a run would take such input for a whole spec and drop the other fields.
@@ -94,11 +100,11 @@ func textIn(object json.RawMessage, name string) (value string) {
 	return value
 }
 
-func (c *Client) revise(ctx context.Context, id string, input json.RawMessage) (spec.Status, error) {
+func (c *Client) revise(ctx context.Context, id, name string, input json.RawMessage) (spec.Status, error) {
 	if err := c.checkUpdateSize(ctx, id, "the update", input); err != nil {
 		return spec.Status{}, err
 	}
-	return c.steer(ctx, id, wire.SpecUpdate, input)
+	return c.steer(ctx, id, name, input)
 }
 
 func (c *Client) describeSteered(ctx context.Context, id string) (execution, error) {

@@ -85,3 +85,58 @@ func TestApplyChangesNothingIfAnIDBelongsToAnotherWorkflow(t *testing.T) {
 	assert.ErrorIs(t, err, pollkeeper.ErrConflict)
 	assert.Empty(t, steps)
 }
+
+func TestApplyKeepsThePlaceOrStartsOver(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct{ store, ended bool }{"running": {}, "ended": {ended: true}, "stored": {store: true}, "stored and ended": {true, true}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newStage(t).withWorker(withSQLite(t))
+			watch := listWatch(newAPI(t, listing("a", "b")).url)
+			watch.ID, watch.Store = s.queue, row.store
+			apply := func(options pollkeeper.ApplyOptions) ([]pollkeeper.Applied, error) {
+				return s.Apply(s.ctx, []spec.Watch{watch}, options)
+			}
+			// applied makes a dry run first, which must name the same step and leave the real one something to do.
+			applied := func(options pollkeeper.ApplyOptions, want pollkeeper.ApplyAction) {
+				for _, options.DryRun = range []bool{true, false} {
+					steps, err := apply(options)
+					require.NoError(t, err)
+					require.Equal(t, []pollkeeper.Applied{{ID: watch.ID, Action: want}}, steps)
+				}
+			}
+			applied(pollkeeper.ApplyOptions{}, pollkeeper.ApplyStart)
+			s.until(watch.ID, pending(2))
+			before, action := s.inbox(watch.ID), pollkeeper.ApplyUpdate
+			if row.ended {
+				s.cancel(watch.ID)
+				action = pollkeeper.ApplyStart
+			}
+
+			watch.URL = newAPI(t, listing("a", "b", "c")).url
+			_, err := apply(pollkeeper.ApplyOptions{})
+			require.ErrorIs(t, err, pollkeeper.ErrInvalid)
+			assert.Regexp(t, "--keep-place.*--start-over", err)
+			applied(pollkeeper.ApplyOptions{KeepPlace: true}, action)
+			s.until(watch.ID, pending(3))
+			assert.Equal(t, before, s.inbox(watch.ID)[:2])
+			assert.Equal(t, "new a, new b, new c", changesOf(s.inbox(watch.ID)))
+			applied(pollkeeper.ApplyOptions{}, pollkeeper.ApplyKeep)
+			s.replayRuns(watch.ID)
+
+			s.cancel(watch.ID)
+			applied(pollkeeper.ApplyOptions{}, pollkeeper.ApplyStart)
+			assert.Equal(t, 3, s.until(watch.ID, observed).Feed.Pending, "the flag is needed only once")
+			if row.ended {
+				s.cancel(watch.ID)
+			}
+
+			watch.URL = newAPI(t, listing("c")).url
+			_, err = apply(pollkeeper.ApplyOptions{StartOver: []string{watch.ID, "unlisted"}})
+			require.ErrorIs(t, err, pollkeeper.ErrInvalid)
+			applied(pollkeeper.ApplyOptions{StartOver: []string{watch.ID}}, pollkeeper.ApplyStartOver)
+			s.until(watch.ID, pending(1))
+			assert.Equal(t, "new c", changesOf(s.inbox(watch.ID)))
+		})
+	}
+}

@@ -22,6 +22,14 @@ type revisable[S polled[S]] struct {
 }
 
 func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
+	return cmp.Or(
+		r.serveUpdate(ctx, l, wire.SpecUpdate, "Replace the spec; input without a url, check or submit.url changes only the fields it names"),
+		workflow.SetQueryHandlerWithOptions(ctx, wire.SpecQuery, func() (json.RawMessage, error) { return spec.Encode(*r.written) },
+			workflow.QueryHandlerOptions{Description: "The spec as it now stands"}),
+	)
+}
+
+func (r revisable[S]) serveUpdate(ctx workflow.Context, l *loop, name, description string) error {
 	id := workflow.GetInfo(ctx).WorkflowExecution.ID
 	check := func(input json.RawMessage) error {
 		if _, err := r.revise(id, input); err != nil {
@@ -48,11 +56,7 @@ func (r revisable[S]) serve(ctx workflow.Context, l *loop) error {
 		})
 		return l.statusAfterChange(ctx), nil
 	}
-	return cmp.Or(
-		message[json.RawMessage, spec.Status]{wire.SpecUpdate, "Replace the spec; input without a url, check or submit.url changes only the fields it names", check, handle}.serve(ctx, l),
-		workflow.SetQueryHandlerWithOptions(ctx, wire.SpecQuery, func() (json.RawMessage, error) { return spec.Encode(*r.written) },
-			workflow.QueryHandlerOptions{Description: "The spec as it now stands"}),
-	)
+	return message[json.RawMessage, spec.Status]{name, description, check, handle}.serve(ctx, l)
 }
 
 type revision[S spec.Spec] struct {

@@ -130,18 +130,26 @@ func (r runner) newWatcher(ctx workflow.Context, input json.RawMessage, state wa
 func runEpoch(ctx workflow.Context) string { return wire.Hash(wire.OriginalRunID(ctx)) }
 
 func (w *watcher) serve(ctx workflow.Context) error {
-	revisable := revisable[spec.Watch]{&w.written, w.prepare, w.adopt}
-	return cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), revisable.serve(ctx, &w.loop), w.serveInbox(ctx), w.servePush(ctx), w.storage.serve(ctx))
+	return cmp.Or(serveStatus(ctx, w.status), w.serveControls(ctx), w.revisable(feed.SameURL).serve(ctx, &w.loop),
+		w.serveInbox(ctx), w.servePush(ctx), w.storage.serve(ctx),
+		w.revisable(feed.AnyURL).serveUpdate(ctx, &w.loop, wire.KeepPlaceUpdate, "Replace the spec, url included, and keep the keys and the watermark"))
 }
 
-func (w *watcher) prepare(next *spec.Watch) error {
-	next.Checkpoint = ""
-	return cmp.Or(w.consumer.checkSpec(next), feed.CheckChange(new(w.written.WithDefaults()), new(next.WithDefaults())))
+func (w *watcher) revisable(rule feed.URLRule) revisable[spec.Watch] {
+	prepare := func(next *spec.Watch) error {
+		next.Checkpoint = ""
+		return cmp.Or(w.consumer.checkSpec(next), feed.CheckChange(new(w.written.WithDefaults()), new(next.WithDefaults()), rule))
+	}
+	return revisable[spec.Watch]{&w.written, prepare, w.adopt}
 }
 
 func (w *watcher) adopt(ctx workflow.Context) {
 	before := w.Spec
 	w.Adopt(w.written)
+	// The rule stays, because a store that is restored may have the old url again. A run's origin is shown from its start.
+	if before.URL != w.Spec.URL {
+		w.URLRule, w.mustContinue = feed.AnyURL, true
+	}
 	if before.Advice != w.Spec.Advice {
 		w.Stats.Advice = nil
 	}

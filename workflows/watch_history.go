@@ -24,7 +24,7 @@ type inHistory struct {
 }
 
 func (w *watcher) keepInHistory(ctx workflow.Context, checkpoint string, first bool) error {
-	restored, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), runEpoch(ctx))
+	restored, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), runEpoch(ctx), w.URLRule)
 	if err != nil {
 		return invalid(err)
 	}
@@ -113,8 +113,8 @@ func (h *inHistory) push(ctx workflow.Context, input json.RawMessage) (spec.Push
 }
 
 func (h *inHistory) adapt(ctx workflow.Context, before *spec.Watch) {
-	must(h.feed.Adapt(feed.HashSpec(before), &h.w.Spec)) // the update's check has refused what cannot be followed
-	h.w.mustContinue = h.w.Spec.Store
+	must(h.feed.Adapt(feed.HashSpec(before), &h.w.Spec, h.w.URLRule)) // the update's check has refused what cannot be followed
+	h.w.mustContinue = h.w.mustContinue || h.w.Spec.Store
 	if before.Deliver != h.w.Spec.Deliver {
 		h.feed.Inbox.AsideInRow = 0
 	}

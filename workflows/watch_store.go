@@ -48,7 +48,7 @@ type inStore struct {
 }
 
 func (w *watcher) keepInStore(ctx workflow.Context, checkpoint string) error {
-	origin, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), "")
+	origin, err := feed.Restore(checkpoint, new(w.written.WithDefaults()), "", w.URLRule)
 	if err != nil {
 		return invalid(err)
 	}
@@ -71,7 +71,7 @@ func (s *inStore) keep(ctx workflow.Context) {
 
 func (s *inStore) open(ctx workflow.Context) {
 	w, closings := s.w, s.closings
-	opening := store.Opening{Spec: w.Spec, Known: s.Counts.Handle, Checkpoint: s.origin, Fresh: w.Fresh, NewDeliver: s.NewDeliver, Ending: w.Ending != nil, Now: now(ctx)}
+	opening := store.Opening{Spec: w.Spec, Known: s.Counts.Handle, Checkpoint: s.origin, Fresh: w.Fresh, URLRule: w.URLRule, NewDeliver: s.NewDeliver, Ending: w.Ending != nil, Now: now(ctx)}
 	var opened store.Opened
 	if err := callStore(ctx, "open the store", &opened, openWatch, w.store, s.name, opening); isInvalid(err) {
 		s.refused, s.Counts.Queue = true, feed.Queue{}
@@ -188,5 +188,9 @@ func (s *inStore) checkpoint() string {
 	if !s.opened() {
 		return s.origin
 	}
-	return feed.StoreCheckpoint(&s.w.Spec, s.Counts.Store, s.Counts.Queue)
+	rule := s.w.URLRule
+	if s.Open { // the store has the present url
+		rule = feed.SameURL
+	}
+	return feed.StoreCheckpoint(&s.w.Spec, s.Counts.Store, s.Counts.Queue, rule)
 }

@@ -12,12 +12,14 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/cli/input"
 	"github.com/pollkeeper/pollkeeper/internal/cli/view"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 )
 
 type applyFlags struct {
-	target              connect.Flags
-	labels              []string
-	dryRun, prune, json bool
+	target                         connect.Flags
+	config                         input.ConfigFlags
+	labels, startOver              []string
+	dryRun, prune, keepPlace, json bool
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -29,9 +31,14 @@ func (a *app) applyCommand() *cobra.Command {
 before anything changes, and a second apply changes nothing.
 
 A directory gives its *.yaml, *.yml and *.json files in name order, those of its subdirectories
-included and hidden ones left out. "-" is standard input.`,
-		Example: `  pollkeeper apply watches/ --dry-run
-  pollkeeper apply watches/ --prune --label fleet=shop`,
+included and hidden ones left out. "-" is standard input.
+
+A changed url is refused unless you say what it means. With --keep-place it is the same list, and
+the watch keeps its keys, pending events and watermark. With --start-over ID that watch begins
+again from nothing, and drops the events that it cannot deliver first.`,
+		Example: `  pollkeeper apply watches/ --dry-run --config worker.yaml
+  pollkeeper apply watches/ --prune --label fleet=shop
+  pollkeeper apply watches/orders.yaml --keep-place`,
 		Args: someArguments("apply needs a FILE or DIR"),
 		RunE: exit.Action(func(ctx context.Context, args []string) error { return a.apply(ctx, args, f) }),
 	}
@@ -39,6 +46,9 @@ included and hidden ones left out. "-" is standard input.`,
 	flags.BoolVar(&f.dryRun, "dry-run", false, "say what would change, and change nothing")
 	flags.BoolVar(&f.prune, "prune", false, "cancel the watches that have every --label and are in no file")
 	flags.StringArrayVar(&f.labels, "label", nil, "the `NAME=VALUE` that marks the watches to --prune among; repeatable")
+	flags.BoolVar(&f.keepPlace, "keep-place", false, "take a changed url, and keep the watch's keys, pending events and watermark")
+	flags.StringArrayVar(&f.startOver, "start-over", nil, "start the watch with this `ID` from nothing; repeatable")
+	f.config.RegisterNames(flags)
 	flags.BoolVar(&f.json, "json", false, "print the steps as a JSON array")
 	f.target.Register(flags)
 	_ = flags.MarkHidden("state") // The flag exists only so that it can be refused with a reason.
@@ -55,7 +65,7 @@ func (f applyFlags) options() (pollkeeper.ApplyOptions, error) {
 	case !f.prune && len(f.labels) > 0:
 		err = exit.Usagef("--label says what --prune may cancel; to label a watch, put labels in its file")
 	}
-	return pollkeeper.ApplyOptions{DryRun: f.dryRun, Prune: labels}, err
+	return pollkeeper.ApplyOptions{DryRun: f.dryRun, Prune: labels, KeepPlace: f.keepPlace, StartOver: f.startOver}, err
 }
 
 func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
@@ -63,13 +73,20 @@ func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
 	if err != nil {
 		return err
 	}
-	listed, problems := input.ReadFleet(ctx, a.Stdin, paths, options.Prune)
+	checkNames, err := f.config.LoadNames()
+	if err != nil {
+		return err
+	}
+	listed, problems := input.ReadFleet(ctx, a.Stdin, paths, options.Prune, checkNames)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if len(problems) > 0 {
 		a.noteProblems(problems, nil)
 		return exit.Usagef("nothing was changed")
+	}
+	if f.keepPlace {
+		a.noteUnnamed(listed)
 	}
 	return a.connector.Use(ctx, f.target, func(ctx context.Context, s *connect.Session) error {
 		s.NoteMissingWorker(ctx)
@@ -83,6 +100,15 @@ func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
 		}
 		return errors.Join(err, a.printSteps(steps, f))
 	})
+}
+
+// noteUnnamed warns of the watches that --keep-place cannot help, because their IDs come from their URLs.
+func (a *app) noteUnnamed(listed input.Fleet) {
+	for _, watch := range listed.Watches {
+		if watch.ID == "" && watch.URL != "" {
+			a.Progress.Notef("warning: %s has no id, so a changed url starts another watch; to keep its place, set id to the ID that it has run under", listed.Files[wire.IDOf(watch)])
+		}
+	}
 }
 
 // unchangedError keeps the exit code of problems that have been printed, and does not repeat them.

@@ -38,3 +38,32 @@ func TestApplyReportsEveryFileBeforeItConnects(t *testing.T) {
 		assert.Contains(t, r.stderr, want)
 	}
 }
+
+func TestApplyAndPlanRefuseANameThatTheConfigLacks(t *testing.T) {
+	clitest.Isolate(t)
+	clitest.Write(t, "worker.yaml", "sinks: {archive: {file: out.jsonl}}\ncredentials: {gitea: {origins: ['https://git.test'], bearer: {env: UNSET_TOKEN}}}")
+	const watch, wait = "kind: watch, id: w, url: " + jobURL, "url: " + jobURL + ", state: .s, success: [ok], result: .url"
+	for source, want := range map[string]string{
+		watch + ", credential: tenant302":                              "credential: \"tenant302\" is not in the worker's config\n",
+		watch + ", deliver: {sink: archiv}":                            `deliver.sink: "archiv" is not in the worker's config; did you mean "archive"?`,
+		watch + ", deliver: {sink: archive, rejected: {sink: dead}}":   `deliver.rejected.sink: "dead"`,
+		watch + ", wake: {sink: bell}":                                 `wake.sink: "bell"`,
+		watch + ", wake: {webhook: 'https://h.test', credential: key}": `wake.credential: "key"`,
+		"kind: watch, id: w, check: pods":                              `check: "pods"`,
+		"kind: wait, " + wait + ", result_sink: out":                   `result_sink: "out"`,
+		"kind: group, waits: {a: {" + wait + ", result_sink: out}}":    `waits.a.result_sink: "out"`,
+	} {
+		clitest.Write(t, "spec.yaml", "{"+source+"}")
+		require.Equal(t, exit.OK, execute(t, assert.AnError, "", "plan", "spec.yaml").code, source)
+		r := execute(t, assert.AnError, "", "plan", "spec.yaml", "--config", "worker.yaml")
+		assert.Equal(t, exit.Usage, r.code, source)
+		assert.Contains(t, r.stderr, want)
+		if strings.HasPrefix(source, "kind: watch") {
+			r = execute(t, assert.AnError, "", "apply", "spec.yaml", "--config", "worker.yaml", "--address", "127.0.0.1:1")
+			assert.Equal(t, exit.Usage, r.code, source)
+			assert.Contains(t, r.stderr, "spec.yaml: "+want)
+		}
+	}
+	clitest.Write(t, "spec.yaml", "{"+watch+", credential: gitea, deliver: {sink: archive}}")
+	assert.Equal(t, exit.OK, execute(t, assert.AnError, "", "plan", "spec.yaml", "--config", "worker.yaml").code, "no secret is read")
+}

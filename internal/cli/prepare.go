@@ -21,19 +21,27 @@ import (
 
 func (a *app) planCommand() *cobra.Command {
 	var asJSON bool
+	var config input.ConfigFlags
 	command := &cobra.Command{
 		Use:   "plan FILE",
 		Short: "Show what a spec will do and spend, and its risks",
 		Long: `Show what a spec will do, with every default filled in, what it can spend, and
 what in it is risky. FILE may be "-" for standard input. No request is made.
 
-Exit codes: 0 a valid spec, with or without warnings; 2 a bad flag or spec.`,
+Exit codes: 0 a valid spec, with or without warnings; 2 a bad flag, spec or config.`,
 		Example: `  pollkeeper plan examples/watch.yaml
   pollkeeper plan deploy.yaml --json | jq -e '.warnings == []'`,
 		Args: oneArgument("FILE"),
 		RunE: exit.Action(func(ctx context.Context, args []string) error {
 			run, err := input.ReadSpec(ctx, a.Stdin, args[0])
 			if err != nil {
+				return err
+			}
+			checkNames, err := config.LoadNames()
+			if err != nil {
+				return err
+			}
+			if err := checkNames(run); err != nil {
 				return err
 			}
 			planned, err := plan.Of(run)
@@ -47,6 +55,7 @@ Exit codes: 0 a valid spec, with or without warnings; 2 a bad flag or spec.`,
 		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	config.RegisterNames(command.Flags())
 	return command
 }
 

@@ -23,6 +23,8 @@ type Opening struct {
 	// Checkpoint either has a feed, which moves in, or names the store that must have it. Fresh starts from nothing.
 	Checkpoint string
 	Fresh      bool
+	// URLRule says whether the watch may have had another url than the spec's.
+	URLRule feed.URLRule
 	// NewDeliver says that an update has changed deliver, so the events that were set aside no longer count against the target.
 	NewDeliver bool
 	// Ending numbers the buffered events, as no walk will.
@@ -58,7 +60,7 @@ func (s *Store) Open(ctx context.Context, name Name, in Opening) (opened Opened,
 			r.AsideInRow = 0
 		}
 		f := r.feed()
-		if err := f.Adapt(r.Spec, &in.Spec); err != nil {
+		if err := f.Adapt(r.Spec, &in.Spec, in.URLRule || feed.StoreRuleOf(in.Checkpoint)); err != nil {
 			return InvalidError{err}
 		}
 		if r.Spec = feed.HashSpec(&in.Spec); in.Ending {
@@ -97,7 +99,7 @@ func (s *Store) find(tx *database.Tx, name Name, in Opening) (*row, error) {
 }
 
 func (s *Store) create(tx *database.Tx, name Name, in Opening) (*row, error) {
-	f, err := feed.Restore(in.Checkpoint, &in.Spec, wire.Hash(rand.Text()))
+	f, err := feed.Restore(in.Checkpoint, &in.Spec, wire.Hash(rand.Text()), in.URLRule)
 	if err != nil {
 		return nil, InvalidError{err}
 	}

@@ -185,17 +185,40 @@ func TestTheWrongStoreIsRefused(t *testing.T) {
 		_, err := s.Watch(orders, elsewhere).Place(t.Context())
 		require.ErrorContains(t, err, "is not the one that has the watch (other)")
 		for _, name := range []Name{orders, {"default", "unknown"}} {
-			_, err = s.Open(t.Context(), name, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, "other", feed.Queue{})})
+			_, err = s.Open(t.Context(), name, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, "other", feed.Queue{}, feed.SameURL)})
 			require.ErrorContains(t, err, "is not the one that has the watch (other)")
 			require.NotErrorAs(t, err, new(InvalidError), "the worker can still be given the right one")
 		}
-		_, err = s.Open(t.Context(), Name{"default", "unknown"}, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, r.counts.Store, feed.Queue{})})
+		_, err = s.Open(t.Context(), Name{"default", "unknown"}, Opening{Spec: r.spec, Checkpoint: feed.StoreCheckpoint(&r.spec, r.counts.Store, feed.Queue{}, feed.SameURL)})
 		requireInvalid(t, err, "--fresh")
 		_, err = s.Open(t.Context(), orders, Opening{Spec: watchSpec(t, "store: true\nkey: .name")})
 		requireInvalid(t, err, "key: changing it")
 	})
 	_, err := (*Store)(nil).Watch(orders, feed.Handle{}).Place(t.Context())
 	require.ErrorIs(t, err, ErrNone)
+}
+
+func TestANewURLIsTakenOnlyIfTheRunOrItsCheckpointAllowsIt(t *testing.T) {
+	inEachDatabase(t, func(t *testing.T, s *Store) {
+		r := open(t, s, orders, "", Opening{})
+		r.serve("a", "b >1")
+		reopen := func(url string, inRun, inCheckpoint feed.URLRule) error {
+			r.spec.URL = url
+			checkpoint := feed.StoreCheckpoint(&r.spec, r.counts.Store, feed.Queue{}, inCheckpoint)
+			opened, err := s.Open(t.Context(), orders, Opening{Spec: r.spec, URLRule: inRun, Checkpoint: checkpoint})
+			if err == nil {
+				assert.False(t, opened.Counts.Walking)
+				r.Watch = s.Watch(orders, opened.Counts.Handle)
+			}
+			return err
+		}
+		requireInvalid(t, reopen("https://api.test/?n=1", feed.SameURL, feed.SameURL), "--keep-place")
+		require.NoError(t, reopen("https://api.test/?n=1", feed.AnyURL, feed.SameURL))
+		require.NoError(t, reopen("https://api.test/?n=2", feed.SameURL, feed.AnyURL))
+		require.NoError(t, reopen("https://api.test/?n=2", feed.SameURL, feed.SameURL))
+		r.serve("a b c")
+		assert.Equal(t, "a b c", r.pending())
+	})
 }
 
 func TestAStoreThatHasGoneBackGivesNoEventIDTwice(t *testing.T) {

@@ -67,6 +67,8 @@ type WatchOptions struct {
 	HasReader bool `json:"attended,omitempty"`
 	// Fresh says that what the store has under this ID is to be forgotten.
 	Fresh bool `json:"fresh,omitempty"`
+	// URLRule says whether the checkpoint or the store may be from another url.
+	URLRule feed.URLRule `json:"keep_place,omitempty"`
 	// Subscriber is the workflow that gets the events, if one has subscribed.
 	Subscriber Host `json:"subscriber,omitzero"`
 }

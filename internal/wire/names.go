@@ -66,6 +66,8 @@ const (
 	PollNowUpdate = "poll-now"
 	HandOffUpdate = "hand-off"
 	SpecUpdate    = "update"
+	// KeepPlaceUpdate is a SpecUpdate that may change a watch's url.
+	KeepPlaceUpdate = "update-keep-place"
 )
 
 // Types of application error.

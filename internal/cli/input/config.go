@@ -27,6 +27,11 @@ func (f *ConfigFlags) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.File, "config", "", "host a worker with the credentials and rules in `FILE`")
 }
 
+// RegisterNames adds --config to a command that only checks names against it.
+func (f *ConfigFlags) RegisterNames(flags *pflag.FlagSet) {
+	flags.StringVar(&f.File, "config", "", "refuse a credential, check or sink that the worker's config in `FILE` lacks")
+}
+
 // RegisterBearer adds --bearer-env.
 func (f *ConfigFlags) RegisterBearer(flags *pflag.FlagSet) {
 	flags.StringVar(&f.BearerEnv, "bearer-env", "", "send the token in the environment variable `VAR`")
@@ -67,6 +72,22 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 			config.FilePaths = append(config.FilePaths, path)
 		}
 	}
+	return config, requireNames(config, run)
+}
+
+// NameCheck fails if a spec names a credential, check or sink that the workers lack.
+type NameCheck func(spec.Spec) error
+
+// LoadNames reads the config for a command that hosts no worker. With no file, the workers' config is unknown and every name passes.
+func (f ConfigFlags) LoadNames() (NameCheck, error) {
+	if f.File == "" {
+		return func(spec.Spec) error { return nil }, nil
+	}
+	config, err := f.Load()
+	return func(run spec.Spec) error { return requireNames(config, run) }, err
+}
+
+func requireNames(config activities.Config, run spec.Spec) (err error) {
 	switch run := run.(type) {
 	case spec.Wait:
 		err = requireWait(config, "", run)
@@ -80,7 +101,7 @@ func (f ConfigFlags) LoadFor(run spec.Spec) (activities.Config, error) {
 			err = cmp.Or(err, requireWait(config, "waits."+name+".", run.Waits[name]))
 		}
 	}
-	return config, err
+	return err
 }
 
 func requireWait(config activities.Config, prefix string, wait spec.Wait) error {
@@ -109,6 +130,5 @@ func requireName[Entry any](field, name, section string, entries map[string]Entr
 	if len(entries) == 0 {
 		return exit.Usagef("%s: %q is not defined; give --config a file that lists it under %s", field, name, section)
 	}
-	closest := document.Nearest(name, slices.Collect(maps.Keys(entries)))
-	return exit.Usagef("%s: %q is not in the worker's config; did you mean %q?", field, name, closest)
+	return exit.Usagef("%s: %q is not in the worker's config%s", field, name, document.DidYouMean(name, slices.Collect(maps.Keys(entries))))
 }

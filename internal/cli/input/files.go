@@ -62,9 +62,9 @@ type Fleet struct {
 	Files map[string]string
 }
 
-// ReadFleet reads the watches in files and directories, each of which must have the labels. It returns every problem that it
-// finds, each with its file's name.
-func ReadFleet(ctx context.Context, stdin io.Reader, paths []string, labels map[string]string) (Fleet, []error) {
+// ReadFleet reads the watches in files and directories, each of which must have the labels and pass checkNames.
+// It returns every problem that it finds, each with its file's name.
+func ReadFleet(ctx context.Context, stdin io.Reader, paths []string, labels map[string]string, checkNames NameCheck) (Fleet, []error) {
 	var files []string
 	var problems []error
 	for _, path := range paths {
@@ -88,6 +88,8 @@ func ReadFleet(ctx context.Context, stdin io.Reader, paths []string, labels map[
 		}
 		if err != nil {
 			problems = append(problems, err)
+		} else if err := checkNames(run); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", file, err))
 		}
 	}
 	return listed, problems

@@ -26,12 +26,12 @@ func FuzzRestore(f *testing.F) {
 	f.Add(string(content))
 	f.Fuzz(func(t *testing.T, input string) {
 		for _, text := range []string{input, head + "." + base64.RawURLEncoding.EncodeToString(packed.Compress([]byte(input)))} {
-			restored, err := Restore(text, &w, "run1")
+			restored, err := Restore(text, &w, "run1", SameURL)
 			if err != nil {
 				continue
 			}
 			restored.Cursor.Task(&w, noon)
-			again, err := Restore(restored.Checkpoint(&w), &w, "run2")
+			again, err := Restore(restored.Checkpoint(&w), &w, "run2", SameURL)
 			require.NoError(t, err)
 			readable := 0
 			for events, err := range again.Inbox.Events("watch", again.Inbox.Acked) {

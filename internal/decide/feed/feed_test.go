@@ -174,7 +174,7 @@ func TestCheckpoint(t *testing.T) {
 		{text, fields + "version: .v", "version: changing it"},
 		{text, "updated: .t\nitems: .rows", "items: changing it"},
 	} {
-		if _, err := Restore(row.text, new(parse(t, row.fields)), "next"); row.fault == "" {
+		if _, err := Restore(row.text, new(parse(t, row.fields)), "next", SameURL); row.fault == "" {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, row.fault)
@@ -183,7 +183,7 @@ func TestCheckpoint(t *testing.T) {
 
 	var err error
 	r.spec = parse(t, timed)
-	r.Feed, err = Restore(text, &r.spec, "next")
+	r.Feed, err = Restore(text, &r.spec, "next", SameURL)
 	require.NoError(t, err)
 	assert.Equal(t, home, r.request().URL, "other paging gives up the walk")
 	assert.Equal(t, "+a +c", r.sent(), "but not its events")

@@ -34,7 +34,7 @@ func TestWhatRelease1KnewIsNotSentAgain(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			r := newRig(t, "")
 			r.spec = c.Spec.WithDefaults()
-			r.Feed, err = Restore(c.Checkpoint, &r.spec, "run0")
+			r.Feed, err = Restore(c.Checkpoint, &r.spec, "run0", SameURL)
 			require.NoError(t, err)
 			r.serve(c.Body)
 			assert.Equal(t, c.Sent, r.sent())

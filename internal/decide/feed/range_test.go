@@ -80,7 +80,7 @@ func TestOnlyJSONGetsAContentTypeAndTheSpecsWins(t *testing.T) {
 }
 
 func TestABodyIsAPartOfAWatchsIdentity(t *testing.T) {
-	require.ErrorContains(t, CheckChange(new(parse(t, post+"body: '1'")), new(parse(t, post+"body: '2'"))), "body: changing it")
+	require.ErrorContains(t, CheckChange(new(parse(t, post+"body: '1'")), new(parse(t, post+"body: '2'")), SameURL), "body: changing it")
 }
 
 const windows = list + "updated: .t\nsince: {param: s, until_param: u, format: '2006-01-02T15:04', window: 1h, overlap: 10m}\n"

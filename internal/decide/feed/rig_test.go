@@ -91,7 +91,7 @@ func (r *rig) serve(bodies ...string) (step StepResult) {
 
 func (r *rig) restart() {
 	r.runs++
-	restored, err := Restore(r.Checkpoint(&r.spec), &r.spec, fmt.Sprint("run", r.runs))
+	restored, err := Restore(r.Checkpoint(&r.spec), &r.spec, fmt.Sprint("run", r.runs), SameURL)
 	require.NoError(r.t, err)
 	restored.Keys, r.Feed = r.Keys, restored
 }

@@ -41,6 +41,7 @@ func TestTheRulesHoldInEachDatabase(t *testing.T) {
 			TestAKeyIsNotDeletedByAWalkThatBeganBeforeItsPush, TestAWalkThatWasSuspendedDeletesNothing, TestAFeedMovesToAnotherLedger,
 			TestWhatABodySends, TestAPollWalksOneWindowAtATimeUpToNow, TestExpandedItemsGoOutInOrderAndAreFetchedOnce,
 			TestAnItemThatSelectDropsOnceFetchedIsNotFetchedAgainNorDeleted, TestNothingIsMissedOrRepeated,
+			TestANewURLKeepsTheKeysTheEventsAndTheWatermark, TestANewURLInMidWalkLosesNoItemAndDeletesNone,
 		} {
 			name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 			require.NoError(t, connect().Write(t.Context(), func(tx *database.Tx) error {
@@ -66,7 +67,7 @@ func TestAFeedMovesToAnotherLedger(t *testing.T) {
 	before := HashSpec(&r.spec)
 	r.spec = parse(t, deletions)
 	require.NoError(t, r.MoveTo(cmp.Or[ledger.Ledger](newRig(t, "").Keys, new(ledger.Memory))))
-	require.NoError(t, r.Adapt(before, &r.spec))
+	require.NoError(t, r.Adapt(before, &r.spec, SameURL))
 	for _, poll := range [][2]string{{"a b=2 >1|c", "~b"}, {"a b=2 >1|c", ""}, {"a b=2", ""}, {"a b=2", "-c"}} {
 		r.pages(poll[0])
 		assert.Equal(t, poll[1], r.sent(), "d was never listed after the move, so it is not deleted")
@@ -75,17 +76,17 @@ func TestAFeedMovesToAnotherLedger(t *testing.T) {
 
 func TestAWatchCannotLeaveItsStore(t *testing.T) {
 	stored, plain := parse(t, list+"store: true"), parse(t, list)
-	require.NoError(t, CheckChange(&plain, &stored))
-	require.ErrorContains(t, CheckChange(&stored, &plain), "--fresh")
+	require.NoError(t, CheckChange(&plain, &stored, SameURL))
+	require.ErrorContains(t, CheckChange(&stored, &plain, SameURL), "--fresh")
 
-	checkpoint := StoreCheckpoint(&stored, "abc", Queue{})
+	checkpoint := StoreCheckpoint(&stored, "abc", Queue{}, SameURL)
 	assert.Equal(t, "abc", StoreOf(checkpoint))
 	assert.Empty(t, StoreOf(new(Feed).Checkpoint(&plain)))
-	_, err := Restore(checkpoint, &stored, "")
+	_, err := Restore(checkpoint, &stored, "", SameURL)
 	require.NoError(t, err)
-	_, err = Restore(checkpoint, &plain, "")
+	_, err = Restore(checkpoint, &plain, "", SameURL)
 	require.ErrorContains(t, err, "keep store: true")
-	_, err = Restore(checkpoint, new(parse(t, list+"store: true\nkey: .name")), "")
+	_, err = Restore(checkpoint, new(parse(t, list+"store: true\nkey: .name")), "", SameURL)
 	require.ErrorContains(t, err, "key: changing it")
 }
 

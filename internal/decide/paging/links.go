@@ -42,12 +42,12 @@ func RouteOf(e *spec.Endpoint, page spec.Page, from Position) Route {
 	return Route{Page: page, From: from, Home: e.URL, InBody: jq.Uses(e.Body, jq.Page)}
 }
 
-// resumesAtURL reports whether a value of page.resume is a URL, and not a cursor.
-func (route Route) resumesAtURL() bool { return route.Page.Param == "" && !route.InBody }
+// ResumesAtURL reports whether a value of page.resume is a URL, and not a cursor.
+func (route Route) ResumesAtURL() bool { return route.Page.Param == "" && !route.InBody }
 
 // Resumed returns the position that a value of page.resume leads to.
 func (route Route) Resumed(resume string) Position {
-	if route.resumesAtURL() {
+	if route.ResumesAtURL() {
 		return route.at(resume)
 	}
 	return route.withCursor(resume)
@@ -80,7 +80,7 @@ func (route Route) Follow(r *response.Reader, items []any) (links Links, err err
 	if links.Resume, err = locator("page.resume", page.Resume, r, body, route.InBody); err != nil {
 		return links, err
 	}
-	if links.Resume != "" && route.resumesAtURL() {
+	if links.Resume != "" && route.ResumesAtURL() {
 		if links.Resume, err = route.checkURL(r, links.Resume); err != nil {
 			return Links{}, err
 		}
