@@ -45,7 +45,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 		NextPollAt: spend.NotBefore,
 		Held:       spend.Held(now),
 	})
-	return wire.PollResult{}, temporal.NewApplicationErrorWithOptions(reply.Cause, wire.RetryError, temporal.ApplicationErrorOptions{
+	return wire.PollResult{}, temporal.NewApplicationErrorWithOptions(reply.Explained(), wire.RetryError, temporal.ApplicationErrorOptions{
 		NextRetryDelay: spend.NotBefore.Sub(now),
 		Category:       temporal.ApplicationErrorCategoryBenign,
 	})

@@ -69,6 +69,8 @@ type Response struct {
 	// Body is decompressed UTF-8 without a BOM. One that is Wanted or Unneeded
 	// is cut short if it is oversized or broken.
 	Body []byte
+	// Truncated is true if Body was cut short.
+	Truncated bool
 	// Unfinished is true if an Optional body did not end. Body is then empty.
 	Unfinished bool
 	// Validators are the response's own or, on a 304, the ones that were sent.

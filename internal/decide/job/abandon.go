@@ -111,7 +111,7 @@ func (s *State) StepAbandon(w *spec.Wait, spend *meter.Meter, attempt meter.Atte
 	defer spend.EndDetour()
 	entry = spend.Record(&w.Endpoint, attempt, now)
 	if s.Abandoned = attempt.Result == meter.Answered; entry.PollFailed || entry.Ending != nil {
-		s.NotAbandoned = attempt.Cause
+		s.NotAbandoned = attempt.Explained()
 	}
 	return entry, s.Abandoned || s.NotAbandoned != ""
 }

@@ -26,6 +26,9 @@ type Attempt struct {
 	Status int         `json:"status,omitempty"`
 	Cause  string      `json:"cause,omitempty"`
 	Reason spec.Reason `json:"reason,omitempty"` // the reason that the run ends with, if Result is Fatal
+	// Evidence is what the server said and what was sent. It differs from one reply to the next and belongs
+	// to one run, so it is kept apart from Cause, which a circuit breaker shows to every run of the origin.
+	Evidence string `json:"evidence,omitempty"`
 
 	// These mark a Fatal attempt whose cause may be temporary, so that the run need not end at once.
 	Denied  bool `json:"denied,omitempty"`  // a 401, 403 or 404 that no rule covers, or a credential that cannot be had
@@ -39,4 +42,12 @@ type Attempt struct {
 	Hold     time.Duration `json:"hold,omitempty"`     // how long the worker's limits hold the request back
 	Reserved bool          `json:"ticket,omitempty"`   // the origin's rate limit has reserved a slot for it after the hold
 	Outage   bool          `json:"outage,omitempty"`   // the request is held back because the origin is failing
+}
+
+// Explained returns the cause with its evidence.
+func (a Attempt) Explained() string {
+	if a.Evidence == "" {
+		return a.Cause
+	}
+	return a.Cause + " (" + a.Evidence + ")"
 }

@@ -48,10 +48,10 @@ func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 			m.Failing, m.FailingSince = a.Cause, times.Earliest(m.FailingSince, now)
 		}
 	case a.Result == Failed:
-		return m.fail(e, a.Cause, now)
+		return m.fail(e, a, now)
 	case a.Result == Stale && !m.Renewed:
 		m.Renewed = true
-		return Entry{Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries + 1, Cause: a.Cause + ", and the credential has changed since"}}
+		return Entry{Failure: &spec.FailedAttempt{At: now, Attempt: m.Tries + 1, Cause: a.Explained() + ", and the credential has changed since"}}
 	case a.Result == Stale, a.Result == Fatal:
 		return m.refuse(e, a, now)
 	}

@@ -108,6 +108,7 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 			return r
 		}
 		failure := response.Failure(result.Failure)
+		failure.Evidence = reply.Evidence
 		r.judge(failure)
 		r.notePause(failure.Pause, failure.PauseBy)
 		if reply.Result == meter.Answered {
@@ -133,7 +134,7 @@ func (r *Report) notePause(pause time.Duration, source string) {
 }
 
 func (r *Report) judge(attempt meter.Attempt) {
-	r.Why, r.Reason = attempt.Cause, attempt.Reason
+	r.Why, r.Reason = attempt.Explained(), attempt.Reason
 	switch attempt.Result {
 	case meter.Answered:
 		r.Verdict = spec.ActionRead
@@ -155,6 +156,7 @@ func (r *Report) readWait(w spec.Wait, reading *wait.Reading) {
 	if reading.NotFound {
 		r.Why = "the job was not found, which is pending for " + w.NotFoundFor.String()
 	}
+	r.Why = text.Clauses(r.Why, reading.Evidence)
 	r.Warnings = append(r.Warnings, reading.Warnings...)
 	if reading.OutputFault != "" {
 		r.Warnings = append(r.Warnings, reading.OutputFault)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
+	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
@@ -50,14 +52,15 @@ type suggester struct {
 func (s *suggester) choose() error {
 	status := s.raw.Status
 	health := among(path.Base(weburl.Display(s.request.URL)), "health healthz healthcheck ready readyz readiness live livez liveness ping up")
+	answer := meter.Attempt{Cause: s.raw.Summary(), Evidence: response.Evidence(s.raw)}.Explained()
 	switch {
 	case health && status >= 500:
 		s.healthCheck()
 		return nil
 	case status == 401, status == 403:
-		return fmt.Errorf("HTTP %d; to sign in, give --bearer-env, or --credential with --config", status)
+		return fmt.Errorf("%s; to sign in, give --bearer-env, or --credential with --config", answer)
 	case !s.raw.OK():
-		return fmt.Errorf("HTTP %d, which does not show what the URL serves", status)
+		return fmt.Errorf("%s, which does not show what the URL serves", answer)
 	}
 	if err := s.chooseFormat(); err != nil {
 		return err

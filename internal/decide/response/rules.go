@@ -16,7 +16,7 @@ import (
 type Rule struct {
 	Action    spec.Action // "" leaves it to the defaults
 	FromBody  bool        // classify gave the action
-	Complaint string      // the error message in the body, in brackets, if there is one
+	Complaint string      // the error message in the body, in brackets, if the status is no error
 	Fault     error       // classify failed, or the body reports errors, so the body must not be trusted
 }
 
@@ -35,7 +35,9 @@ func (r *Reader) Rule(kind spec.Kind, e *spec.Endpoint) Rule {
 	case err != nil:
 		rule.Fault = Failed("classify", e.Classify, err)
 	case slices.Contains(kind.Actions(), action):
-		return Rule{Action: action, FromBody: true, Complaint: complaintOf(body)}
+		if rule = (Rule{Action: action, FromBody: true}); r.HTTPStatus() < 400 { // or else the evidence has the body
+			rule.Complaint = complaintOf(body)
+		}
 	case word != nil:
 		rule.Fault = fmt.Errorf("classify gave %q, which is not one of %v", text.Clip(string(action), 100), kind.Actions())
 	}
@@ -79,18 +81,22 @@ func (r *Reader) Answered() meter.Attempt {
 
 // Unreadable returns the failed attempt for a response whose body should have been readable, but was not.
 func (r *Reader) Unreadable(err error) meter.Attempt {
-	return meter.Attempt{Result: meter.Failed, Status: r.HTTPStatus(), Cause: fmt.Sprintf("%s, but %s", r.Summary(), text.Clip(err.Error(), 300))}
+	cause := fmt.Sprintf("%s, but %s", r.Summary(), text.Clip(err.Error(), 300))
+	return meter.Attempt{Result: meter.Failed, Status: r.HTTPStatus(), Cause: cause, Evidence: Evidence(r.Response)}
 }
 
 // Fatal returns the attempt for a response that ends the run.
 func (r *Reader) Fatal(reason spec.Reason, err error) meter.Attempt {
-	return meter.Attempt{Result: meter.Fatal, Status: r.HTTPStatus(), Reason: reason, Cause: text.Clip(err.Error(), 500), Overran: errors.Is(err, jq.ErrTime)}
+	return meter.Attempt{
+		Result: meter.Fatal, Status: r.HTTPStatus(), Reason: reason, Overran: errors.Is(err, jq.ErrTime),
+		Cause: text.Clip(err.Error(), 500), Evidence: Evidence(r.Response),
+	}
 }
 
 // Refusal returns the attempt for a response with nothing to read: one that the rule calls retry,
 // fatal or reauthenticate, or else one whose status is an error.
 func (r *Reader) Refusal(rule Rule, now time.Time) meter.Attempt {
-	attempt := meter.Attempt{Result: meter.Fatal, Status: r.HTTPStatus(), Reason: spec.ReasonHTTPStatus, Cause: r.Summary()}
+	attempt := meter.Attempt{Result: meter.Fatal, Status: r.HTTPStatus(), Reason: spec.ReasonHTTPStatus, Cause: r.Summary(), Evidence: Evidence(r.Response)}
 	if rule.FromBody {
 		attempt.Cause += fmt.Sprintf(", which classify calls %s%s", rule.Action, rule.Complaint)
 	}

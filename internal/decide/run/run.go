@@ -10,6 +10,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
+	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -60,6 +61,14 @@ type Reply struct {
 	Walked  *Walked       `json:"walked,omitempty"`  // takes the place of Page for a watch with a store
 	// Release1 says that a worker of release 1 has already stepped this reply, so a replay must decide as that did.
 	Release1 bool `json:"-"`
+}
+
+// sentAs adds to the evidence of a reply that failed which part of a list was asked for.
+func (r Reply) sentAs(describe func() string) Reply {
+	if r.Result == meter.Failed || r.Result == meter.Fatal || r.Result == meter.Stale {
+		r.Evidence = text.Clauses(r.Evidence, describe())
+	}
+	return r
 }
 
 // Result is what one step changed.

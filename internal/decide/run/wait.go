@@ -82,7 +82,7 @@ func (w *Wait) Sink() (string, bool) {
 // Read implements Poller.
 func (w *Wait) Read(raw source.Response, now time.Time) (reply Reply) {
 	reply.Attempt, reply.Reading = wait.Read(&w.Spec, w.next, raw, now)
-	return reply
+	return reply.sentAs(w.position)
 }
 
 // ReadError implements Poller. To a health check, a network error is an answer: the service is not up yet.
@@ -96,7 +96,14 @@ func (w *Wait) ReadError(err *source.Error) Reply {
 	case w.next.Phase == wait.PhasePoll && err.Kind == source.Network && w.Spec.State == "":
 		reply.Result, reply.Reading = meter.Answered, &wait.Reading{Class: spec.ClassPending, State: "unreachable", Why: reply.Cause}
 	}
-	return reply
+	return reply.sentAs(w.position)
+}
+
+func (w *Wait) position() string {
+	if w.next.Phase == wait.PhaseResult {
+		return ""
+	}
+	return w.next.Describe(w.Spec.Page, spec.Since{}, w.next.Walk.Loops.Pages)
 }
 
 // Step implements Poller.

@@ -64,11 +64,15 @@ func (*Watch) Sink() (string, bool) { return "", false }
 // Read implements Poller.
 func (w *Watch) Read(raw source.Response, now time.Time) (reply Reply) {
 	reply.Attempt, reply.Page = feed.Read(&w.Spec, w.next, raw, now)
-	return reply
+	return reply.sentAs(w.position)
 }
 
 // ReadError implements Poller.
-func (*Watch) ReadError(err *source.Error) Reply { return Reply{Attempt: response.Failure(err)} }
+func (w *Watch) ReadError(err *source.Error) Reply {
+	return Reply{Attempt: response.Failure(err)}.sentAs(w.position)
+}
+
+func (w *Watch) position() string { return w.next.Describe(w.Spec.Page, w.Spec.Since, w.next.Index) }
 
 // Step implements Poller.
 func (w *Watch) Step(spend *meter.Meter, reply Reply, now time.Time) Result {

@@ -22,8 +22,8 @@ func (m *Machine) Message(w *spec.Wait, ending *outcome.Ending) string {
 		message = fmt.Sprintf("%s is %s (%s)", subject, ending.Reason, m.Last.State)
 	case ending.Reason == spec.ReasonState:
 		message = fmt.Sprintf("%s ended as %q", subject, m.Last.State)
-		if m.Last.Why != "" {
-			message += " (" + m.Last.Why + ")"
+		if why := text.Clauses(m.Last.Why, m.Last.Evidence); why != "" {
+			message += " (" + why + ")"
 		}
 	default:
 		message = fmt.Sprintf("%s while waiting for %s to be %s; %s", ending.Cause, subject, awaited(w), m.lastSeen(w))
@@ -65,8 +65,9 @@ func (m *Machine) lastSeen(w *spec.Wait) string {
 	if m.Last.Why != "" {
 		notes = append(notes, m.Last.Why)
 	}
+	noted := text.Clauses(strings.Join(notes, ", "), m.Last.Evidence)
 	if m.Last.State == "" {
-		return fmt.Sprintf("last seen with no state (%s)", strings.Join(notes, ", "))
+		return fmt.Sprintf("last seen with no state (%s)", noted)
 	}
-	return fmt.Sprintf("last seen as %q (%s)", m.Last.State, strings.Join(notes, ", "))
+	return fmt.Sprintf("last seen as %q (%s)", m.Last.State, noted)
 }

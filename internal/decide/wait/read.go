@@ -57,6 +57,11 @@ func Read(w *spec.Wait, request Task, raw source.Response, now time.Time) (meter
 	if reading == nil {
 		return r.Refusal(rule, now), nil
 	}
+	if !r.OK() && !r.NotModified() && reading.Class != spec.ClassSuccess {
+		reading.Evidence = response.Evidence(raw)
+	} else if reading.Class == spec.ClassUnknown {
+		reading.Evidence = response.RequestID(raw)
+	}
 	if len(request.Walk.Pages) > 0 {
 		reading.Joined = joinedOf(r)
 	}

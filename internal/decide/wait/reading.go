@@ -15,7 +15,8 @@ type Reading struct {
 	State    string          `json:"state,omitempty"`
 	Progress json.RawMessage `json:"progress,omitempty"`
 	Detail   string          `json:"detail,omitempty"`
-	Why      string          `json:"why,omitempty"` // what explains the class, where the state does not
+	Why      string          `json:"why,omitempty"`      // what explains the class, where the state does not
+	Evidence string          `json:"evidence,omitempty"` // as in a meter.Attempt; no decision may read it
 	Warnings []string        `json:"warnings,omitempty"`
 
 	Output      json.RawMessage `json:"output,omitempty"`

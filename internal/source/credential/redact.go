@@ -14,8 +14,8 @@ const (
 	minRedactedBytes = 6
 )
 
-// Redact replaces the secret wherever data holds it: plain, URL-escaped or
-// JSON-escaped. data itself is not changed. A nil token redacts nothing.
+// Redact replaces the secret wherever data holds it: plain, or escaped for a URL,
+// JSON or HTML. data itself is not changed. A nil token redacts nothing.
 func (t *Token) Redact(data []byte) []byte {
 	if t == nil {
 		return data
@@ -84,6 +84,7 @@ func spellings(r rune) string {
 	for _, unit := range utf16.AppendRune(nil, r) {
 		inJSON += fmt.Sprintf(`\\u%04x`, unit)
 	}
+	inHTML := fmt.Sprintf("&(?:#0*%d|#x0*%x|[a-z]+);", r, r)
 	literal := regexp.QuoteMeta(string(r))
 	switch r {
 	case ' ':
@@ -91,5 +92,5 @@ func spellings(r rune) string {
 	case '"', '\\', '/':
 		literal = `\\?` + literal
 	}
-	return "(?:(?i:" + inURL + "|" + inJSON + ")|" + literal + ")"
+	return "(?:(?i:" + inURL + "|" + inJSON + "|" + inHTML + ")|" + literal + ")"
 }

@@ -37,11 +37,11 @@ type bodyReader struct {
 	gzip, zlib, flate, brotli, zstd sync.Pool
 }
 
-// read consumes and closes a reply's body.
-func (b *bodyReader) read(reply *http.Response, need source.Need, gzipped bool) ([]byte, error) {
+// read consumes and closes a reply's body. One that is not Required may be truncated.
+func (b *bodyReader) read(reply *http.Response, need source.Need, gzipped bool) (body []byte, truncated bool, err error) {
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode == http.StatusNoContent || reply.StatusCode == http.StatusNotModified {
-		return nil, nil
+		return nil, false, nil
 	}
 	limit, strict := maxBodyBytes, need == source.Required
 	if need == source.Unneeded {
@@ -51,7 +51,7 @@ func (b *bodyReader) read(reply *http.Response, need source.Need, gzipped bool) 
 	codings := codingsOf(reply.Header)
 	if len(codings) == 0 && reply.ContentLength > maxBodyBytes {
 		if strict {
-			return nil, errTooLarge
+			return nil, false, errTooLarge
 		}
 		limit = maxUnneededBytes
 	}
@@ -64,10 +64,12 @@ func (b *bodyReader) read(reply *http.Response, need source.Need, gzipped bool) 
 		}
 	}()
 	consume := b.gunzipping(gzipped, reply, func(plain io.Reader) error { return fill(buffer, plain, limit) })
-	if err := b.decompress(reply.Body, codings, consume); err != nil && strict {
-		return nil, err
+	broken := b.decompress(reply.Body, codings, consume)
+	if broken != nil && strict {
+		return nil, false, broken
 	}
-	return toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
+	body, err = toUTF8(buffer.Bytes(), reply.Header.Get("Content-Type"))
+	return body, broken != nil, err
 }
 
 // readIfItEnds reads an Optional body. Only time tells a slow body from an endless one, so it gets
@@ -82,7 +84,7 @@ func (b *bodyReader) readIfItEnds(ctx context.Context, reply *http.Response, gzi
 		wait = min(wait, eventStreamWait)
 	}
 	stop := abandonAfter(reply, wait)
-	body, err = b.read(reply, source.Required, gzipped)
+	body, _, err = b.read(reply, source.Required, gzipped)
 	if abandoned := !stop(); abandoned && err != nil || errors.Is(err, errTooLarge) && reply.ContentLength < 0 {
 		return nil, true, nil
 	}

@@ -52,19 +52,19 @@ func TestDecompression(t *testing.T) {
 	for _, coding := range []string{"gzip", "deflate", "Deflate", "br", "zstd", "gzip, br"} {
 		packed := compress(t, coding, text)
 		for range 3 { // later rounds use pooled decoders
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed), source.Required, false)
+			got, _, err := bodies.read(reply(200, "Content-Encoding", coding, packed), source.Required, false)
 			require.NoError(t, err, coding)
 			assert.Equal(t, text, got, coding)
 		}
 		for length := 1; length < len(packed); length++ {
-			got, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), source.Required, false)
+			got, _, err := bodies.read(reply(200, "Content-Encoding", coding, packed[:length]), source.Required, false)
 			assert.True(t, err != nil || bytes.Equal(got, text), "%s cut at %d of %d", coding, length, len(packed))
 		}
-		_, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), source.Wanted, false)
+		_, _, err := bodies.read(reply(503, "Content-Encoding", coding, packed[:5]), source.Wanted, false)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), source.Unneeded, false)
+		_, _, err = bodies.read(reply(200, "Content-Encoding", coding, packed[:5]), source.Unneeded, false)
 		assert.NoError(t, err, coding)
-		_, err = bodies.read(reply(200, "Content-Encoding", coding, nil), source.Required, false)
+		_, _, err = bodies.read(reply(200, "Content-Encoding", coding, nil), source.Required, false)
 		assert.NoError(t, err, coding)
 	}
 }
@@ -77,7 +77,7 @@ func TestCharsets(t *testing.T) {
 		{"text/plain; charset=latin1", "\ufeffé"},
 		{"", "\xff\xfe\xe9\x00"},
 	} {
-		got, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), source.Required, false)
+		got, _, err := new(bodyReader).read(reply(200, "Content-Type", c.contentType, []byte(c.body)), source.Required, false)
 		require.NoError(t, err)
 		assert.Equal(t, "é", string(got), c)
 	}
@@ -86,19 +86,19 @@ func TestCharsets(t *testing.T) {
 func TestSizeLimit(t *testing.T) {
 	var bodies bodyReader
 	over := make([]byte, maxBodyBytes+1)
-	got, err := bodies.read(reply(200, "", "", over[1:]), source.Required, false)
+	got, _, err := bodies.read(reply(200, "", "", over[1:]), source.Required, false)
 	require.NoError(t, err)
 	assert.Equal(t, maxBodyBytes, len(got))
 
 	packed := compress(t, "zstd", over)
-	_, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Required, false)
+	_, _, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Required, false)
 	assert.ErrorIs(t, err, errTooLarge)
-	got, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Unneeded, false)
+	got, _, err = bodies.read(reply(200, "Content-Encoding", "zstd", packed), source.Unneeded, false)
 	require.NoError(t, err)
 	assert.Equal(t, maxUnneededBytes, len(got))
 
 	announced := reply(200, "", "", nil)
 	announced.ContentLength = maxBodyBytes + 1
-	_, err = bodies.read(announced, source.Required, false)
+	_, _, err = bodies.read(announced, source.Required, false)
 	assert.ErrorIs(t, err, errTooLarge)
 }

@@ -184,7 +184,7 @@ func (c *chain) credentialError(err error) *source.Error {
 
 func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source.Response, *source.Error) {
 	var body []byte
-	var unfinished bool
+	var truncated, unfinished bool
 	var err error
 	switch need := c.request.Need(reply.StatusCode); {
 	case c.request.Stream != nil && reply.StatusCode/100 == 2:
@@ -192,7 +192,7 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source
 	case need == source.Optional:
 		body, unfinished, err = c.client.bodies.readIfItEnds(ctx, reply, c.request.Gzip)
 	default:
-		body, err = c.client.bodies.read(reply, need, c.request.Gzip)
+		body, truncated, err = c.client.bodies.read(reply, need, c.request.Gzip)
 	}
 	if err != nil {
 		return source.Response{}, describeBody(ctx, err, c.token)
@@ -202,6 +202,7 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source
 		Status:      reply.StatusCode,
 		Headers:     c.headersOf(reply),
 		Body:        c.token.Redact(body),
+		Truncated:   truncated,
 		Unfinished:  unfinished,
 		Validators:  c.validatorsOf(h, reply),
 		Conditional: c.request.Validators.AppliesTo(h.url),

@@ -26,7 +26,7 @@ func TestGzipFiles(t *testing.T) {
 		"cut short":             {200, "", file[:len(file)-4], io.ErrUnexpectedEOF},
 		"too large":             {200, "", compress(t, "gzip", make([]byte, maxBodyBytes+1)), errTooLarge},
 	} {
-		body, err := new(bodyReader).read(reply(c.status, "Content-Encoding", c.coding, c.body), source.Required, true)
+		body, _, err := new(bodyReader).read(reply(c.status, "Content-Encoding", c.coding, c.body), source.Required, true)
 		if assert.ErrorIs(t, err, c.want, name) && err == nil {
 			assert.Equal(t, plain, body, name)
 		}

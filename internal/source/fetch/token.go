@@ -22,7 +22,7 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, tokenFailure(describe(ctx, err, nil))
 	}
-	body, err := t.client.bodies.read(reply, source.DefaultNeed(reply.StatusCode), false)
+	body, _, err := t.client.bodies.read(reply, source.DefaultNeed(reply.StatusCode), false)
 	if err != nil {
 		return nil, tokenFailure(describeBody(ctx, err, nil))
 	}
