@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -55,9 +56,11 @@ func (c *Client) shiftProgress(ctx context.Context, found execution) []wire.Prog
 // withProgress adds what has happened since the last workflow task: the time that has passed, and what activities have reported.
 func (e execution) withProgress(status spec.Status) spec.Status {
 	for _, progress := range e.progress {
-		if progress.Spent.Requests <= status.Spent.Requests {
+		heldAtFirst := progress.Spent.Requests == status.Spent.Requests && !progress.Timing.HeldFrom.IsZero()
+		if progress.Spent.Requests <= status.Spent.Requests && !heldAtFirst {
 			continue
 		}
+		status.Timing = cmp.Or(progress.Timing, status.Timing)
 		status.Spent, status.NextPollAt, status.Held = progress.Spent, progress.NextPollAt, progress.Held
 		status.Failures = slices.Concat(status.Failures, progress.Failures)
 		status.Last = cmp.Or(progress.Last, status.Last)
@@ -66,7 +69,21 @@ func (e execution) withProgress(status spec.Status) spec.Status {
 		}
 	}
 	status.Spent.Time = spec.Duration(max(time.Since(status.StartedAt), 0).Round(time.Millisecond))
+	status.Timing = heldUpTo(time.Now(), status.Timing, status.NextPollAt)
 	return status
+}
+
+// heldUpTo brings a timing up to date. Due is when its hold ends, or zero if that is not known.
+func heldUpTo(now time.Time, timing spec.Timing, due time.Time) spec.Timing {
+	if timing.HeldFrom.IsZero() || timing.HeldFrom.After(now) {
+		return timing
+	}
+	until := times.Earliest(due, now)
+	timing.HeldFor += spec.Duration(max(until.Sub(timing.HeldFrom), 0).Round(time.Millisecond))
+	if timing.HeldFrom = now; until.Before(now) {
+		timing.HeldFrom = time.Time{}
+	}
+	return timing
 }
 
 // suspendedStatus fills in the status of a workflow that is paused in Temporal from its memo, since it cannot be queried.
@@ -99,6 +116,6 @@ func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
 			status.Members[name] = withReceipt(spec.Status{}, &member)
 		}
 	}
-	status.NextPollAt, status.Held, status.Receipt = time.Time{}, "", receipt
+	status.NextPollAt, status.Held, status.Timing, status.Receipt = time.Time{}, "", spec.Timing{}, receipt
 	return status
 }

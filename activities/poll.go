@@ -44,6 +44,7 @@ func (a *activities) poll(ctx context.Context, in wire.PollInput) (wire.PollResu
 		Spent:      spend.Spent(now),
 		NextPollAt: spend.NotBefore,
 		Held:       spend.Held(now),
+		Timing:     spend.Times(now),
 	})
 	return wire.PollResult{}, temporal.NewApplicationErrorWithOptions(reply.Explained(), wire.RetryError, temporal.ApplicationErrorOptions{
 		NextRetryDelay: spend.NotBefore.Sub(now),

@@ -3,10 +3,13 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -19,6 +22,36 @@ func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, er
 		return nil, err
 	}
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
+}
+
+// TraceOptions say what [Trace] does.
+type TraceOptions struct {
+	// Polls is how many polls to make, from 1 to 100.
+	Polls int
+	// Verbose adds each request and reply to the report, redacted.
+	Verbose bool
+	// OnPause, if set, hears of each pause that a server has asked for as it begins, with the header that asked.
+	OnPause func(pause time.Duration, header string)
+}
+
+// Trace is [Probe] for whole polls, with their pages and expanded items. Its report also has what each poll of a
+// wait saw, or the events that each poll of a watch would send. It delivers nothing, and stops at a request that fails.
+func Trace(ctx context.Context, config Config, s spec.Spec, options TraceOptions) (json.RawMessage, error) {
+	if options.Polls < 1 || options.Polls > probe.MaxPolls {
+		return nil, fmt.Errorf("the number of polls must be from 1 to %d", probe.MaxPolls)
+	}
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	sleep := func(d time.Duration, pacedBy string) error {
+		if pacedBy != "" && options.OnPause != nil {
+			options.OnPause(d, pacedBy)
+		}
+		return times.Sleep(ctx, d)
+	}
+	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) {
+		return probe.Trace{Polls: options.Polls, Verbose: options.Verbose, Get: get, Now: time.Now, Sleep: sleep}.Try(s)
+	})
 }
 
 // Suggest is [Probe] for an endpoint that has no spec yet. It reads only URL, Check, Args, Method, ReadOnly, Body, Headers,

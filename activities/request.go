@@ -40,14 +40,19 @@ func (a *activities) try(ctx context.Context, p run.Requester, spend *meter.Mete
 	permit, deferred := a.gate.Enter(ctx, origin.Claim{
 		Caller: a.callerOf(request.URL, e.Credential), Reserved: spend.Reserved, Deadline: deadline, RunTime: now,
 	})
-	switch {
-	case permit == nil:
+	if permit == nil {
 		return run.Reply{Attempt: deferred}
-	case takesBody:
-		return a.stream(ctx, p, request, permit, now, sink)
 	}
-	got, err := a.source.Do(ctx, request)
-	return a.read(ctx, p, got, err, permit, now)
+	var reply run.Reply
+	timed := source.Timed{Source: a.source}
+	if takesBody {
+		reply = a.stream(ctx, &timed, p, request, permit, now, sink)
+	} else {
+		got, err := timed.Do(ctx, request)
+		reply = a.read(ctx, p, got, err, permit, now)
+	}
+	reply.Took, reply.Queued = timed.Took, permit.Waited
+	return reply
 }
 
 // read has the poller read a response, or the error that came in its place, and tells the origin's limits what it showed.

@@ -14,7 +14,7 @@ import (
 )
 
 // stream makes a request whose body goes to a sink. It counts as answered only once the sink has taken the whole body.
-func (a *activities) stream(ctx context.Context, p run.Requester, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
+func (a *activities) stream(ctx context.Context, from source.Source, p run.Requester, request source.Request, permit *origin.Permit, now func() time.Time, sink string) run.Reply {
 	blame := func(err error) string { return refusal("sink %q: %v", sink, err).Refusal }
 	result, err := a.openResult(ctx, sink)
 	if err != nil {
@@ -24,7 +24,7 @@ func (a *activities) stream(ctx context.Context, p run.Requester, request source
 	defer result.Close()
 
 	request.Stream = result
-	got, failure := a.source.Do(ctx, request)
+	got, failure := from.Do(ctx, request)
 	if result.Err() != nil {
 		permit.Done(origin.Answered, "")
 		return run.Reply{Attempt: meter.Attempt{Result: meter.Failed, Cause: blame(result.Err())}}

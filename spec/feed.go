@@ -12,6 +12,8 @@ type Feed struct {
 	Skipped int `json:"skipped,omitempty"`
 	// Duplicates counts the items that were listed or pushed again unchanged.
 	Duplicates int `json:"duplicates"`
+	// Dropped counts the new or changed items for which select gave nothing. One that comes again unchanged is a duplicate.
+	Dropped int `json:"dropped,omitempty"`
 	// EmptyPolls counts the complete polls that gave no event.
 	EmptyPolls int `json:"empty_polls"`
 	// NotModified counts the 304 responses.

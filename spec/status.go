@@ -22,6 +22,7 @@ type Status struct {
 	// Held says why the next request is held back beyond its interval, such as a server's Retry-After.
 	Held   string `json:"held,omitempty"`
 	Paused bool   `json:"paused,omitempty"`
+	Timing Timing `json:"timing,omitzero"`
 	// Failures has the latest failed attempts, oldest first.
 	Failures []FailedAttempt `json:"failures,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
@@ -40,6 +41,17 @@ type Status struct {
 	Members map[string]Status `json:"members,omitempty"`
 	// Receipt is set once the run has ended.
 	Receipt *Receipt `json:"receipt,omitempty"`
+}
+
+// Timing says where the time of a wait or watch goes.
+type Timing struct {
+	// LastRequest is how long the last request took, with its redirects and its body.
+	LastRequest Duration `json:"last_request,omitempty"`
+	// HeldFor is how long requests that were due have been held back in all: by a rate limit, a server's pacing,
+	// a circuit breaker, a slow consumer or a store that is down. Backoffs do not count, nor does a pause on request.
+	HeldFor Duration `json:"held_for"`
+	// HeldFrom is set if HeldFor is to grow, as it will from that time until the next request is made.
+	HeldFrom time.Time `json:"held_from,omitzero"`
 }
 
 // Refused is the oldest pending event, while its target does not take it.

@@ -32,7 +32,8 @@ func (l *loop) serveControls(ctx workflow.Context) error {
 }
 
 func (l *loop) pollNow(ctx workflow.Context) {
-	l.whenIdle(ctx, func(workflow.Context) {
+	l.whenIdle(ctx, func(ctx workflow.Context) {
+		l.state.Meter.CountHeld(now(ctx))
 		l.state.Meter.Hurry()
 		l.state.PollOnce, l.shifts.quietPages = true, 0
 	})

@@ -37,6 +37,8 @@ type loop struct {
 	release release
 	shifts  shifts
 
+	heldFrom time.Time // when the owner's present hold starts to keep a request back, or zero
+
 	mustContinue bool                     // a change of spec takes effect only in a new run
 	updates      int                      // how many updates this run has handled
 	wakeups      int                      // how often an update has woken the loop
@@ -59,7 +61,7 @@ func (l *loop) drive(ctx workflow.Context) {
 		case l.shouldContinue(ctx):
 			return
 		case l.hold() != "":
-			l.sleep(ctx, time.Time{}, "deadline", func() bool { return l.hold() == "" })
+			l.awaitRelease(ctx, due)
 		case useShift && l.mustReserve(ctx):
 			l.show(ctx)
 			l.reserve(ctx, due)
@@ -77,7 +79,7 @@ func (l *loop) drive(ctx workflow.Context) {
 
 // hold says why no request may be made until something changes, or "".
 func (l *loop) hold() string {
-	if l.state.Paused && !l.state.PollOnce {
+	if l.paused() {
 		return "paused"
 	}
 	return l.owner.hold()

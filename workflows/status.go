@@ -38,6 +38,7 @@ func (l *loop) baseStatus(now time.Time) spec.Status {
 		Budget:      l.poller.Endpoint().Budget,
 		Spent:       spend.Spent(now),
 		Paused:      l.state.Paused,
+		Timing:      l.timing(now),
 		Failures:    l.state.Failures,
 	}
 	status.Last, status.Feed = l.poller.Observe()

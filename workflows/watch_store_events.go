@@ -59,6 +59,7 @@ func (s *inStore) push(ctx workflow.Context, input json.RawMessage) (spec.Pushed
 		return spec.Pushed{}, err
 	}
 	s.w.Stats.Duplicates += pushed.Duplicates
+	s.w.Stats.Dropped += pushed.Dropped
 	s.w.warn(ctx, pushed.Warnings...)
 	s.learn(ctx, pushed.Counts, time.Time{})
 	return pushed.Pushed, nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,10 +72,14 @@ the guesses. With a FILE ("-" is standard input), show what that spec's rules ma
 of the first response; a group takes one request for each member. Nothing is
 delivered or remembered, and no job is submitted or abandoned.
 
-Exit codes: 0 the response was readable; 5 it was not; 2 a bad flag, spec or
+With --polls, make whole polls, at most 2 s apart unless the server asks for more.
+This shows paging, since and dedup at work, and the events that would go out.
+
+Exit codes: 0 every response was readable; 5 one was not; 2 a bad flag, spec or
 config.`,
 		Example: `  pollkeeper probe https://api.example.com/orders > orders.yaml
   pollkeeper probe orders.yaml
+  pollkeeper probe orders.yaml --polls 2 -v
   pollkeeper probe https://ci.example.com/runs/42 --bearer-env CI_TOKEN`,
 		Args: orCheck(oneArgument("URL or FILE")),
 		RunE: exit.Action(func(ctx context.Context, args []string) error {
@@ -100,7 +105,19 @@ func (a *app) probeFile(ctx context.Context, path string, f input.ProbeFlags) er
 	if err != nil {
 		return err
 	}
-	encoded, err := activities.Probe(ctx, config, run)
+	trace, err := f.Trace()
+	if err != nil {
+		return err
+	}
+	var encoded json.RawMessage
+	if trace == nil {
+		encoded, err = activities.Probe(ctx, config, run)
+	} else {
+		trace.OnPause = func(pause time.Duration, header string) {
+			a.Progress.Notef("The server asks for a pause of %s (%s).", pause.Round(100*time.Millisecond), header)
+		}
+		encoded, err = activities.Trace(ctx, config, run, *trace)
+	}
 	if err != nil {
 		return err
 	}

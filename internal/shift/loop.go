@@ -86,7 +86,7 @@ func (l *loop) end() { l.result = &wire.ShiftResult{State: l.poller.State(), Met
 func (l *loop) schedule() {
 	now := l.worker.Now()
 	due, ending := l.spend.Next(l.poller.Kind(), l.poller.Endpoint(), now)
-	counts := wire.Progress{Spent: l.spend.Spent(now), NextPollAt: due, Held: l.spend.Held(now)}
+	counts := wire.Progress{Spent: l.spend.Spent(now), NextPollAt: due, Held: l.spend.Held(now), Timing: l.spend.Times(now)}
 	if counts.Last, counts.Feed = l.poller.Observe(); !bytes.Equal(counts.Last.Progress, l.progress) {
 		l.until = times.Earliest(l.until, now.Add(progressDelay))
 		if l.in.Followed {

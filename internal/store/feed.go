@@ -127,6 +127,7 @@ func (w *Watch) Step(ctx context.Context, now time.Time, step func(*feed.Feed) e
 // Pushed is the result of Push.
 type Pushed struct {
 	spec.Pushed
+	Dropped  int         `json:"dropped,omitempty"` // by select
 	Counts   feed.Counts `json:"counts"`
 	Warnings []string    `json:"warnings,omitempty"`
 }
@@ -147,5 +148,5 @@ func (w *Watch) Push(ctx context.Context, s *spec.Watch, items feed.Items, now t
 	if err != nil {
 		return Pushed{}, err
 	}
-	return Pushed{Pushed: result.Pushed, Counts: r.counts(), Warnings: result.Warnings}, nil
+	return Pushed{Pushed: result.Pushed, Dropped: result.Dropped, Counts: r.counts(), Warnings: result.Warnings}, nil
 }

@@ -54,6 +54,7 @@ type Progress struct {
 	Spent      spec.Spent           `json:"spent"`
 	NextPollAt time.Time            `json:"next_poll_at,omitzero"`
 	Held       string               `json:"held,omitempty"`
+	Timing     spec.Timing          `json:"timing,omitzero"`
 	Last       *spec.Observation    `json:"last,omitempty"`
 	Feed       *spec.Feed           `json:"feed,omitempty"` // its totals are those of this shift
 }

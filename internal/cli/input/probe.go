@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pollkeeper/pollkeeper/activities"
+	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 	"github.com/pollkeeper/pollkeeper/internal/decide/probe"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -18,19 +19,39 @@ type ProbeFlags struct {
 	JSON    bool
 	Config  ConfigFlags
 	request endpointFlags
+	polls   int
+	verbose bool
+	command *cobra.Command
 }
 
 // Register adds the flags to command.
 func (f *ProbeFlags) Register(command *cobra.Command) {
 	addPresetFlag(command, &f.request.endpoint.Preset, spec.KindWait, spec.KindWatch)
 	command.Flags().BoolVar(&f.JSON, "json", false, "print the result as JSON")
+	command.Flags().IntVar(&f.polls, "polls", 0, "with a FILE: make `N` whole polls, and show the events that would go out")
+	command.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "with a FILE: show each request and reply, redacted; implies --polls 1")
+	f.command = command
 	f.request.registerRequest(command.Flags())
 	f.Config.RegisterBearer(command.Flags())
 	command.Flags().StringVar(&f.Config.File, "config", "", "use the credentials, checks and network rules in `FILE`")
 }
 
+// Trace returns what --polls and -v ask for, or nil if neither is given.
+func (f ProbeFlags) Trace() (*activities.TraceOptions, error) {
+	switch given := f.command.Flags().Changed("polls"); {
+	case given && (f.polls < 1 || f.polls > probe.MaxPolls):
+		return nil, exit.Usagef("--polls: %d is not from 1 to %d", f.polls, probe.MaxPolls)
+	case !given && !f.verbose:
+		return nil, nil
+	}
+	return &activities.TraceOptions{Polls: max(f.polls, 1), Verbose: f.verbose}, nil
+}
+
 // ForURL returns the valid endpoint that the flags describe, and the config with which to request it.
 func (f ProbeFlags) ForURL(url string) (spec.Endpoint, activities.Config, error) {
+	if f.verbose || f.command.Flags().Changed("polls") {
+		return spec.Endpoint{}, activities.Config{}, exit.Usagef("--polls and -v need a FILE; save the spec that probe suggests without them, and probe that")
+	}
 	_, endpoint, err := f.request.read(url, f.Config.BearerEnv)
 	var run spec.Spec = spec.Watch{Endpoint: endpoint}
 	if preset, _ := probe.Preset(endpoint.Preset); preset.Kind == spec.KindWait || weburl.IsPortOrFile(url) { // Validate reports an unknown name.

@@ -69,6 +69,7 @@ func (e *explanation) probed(r probe.Report) {
 	for _, warning := range r.Warnings {
 		e.row("Warning", "%s", warning)
 	}
+	e.probedPolls(r.Polls)
 }
 
 func (e *explanation) probedRequest(r probe.Report) {

@@ -62,6 +62,7 @@ func (s *report) feed(feed *spec.Feed) {
 		return
 	}
 	s.row("events", eventWords(feed))
+	s.row("dropped", clause(feed.Dropped > 0, "%s, by select", quantity(feed.Dropped, "item")))
 	s.row("quiet", fmt.Sprintf("%s, %s, %d not modified", quantity(feed.Duplicates, "duplicate"), quantity(feed.EmptyPolls, "empty poll"), feed.NotModified))
 	polled := "no complete poll yet"
 	if !feed.LastCompletePoll.IsZero() {
@@ -79,6 +80,11 @@ func (s *report) spent(spent spec.Spent, budget spec.Budget) {
 		words += " (at most)"
 	}
 	s.row("spent", words)
+}
+
+func (s *report) timing(timing spec.Timing) {
+	held := durationWords(timing.HeldFor.Std())
+	s.row("timing", clauses(", ", clause(timing.LastRequest > 0, "last request took %s", timing.LastRequest), clause(held != "0s", "held back for %s in all", held)))
 }
 
 func (s *report) advice(advice *spec.Advice) {
@@ -147,6 +153,7 @@ func (s Screen) Status(status spec.Status, now time.Time) error {
 	out.seen(status.Last, status.Transitions)
 	out.feed(status.Feed)
 	out.spent(status.Spent, status.Budget)
+	out.timing(status.Timing)
 	if status.Kind == spec.KindGroup {
 		out.row("now", countMembers(status.Members))
 	} else {

@@ -50,6 +50,7 @@ type admitted struct {
 	records    []inbox.Record // of the items to send, in the order that they came
 	items      int            // a page carries only the items that its digest does not show to be the same
 	duplicates int
+	dropped    int // by select
 	named      int
 	fresh      int // items that no page had listed at that version
 
@@ -63,6 +64,9 @@ func sumUp(decisions []decision) admitted {
 	for _, d := range decisions {
 		if d.send {
 			sum.records = append(sum.records, d.record)
+		}
+		if d.verdict == unselected {
+			sum.dropped++
 		}
 		if d.named {
 			sum.named++

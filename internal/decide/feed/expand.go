@@ -115,7 +115,7 @@ func (f *Feed) stepRound(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exch
 		return step, err
 	}
 	e.Listed.Ack(listed.First + int64(done) - 1)
-	return step, f.takeExpanded(w, records[:done], results[:done])
+	return step, f.takeExpanded(w, stats, records[:done], results[:done])
 }
 
 func (e *Expansion) note(fetched *Fetched, now time.Time) {
@@ -133,7 +133,7 @@ func (e *Expansion) note(fetched *Fetched, now time.Time) {
 }
 
 // takeExpanded queues the events of fetched items, and tells the ledger which keys select turned out to keep.
-func (f *Feed) takeExpanded(w *spec.Watch, listed []inbox.Record, results []Expanded) error {
+func (f *Feed) takeExpanded(w *spec.Watch, stats *Stats, listed []inbox.Record, results []Expanded) error {
 	keys := make([]uint64, len(listed))
 	for i, record := range listed {
 		keys[i] = xxhash.Sum64(record.Key)
@@ -150,6 +150,7 @@ func (f *Feed) takeExpanded(w *spec.Watch, listed []inbox.Record, results []Expa
 		}
 		e, known := set.Entries[keys[i]]
 		named := e.Name != ""
+		stats.Dropped += count(len(fetched) == 0)
 		if len(fetched) > 0 {
 			record.Item, record.Updated = fetched[0].Item, record.Updated && !e.Dropped
 			if events = append(events, record); e.Dropped && w.Store {

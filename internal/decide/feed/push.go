@@ -44,6 +44,7 @@ func (f *Feed) Fits(w *spec.Watch, items Items) bool {
 // PushResult is what a push changed.
 type PushResult struct {
 	spec.Pushed
+	Dropped  int // by select
 	Warnings []string
 	// Unordered says that an item replaced another version, and that no time shows it to be the later one. Call Recheck.
 	Unordered bool
@@ -67,7 +68,8 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 		return PushResult{}, err
 	}
 	sum, result := sumUp(decisions), PushResult{Warnings: slices.Clip(pushed.Warnings)}
-	result.Events, result.Duplicates = len(sum.records), sum.duplicates
+	result.Events, result.Duplicates, result.Dropped = len(sum.records), sum.duplicates, sum.dropped
+	stats.Dropped += sum.dropped
 	stats.Duplicates, f.Cursor.Named = stats.Duplicates+sum.duplicates, f.Cursor.Named+sum.named
 	for _, d := range decisions {
 		mayLookDeleted := wantsDeletions(w) && d.known && !d.verdict.isDuplicate() // if its page stays the same, no walk would mark it

@@ -40,6 +40,7 @@ func (t *Stats) Observation() *spec.Observation {
 // AddShift returns a run's totals with those of a shift added.
 func AddShift(run, shift spec.Feed) spec.Feed {
 	run.Duplicates, run.EmptyPolls, run.NotModified = run.Duplicates+shift.Duplicates, run.EmptyPolls+shift.EmptyPolls, run.NotModified+shift.NotModified
+	run.Dropped += shift.Dropped
 	run.Watermark, run.LastCompletePoll = shift.Watermark, shift.LastCompletePoll
 	return run
 }

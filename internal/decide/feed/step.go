@@ -52,6 +52,7 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 		stats.NotModified++
 	} else {
 		stats.Duplicates += x.Page.Count - sum.items + sum.duplicates
+		stats.Dropped += sum.dropped
 	}
 	c.Events += len(sum.records)
 	advice := stats.count(w, len(sum.records), now)

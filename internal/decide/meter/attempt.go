@@ -37,6 +37,9 @@ type Attempt struct {
 	// Reauthenticate asks the activity to read the credential afresh, and to make the attempt Stale if it has changed.
 	Reauthenticate bool `json:"-"`
 
+	Took   time.Duration `json:"took,omitempty"`   // from sending the request to the end of its response
+	Queued time.Duration `json:"queued,omitempty"` // how long it waited in the worker for the origin's limits
+
 	Pause    time.Duration `json:"pause,omitempty"`    // how long the server asked us to wait
 	PauseBy  string        `json:"pause_by,omitempty"` // the header that asked for the pause
 	Hold     time.Duration `json:"hold,omitempty"`     // how long the worker's limits hold the request back

@@ -26,6 +26,7 @@ type Entry struct {
 // Record charges an attempt and schedules what follows. After an answer the poll stays open, with its
 // next request due at once, until EndPoll.
 func (m *Meter) Record(e *spec.Endpoint, a Attempt, now time.Time) Entry {
+	m.noteTiming(a, now)
 	if !a.Unsent {
 		m.openPoll()
 		m.charge(e, 1)

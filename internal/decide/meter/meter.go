@@ -50,6 +50,8 @@ type Meter struct {
 	Reserved   bool          `json:"ticket,omitempty"`     // the next request has a reservation with the origin's rate limit
 	PacedUntil time.Time     `json:"paced_until,omitzero"` // when the pause that the server asked for ends
 	PacedBy    string        `json:"paced_by,omitempty"`
+
+	Timing Timing `json:"timing,omitzero"`
 }
 
 // Spent returns the spend for a receipt or status.

@@ -14,10 +14,15 @@ type Submit struct {
 	Body    string `json:"body,omitempty"`
 }
 
+func needsSubmitReply(written spec.Wait) bool {
+	submit := written.WithDefaults().Submit
+	return submit != nil && (submit.PollURL != "" || submit.Keep != "")
+}
+
 // trySubmit reports on a wait that starts its job. It polls only if that needs nothing from the submit's reply.
 func trySubmit(written spec.Wait, get Get) (r Report, err error) {
 	w := written.WithDefaults()
-	if w.Submit.PollURL != "" || w.Submit.Keep != "" {
+	if needsSubmitReply(written) {
 		r = Report{Version: 1, Kind: spec.KindWait, Readable: true, Warnings: []string{
 			"nothing was requested, so no rule was tried: the poll needs the submit's reply; to try them, give the url of a job in place of submit"}}
 	} else {

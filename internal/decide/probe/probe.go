@@ -32,7 +32,7 @@ type Get func(source.Request) (Result, error)
 // Try reports on a valid spec's first request, or on that of each member of a group.
 func Try(s spec.Spec, get Get) (Report, error) {
 	if group, ok := s.(spec.Group); ok {
-		return tryGroup(group, get)
+		return tryGroup(group, func(member spec.Spec) (Report, error) { return Try(member, get) })
 	}
 	if wait, ok := s.(spec.Wait); ok && wait.Submit != nil {
 		return trySubmit(wait, get)
@@ -57,10 +57,10 @@ func tryFirst(s spec.Spec, get Get) (Report, error) {
 	return report, nil
 }
 
-func tryGroup(group spec.Group, get Get) (Report, error) {
+func tryGroup(group spec.Group, try func(spec.Spec) (Report, error)) (Report, error) {
 	report := Report{Version: 1, Kind: spec.KindGroup, Readable: true, Members: map[string]Report{}, Warnings: []string{}}
 	for _, name := range group.Names() {
-		member, err := Try(group.Waits[name], get)
+		member, err := try(group.Waits[name])
 		if err != nil {
 			return Report{}, err
 		}

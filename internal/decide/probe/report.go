@@ -22,7 +22,8 @@ const (
 	maxSampleBytes    = 200
 	maxShownBodyBytes = 4 << 10
 
-	deadEnd = "the page's items would go out, but the poll would fail, as nothing leads to the next page"
+	firstPageOnly = "only the first page was read, so the state was not tried: a run reads every page and judges the joined list"
+	deadEnd       = "the page's items would go out, but the poll would fail, as nothing leads to the next page"
 )
 
 // Report is what a spec's rules make of the response to its first request. Its JSON is a public format.
@@ -47,6 +48,7 @@ type Report struct {
 	Wait         *Job              `json:"wait,omitempty"`
 	Watch        *Page             `json:"watch,omitempty"`
 	Warnings     []string          `json:"warnings"`
+	Polls        []Poll            `json:"polls,omitempty"` // of a Trace
 	Members      map[string]Report `json:"members,omitempty"`
 
 	// Spec and YAML are the suggestion for a URL, and Presets those for its host.
@@ -148,7 +150,7 @@ func (r *Report) judge(attempt meter.Attempt) {
 func (r *Report) readWait(w spec.Wait, reading *wait.Reading) {
 	if reading.Page != nil {
 		r.Wait, r.Readable = &Job{NextPage: reading.Page.Next.URL}, true
-		r.Warnings = append(r.Warnings, "only the first page was read, so the state was not tried: a run reads every page and judges the joined list")
+		r.Warnings = append(r.Warnings, firstPageOnly)
 		return
 	}
 	r.Wait = &Job{Class: reading.Class, State: reading.State, Progress: reading.Progress, Detail: reading.Detail, Output: reading.Output}

@@ -123,6 +123,7 @@ func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
 			defer cancel()
 		}
 	}
+	var waited time.Duration
 	for first := true; ctx.Err() == nil; first = false {
 		next, err := g.advance(storeCtx, o, r, t)
 		switch {
@@ -130,13 +131,14 @@ func (g *Gate) Enter(ctx context.Context, r Claim) (*Permit, meter.Attempt) {
 		case err != nil:
 			return nil, storeOutage(r.Origin, err)
 		case next.held != nil && first && next.held.Pause > 0 && next.held.Pause <= maxQueueWait:
+			waited += next.held.Pause
 			g.clock.Sleep(ctx, next.held.Pause) // This saves a trip through the workflow for a run that woke a moment early.
 		case next.held != nil:
 			return nil, *next.held
 		case next.stage == admitted:
-			return &Permit{ctx: ctx, gate: g, origin: r.Origin, probe: next.probe}, meter.Attempt{}
+			return &Permit{Waited: waited, ctx: ctx, gate: g, origin: r.Origin, probe: next.probe}, meter.Attempt{}
 		default:
-			t = next
+			t, waited = next, waited+next.wait
 			g.clock.Sleep(ctx, t.wait)
 		}
 	}
@@ -226,6 +228,9 @@ func (g *Gate) Breakers() map[string]BreakerState {
 
 // Permit lets one request go.
 type Permit struct {
+	// Waited is how long the origin's limits kept the request in Enter.
+	Waited time.Duration
+
 	ctx    context.Context // It is the request's.
 	gate   *Gate
 	origin string
