@@ -108,3 +108,28 @@ func TestPlanStatesValuesWithin80Columns(t *testing.T) {
 	}
 	assert.NotRegexp(t, `.{81}`, r.stdout)
 }
+
+func TestProbeShowsItsPolls(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("ETag", `"v1"`); r.Header.Get("If-None-Match") != "" {
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+		_, _ = fmt.Fprint(w, `[{"id": "a", "key": "`+r.Header.Get("Authorization")+`"}]`)
+	}))
+	defer server.Close()
+	t.Setenv("PROBE_TOKEN", "tok3n-of-this-test")
+	written := "{kind: watch, url: " + server.URL + ", items: ., poll: {every: 100ms}}"
+
+	r := execute(t, nil, written, "probe", "-", "--polls", "2", "-v", "--bearer-env", "PROBE_TOKEN")
+
+	require.Equal(t, exit.OK, r.code, r.stderr)
+	for _, want := range []string{"> GET " + server.URL, "< HTTP 200 in ", "Bearer REDACTED", "1 would go out", `> if-none-match: "v1"`, "< HTTP 304 in ", "0 would go out"} {
+		assert.Contains(t, r.stdout, want)
+	}
+	assert.NotContains(t, r.stdout, "tok3n")
+	assert.NotContains(t, execute(t, nil, written, "probe", "-", "--polls", "1").stdout, "> GET")
+	for _, args := range [][]string{{"-", "--polls", "0"}, {"-", "--polls", "101"}, {server.URL, "-v"}} {
+		assert.Equal(t, exit.Usage, execute(t, nil, written, append([]string{"probe"}, args...)...).code, args)
+	}
+}

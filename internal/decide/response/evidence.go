@@ -61,5 +61,5 @@ func WholeWords(r source.Response) []byte {
 	if !r.Truncated || len(r.CredentialOrigins) == 0 {
 		return r.Body
 	}
-	return r.Body[:bytes.LastIndexAny(r.Body, " \t\r\n\"<>")+1]
+	return r.Body[:bytes.LastIndexAny(r.Body, " \t\r\n")+1]
 }
