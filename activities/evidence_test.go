@@ -25,7 +25,8 @@ func TestNoErrorBodyChangesTheVerdictOrShowsTheCredential(t *testing.T) {
 		"body: in HTML REDACTED": func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = fmt.Fprint(w, "<p>in HTML "+html.EscapeString(token))
 		},
-		"x REDA…": func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, strings.Repeat("x", 195)+" "+token) },
+		"body: bad REDACTED": func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, "bad ", r.Header.Get("X-Api-Key")) },
+		"x REDA…":            func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, strings.Repeat("x", 195)+" "+token) },
 		"body: stalled at…": func(w http.ResponseWriter, r *http.Request) {
 			_, _ = fmt.Fprint(w, "stalled at "+token[:9])
 			_ = http.NewResponseController(w).Flush()
@@ -47,7 +48,7 @@ func TestNoErrorBodyChangesTheVerdictOrShowsTheCredential(t *testing.T) {
 			write(w, r)
 		})
 		task := waitFor(api)
-		task.Spec.Credential = "api"
+		task.Spec.Credential, task.Spec.Headers = "api", map[string]string{"X-Api-Key": "in-the-spec"}
 		reply := workerWith(t, Config{Credentials: map[string]Credential{"api": {Origins: []string{api}, Bearer: &Secret{File: file}}}})(task)
 		assert.Equal(t, []any{meter.Fatal, spec.ReasonHTTPStatus, "HTTP 400"}, []any{reply.Result, reply.Reason, reply.Cause}, want)
 		assert.Contains(t, reply.Evidence, want)

@@ -66,6 +66,8 @@ type Response struct {
 	Answer string
 	// Headers have lower-case names, and repeats joined by ", ".
 	Headers map[string]string
+	// RequestHeaders are the request's own, which a body may echo.
+	RequestHeaders map[string]string `json:"-"`
 	// Body is decompressed UTF-8 without a BOM. One that is Wanted or Unneeded
 	// is cut short if it is oversized or broken.
 	Body []byte

@@ -127,10 +127,10 @@ func TestATraceKeepsToTheServersPacing(t *testing.T) {
 }
 
 func TestATraceIsRedacted(t *testing.T) {
-	got := trace(t, "kind: watch\nurl: https://api.test/x?api_key=hidden-1&limit=5\nheaders: {X-Api-Key: hidden-2}", 1,
-		answer(200, `{"password": "hidden-3"}`).with("set-cookie", "session=hidden-4"))
-	encoded, err := json.Marshal(got.Polls)
+	got := trace(t, "kind: watch\nurl: https://api.test/x?api_key=hidden-1&limit=5\nheaders: {X-Api-Key: hidden-2}\nitems: .items\npage: {style: number, param: p}", 1,
+		answer(200, `{"items": [{"id": 1, "password": "hidden-3"}]}`).with("set-cookie", "session=hidden-4"), answer(200, `{"items": []}`))
+	encoded, err := json.Marshal(got.Report)
 	require.NoError(t, err)
 	assert.NotContains(t, string(encoded), "hidden")
-	assert.Equal(t, "https://api.test/x?api_key=REDACTED&limit=5", got.Polls[0].Exchanges[0].Request.URL)
+	assert.Equal(t, "https://api.test/x?api_key=REDACTED&limit=5&p=1", got.Polls[0].Exchanges[0].Request.URL)
 }

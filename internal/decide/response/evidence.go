@@ -47,7 +47,7 @@ func excerpt(r source.Response) string {
 		return "body: not text"
 	}
 	words := plainText(WholeWords(r), r.Headers["content-type"], redactedBytes)
-	if words = weburl.Scrub(redact.For(r.URL, nil).Text(words)); words == "" {
+	if words = weburl.Scrub(redact.For(r.URL, r.RequestHeaders).Text(words)); words == "" {
 		return ""
 	}
 	if r.Truncated {

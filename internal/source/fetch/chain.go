@@ -198,14 +198,15 @@ func (c *chain) finish(ctx context.Context, h hop, reply *http.Response) (source
 		return source.Response{}, describeBody(ctx, err, c.token)
 	}
 	response := source.Response{
-		URL:         c.token.RedactString(withoutUser(h.url)),
-		Status:      reply.StatusCode,
-		Headers:     c.headersOf(reply),
-		Body:        c.token.Redact(body),
-		Truncated:   truncated,
-		Unfinished:  unfinished,
-		Validators:  c.validatorsOf(h, reply),
-		Conditional: c.request.Validators.AppliesTo(h.url),
+		URL:            c.token.RedactString(withoutUser(h.url)),
+		Status:         reply.StatusCode,
+		Headers:        c.headersOf(reply),
+		RequestHeaders: c.request.Headers,
+		Body:           c.token.Redact(body),
+		Truncated:      truncated,
+		Unfinished:     unfinished,
+		Validators:     c.validatorsOf(h, reply),
+		Conditional:    c.request.Validators.AppliesTo(h.url),
 	}
 	if c.credential != nil {
 		response.CredentialOrigins = c.credential.Origins
