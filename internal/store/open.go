@@ -43,7 +43,7 @@ func (s *Store) Open(ctx context.Context, name Name, in Opening) (opened Opened,
 	if s == nil {
 		return opened, ErrNone
 	}
-	if err := s.db.Migrate(ctx); err != nil { // the database may have been replaced or upgraded since the last time
+	if err := s.db.Migrate(ctx); err != nil { // A newer worker may have changed the schema, or a restore emptied it. Otherwise this only reads the version.
 		return opened, err
 	}
 	defer s.janitor.start()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -27,7 +28,7 @@ type DB struct {
 	dialect *Dialect
 	owned   bool // Close closes the pool
 
-	migrating *semaphore.Weighted
+	migrating singleflight.Group
 	migrated  atomic.Bool
 	lockFile  string // keeps other processes from migrating a SQLite file at the same time, if it is set
 	writers   *semaphore.Weighted
@@ -35,7 +36,7 @@ type DB struct {
 
 // Wrap returns the DB for a pool that its caller closes.
 func Wrap(pool *sql.DB, dialect *Dialect) *DB {
-	return &DB{pool: pool, dialect: dialect, migrating: semaphore.NewWeighted(1), writers: semaphore.NewWeighted(dialect.writers)}
+	return &DB{pool: pool, dialect: dialect, writers: semaphore.NewWeighted(dialect.writers)}
 }
 
 // Close closes the connections, unless they came from Wrap.

@@ -6,7 +6,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -103,4 +106,38 @@ func TestNoErrorHasThePassword(t *testing.T) {
 	require.NoError(t, err)
 	address.User = url.UserPassword("nobody", "hunter2")
 	assert.Contains(t, connectError(t, address.String()), "refused the connection")
+}
+
+// silentServer returns a DB whose connections are never answered, with no network.
+func silentServer(t *testing.T) *database.DB {
+	db, err := database.OpenPostgres(func(ctx context.Context) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	})
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func TestCallersDoNotQueueBehindASilentServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db, began := silentServer(t), time.Now()
+		var callers sync.WaitGroup
+		for range 20 {
+			callers.Go(func() { assert.ErrorContains(t, db.Migrate(t.Context()), "did not answer in time") })
+		}
+		callers.Wait()
+		assert.Equal(t, 5*time.Second, time.Since(began))
+	})
+}
+
+func TestACallerThatGivesUpDoesNotFailTheOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := silentServer(t)
+		hasty, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		go func() { assert.ErrorIs(t, db.Migrate(hasty), context.DeadlineExceeded) }()
+		synctest.Wait()
+		assert.ErrorContains(t, db.Migrate(t.Context()), "did not answer in time")
+	})
 }

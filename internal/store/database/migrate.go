@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"time"
@@ -23,16 +24,31 @@ const (
 	migrationLock = 0x706f6c6c6b656570
 )
 
+// errCallerLeft ends a try that says nothing about the database, so those who shared it make another.
+var errCallerLeft = errors.New("the caller gave up")
+
 // Migrate creates the tables, or brings them up to date. A newer schema is refused, and left as it is.
-// Transactions call it until it has once succeeded.
+// Transactions call it until it has once succeeded. Callers at the same time share one try, or each would wait
+// out the timeouts of all those before it while the database is silent.
 func (db *DB) Migrate(ctx context.Context) error {
-	if err := db.migrating.Acquire(ctx, 1); err != nil {
-		return err
+	try := func() (any, error) {
+		err := db.migrate(ctx)
+		if err != nil && ctx.Err() != nil {
+			return nil, errCallerLeft
+		}
+		db.migrated.Store(err == nil)
+		return nil, err
 	}
-	defer db.migrating.Release(1)
-	err := db.migrate(ctx)
-	db.migrated.Store(err == nil)
-	return err
+	for ctx.Err() == nil {
+		select {
+		case result := <-db.migrating.DoChan("", try):
+			if !errors.Is(result.Err, errCallerLeft) {
+				return result.Err
+			}
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
 }
 
 func (db *DB) migrate(ctx context.Context) error {
