@@ -39,10 +39,7 @@ func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (r
 		if result.Events = sent.Events; sent.Delivered == 0 {
 			break
 		}
-		ack := store.Ack{Event: events[sent.Delivered-1].ID, Replays: &replays, Rejected: in.Aside != nil}
-		if sent.Idempotent {
-			ack.IdempotentSink = in.Target.Sink
-		}
+		ack := store.Ack{Event: events[sent.Delivered-1].ID, Replays: &replays, Rejected: in.Aside != nil, Sink: in.Target.Sink, Idempotent: sent.Idempotent}
 		acked, err := stored.Ack(context.WithoutCancel(ctx), ack)
 		if err != nil {
 			return result, err

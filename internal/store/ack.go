@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -19,8 +18,9 @@ type Ack struct {
 	Event string // its ID
 	// Replays, if it is known, is Counts.Replays as of when the events were read. After a later replay they are pending again, and the Ack does nothing.
 	Replays *int
-	// IdempotentSink is the sink that took them, if that drops repeats.
-	IdempotentSink string
+	// Sink is the sink that took them, if one did, and Idempotent says that it drops repeats.
+	Sink       string
+	Idempotent bool
 	// Rejected says that they were set aside, and not delivered.
 	Rejected bool
 }
@@ -53,8 +53,8 @@ func (w *Watch) Ack(ctx context.Context, ack Ack) (acked Acked, err error) {
 			r.Dropped.Rejected += taken
 			r.AsideInRow += taken
 		} else {
-			r.Delivered, r.IdempotentSink = r.Delivered+int64(taken), cmp.Or(ack.IdempotentSink, r.IdempotentSink)
-			r.AsideInRow = 0
+			r.Delivered, r.AsideInRow = r.Delivered+int64(taken), 0
+			r.noteSink(ack.Sink, ack.Idempotent)
 		}
 		return nil
 	})
@@ -62,6 +62,15 @@ func (w *Watch) Ack(ctx context.Context, ack Ack) (acked Acked, err error) {
 		acked.Counts = r.counts()
 	}
 	return acked, err
+}
+
+// noteSink remembers a sink that drops repeats, until the worker's config gives its name to one that does not.
+func (r *row) noteSink(name string, idempotent bool) {
+	if idempotent && name != "" {
+		r.IdempotentSink = name
+	} else if name == r.IdempotentSink {
+		r.IdempotentSink = ""
+	}
 }
 
 // Skipped is the result of Skip.

@@ -317,12 +317,30 @@ func TestReplay(t *testing.T) {
 		_, err := r.Ack(t.Context(), Ack{Event: last, Replays: new(1)})
 		require.NoError(t, err)
 		assert.Equal(t, "a b c d", r.pending(), "an acknowledgement from before a replay does not swallow it")
-		_, err = r.Ack(t.Context(), Ack{Event: last, Replays: new(2), IdempotentSink: "s"})
+		_, err = r.Ack(t.Context(), Ack{Event: last, Replays: new(2), Sink: "s", Idempotent: true})
 		require.NoError(t, err)
 		for _, target := range []spec.Target{{Sink: "s"}, {Workflow: "W"}} {
 			_, err = r.Replay(t.Context(), target, noon)
 			requireInvalid(t, err, "pollkeeper events")
 		}
+	})
+}
+
+func TestReplayWorksOnceASinkNoLongerDropsRepeats(t *testing.T) {
+	inEachDatabase(t, func(t *testing.T, s *Store) {
+		r := open(t, s, orders, "", Opening{})
+		r.serve("a b c")
+		replayAfter := func(ack Ack) error {
+			ack.Event = r.events(wire.EventsRequest{})[0].ID
+			_, err := r.Ack(t.Context(), ack)
+			require.NoError(t, err)
+			_, err = r.Replay(t.Context(), spec.Target{Sink: "s"}, noon)
+			return err
+		}
+		requireInvalid(t, replayAfter(Ack{Sink: "s", Idempotent: true}), "pollkeeper events")
+		requireInvalid(t, replayAfter(Ack{Sink: "other"}), "pollkeeper events")
+		require.NoError(t, replayAfter(Ack{Sink: "s"}))
+		assert.Equal(t, "a b c", r.pending())
 	})
 }
 
