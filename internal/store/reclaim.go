@@ -24,6 +24,9 @@ var tables = [...]struct {
 
 // Reclaim deletes the events that are no longer retained, and the rows of forgotten watches. Workers may do so side by side.
 func (s *Store) Reclaim(ctx context.Context) error {
+	if s == nil {
+		return ErrNone
+	}
 	var forgotten []int64
 	var overdue []Name
 	err := s.db.Read(ctx, func(tx *database.Tx) (err error) {

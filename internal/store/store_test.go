@@ -196,6 +196,7 @@ func TestTheWrongStoreIsRefused(t *testing.T) {
 	})
 	_, err := (*Store)(nil).Watch(orders, feed.Handle{}).Place(t.Context())
 	require.ErrorIs(t, err, ErrNone)
+	require.ErrorIs(t, (*Store)(nil).Reclaim(t.Context()), ErrNone)
 }
 
 func TestANewURLIsTakenOnlyIfTheRunOrItsCheckpointAllowsIt(t *testing.T) {
