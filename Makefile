@@ -11,7 +11,7 @@ dist: ## Build release archives and SHA256SUMS into dist/; PLATFORMS="linux/arm6
 	scripts/dist $(PLATFORMS)
 
 record: ## Save histories, a checkpoint and a state directory for the upgrade tests; FORMAT=v2 names the folder
-	go test -count=1 -parallel 16 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),v1) $(if $(filter 1,$(OVERWRITE)),-overwrite)
+	go test -count=1 -parallel 16 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v2)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
 record-surface: ## Save the API, flags and schemas that later releases must keep; FORMAT=v2 names the folder
 	go test -count=1 -run '^TestRecord$$' ./e2e/compat -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v2))
