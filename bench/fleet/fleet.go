@@ -20,6 +20,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
@@ -171,7 +172,7 @@ func (f *fleet) grow(ctx context.Context) (steady bool, err error) {
 	began := time.Now()
 	group, starting := errgroup.WithContext(ctx)
 	group.SetLimit(starters)
-	for i := 0; i < f.size && rig.Sleep(starting, f.every*time.Duration(i)/time.Duration(f.size)-time.Since(began)) == nil; i++ {
+	for i := 0; i < f.size && times.Sleep(starting, f.every*time.Duration(i)/time.Duration(f.size)-time.Since(began)) == nil; i++ {
 		j := job{Every: f.every}
 		j.Number, j.URL = f.endpoints.add()
 		group.Go(func() error { return despiteTimeouts(starting, func() error { return f.start(starting, j) }) })
@@ -195,13 +196,13 @@ func (f *fleet) awaitSteady(ctx context.Context, want int, limit time.Duration) 
 			return false, err
 		}
 		if steady >= want {
-			return true, rig.Sleep(ctx, f.settle)
+			return true, times.Sleep(ctx, f.settle)
 		}
 		if time.Since(logged) >= logEvery {
 			logged = time.Now()
 			log.Printf("%s: %d of %d are steady", f.loop, steady, f.size)
 		}
-		if err := rig.Sleep(ctx, max(time.Second, time.Duration(f.size)*3*time.Millisecond)); err != nil {
+		if err := times.Sleep(ctx, max(time.Second, time.Duration(f.size)*3*time.Millisecond)); err != nil {
 			return false, err
 		}
 	}

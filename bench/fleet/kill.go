@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const (
@@ -34,12 +34,12 @@ func (b *bench) killTrial(ctx context.Context, s shape) (row, error) {
 	}
 	killed := time.Now()
 	kill(victim)
-	if err := rig.Sleep(ctx, lastRequests); err != nil {
+	if err := times.Sleep(ctx, lastRequests); err != nil {
 		return row{}, err
 	}
 	r := row{Endpoints: s.size, Began: killed.UTC(), Recovery: &recovery{}}
 	for before := f.endpoints.polls(); r.Recovery.Runs < s.size && time.Since(killed) < recoveryLimit; {
-		if err := rig.Sleep(ctx, 100*time.Millisecond); err != nil {
+		if err := times.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return row{}, err
 		}
 		r.Recovery.note(before, f.endpoints.polls(), time.Since(killed))

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const (
@@ -100,7 +100,7 @@ func (p *plain) Beat(ctx context.Context, j job) error {
 	return p.follow(ctx, j, func(ctx context.Context, gap time.Duration) (err error) {
 		for ; gap > 0 && err == nil; gap -= heartbeatPeriod / 2 {
 			activity.RecordHeartbeat(ctx)
-			err = rig.Sleep(ctx, min(gap, heartbeatPeriod/2))
+			err = times.Sleep(ctx, min(gap, heartbeatPeriod/2))
 		}
 		return err
 	})

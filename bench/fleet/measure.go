@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const (
@@ -96,7 +96,7 @@ func (f *fleet) measure(ctx context.Context, length time.Duration) (w window, er
 		return w, err
 	}
 	for i := range time.Duration(memorySamples) {
-		if err := rig.Sleep(ctx, length*(i+1)/memorySamples-time.Since(w.from.at)); err != nil {
+		if err := times.Sleep(ctx, length*(i+1)/memorySamples-time.Since(w.from.at)); err != nil {
 			return w, err
 		}
 		if w.to, err = f.read(); err != nil {
@@ -126,7 +126,7 @@ func (f *fleet) changeStates(ctx context.Context) (*delay, error) {
 	numbers := sample(len(f.endpoints.polls()), changedJobs)
 	seconds := make([]float64, len(numbers))
 	group, ctx := errgroup.WithContext(ctx)
-	for i := 0; i < len(numbers) && rig.Sleep(ctx, changeGap) == nil; i++ {
+	for i := 0; i < len(numbers) && times.Sleep(ctx, changeGap) == nil; i++ {
 		group.Go(func() error {
 			changed, limit := time.Now(), f.every+receiptLimit
 			f.endpoints.finish(numbers[i])

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/bench/internal/rig"
 	"github.com/pollkeeper/pollkeeper/internal/cli"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const (
@@ -68,7 +69,7 @@ func serveGoroutines(ctx context.Context) error {
 			return err
 		}
 		go func() {
-			err := p.follow(ctx, j, rig.Sleep)
+			err := p.follow(ctx, j, times.Sleep)
 			if err == nil {
 				_, err = p.Check(ctx, j.URL+"/receipt")
 			}

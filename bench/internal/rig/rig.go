@@ -17,6 +17,8 @@ import (
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 const startTimeout = time.Minute
@@ -75,19 +77,10 @@ func Await(ctx context.Context, what string, ready func() (bool, error)) error {
 		if up, err := ready(); up || err != nil {
 			return err
 		}
-		if err := Sleep(ctx, 20*time.Millisecond); err != nil {
+		if err := times.Sleep(ctx, 20*time.Millisecond); err != nil {
 			return fmt.Errorf("%s did not start: %w", what, err)
 		}
 	}
-}
-
-// Sleep waits for d, or for ctx to end.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 // Profile writes this process's CPU profile to a file until stop is called.
