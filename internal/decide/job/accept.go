@@ -69,16 +69,15 @@ func linkIn(r *response.Reader, body any, field, expression string) (string, err
 	if err != nil {
 		return "", response.Failed(field, expression, err)
 	}
-	if reference, _ := value.(string); value == nil || nullSegment.MatchString(reference) || ignoresBody(r, expression, reference) {
+	if value == nil || lacksAPart(r, body, expression, value) {
 		return "", response.Failed(field, expression, errors.New("the reply lacks what it reads; the body is "+response.Shape(body)))
 	}
 	return paging.LinkOf(field, expression, value, r.URL, func(origin string) bool { return slices.Contains(r.CredentialOrigins, origin) })
 }
 
-// ignoresBody reports whether an expression reads fields of the body, and yet gave what it gives with no body.
-// In jq, "/jobs/" + .id is "/jobs/" if there is no id, and a DELETE of that could remove every job.
-func ignoresBody(r *response.Reader, expression, got string) bool {
-	_, readsFields := r.Value(expression, true) // a boolean has no fields, so reading one fails
-	without, _ := r.Value(expression, nil)
-	return readsFields != nil && without == any(got)
+// lacksAPart reports whether a URL is built from a field that is missing or empty. Without its ID, a job's URL is
+// that of all the jobs, which a DELETE could remove.
+func lacksAPart(r *response.Reader, body any, expression string, value any) bool {
+	shown, _ := r.Value(jq.ShowMissing(expression), body)
+	return nullSegment.MatchString(jq.Text(value)) || nullSegment.MatchString(jq.Text(shown))
 }

@@ -22,6 +22,7 @@ func waitOf(pollURL string) *spec.Wait {
 
 func read(w *spec.Wait, status int, body string) job.Submitted {
 	raw := source.Response{URL: submitURL, Status: status, Body: []byte(body), CredentialOrigins: []string{"https://eu.api.test"}}
+	raw.Headers = map[string]string{"location": "/jobs/8/"}
 	return job.ReadSubmit(w, raw, time.Time{})
 }
 
@@ -31,11 +32,19 @@ func TestPollURL(t *testing.T) {
 		{`"jobs/\(.id | @uri)"`, `{"id": "a/b?"}`, "https://api.test/v1/jobs/a%2Fb%3F", ""},
 		{".url", `{"url": "https://eu.api.test/7"}`, "https://eu.api.test/7", ""},
 		{`"/jobs/latest"`, ``, "https://api.test/jobs/latest", ""},
+		{".url // $headers.location", `{}`, "https://api.test/jobs/8/", ""},
+		{`.url // "/jobs/latest"`, `{}`, "https://api.test/jobs/latest", ""},
+		{".url + .query", `{"url": "/jobs/7", "query": ""}`, "https://api.test/jobs/7", ""},
+		{`.job as {$id} | "/jobs/\($id + 1)/" # a comment`, `{"job": {"id": 6}}`, "https://api.test/jobs/7/", ""},
 		{".url", `{"url": "https://other.test/7"}`, "", "neither the polled origin"},
 		{".url", `{"url": "file:///etc/passwd"}`, "", "http://"},
 		{".url", `{"url": 7}`, "", "a number"},
 		{".url", `{"link": "/jobs/7"}`, "", `the keys "link"`},
 		{`"/jobs/" + .id`, `{}`, "", "lacks"},
+		{`"/p/" + .p + "/jobs/" + .id`, `{"p": "1"}`, "", "lacks"},
+		{`["/p", .p, "jobs", .id] | join("/")`, `{"p": "1"}`, "", "lacks"},
+		{`"/jobs/" + .id`, `{"id": ""}`, "", "lacks"},
+		{`"/jobs/\(.id | @uri)"`, `{"id": ""}`, "", "lacks"},
 		{`"/p/\(.p)/jobs/\(.id)"`, `{"p": 1}`, "", "lacks"},
 		{`"/jobs/\(.id | @uri)"`, `{"id": ".."}`, "", "another resource"},
 		{".url", `{"url": "/` + strings.Repeat("x", 20<<10) + `"}`, "", "not a URL"},

@@ -17,13 +17,15 @@ def _times(l; r): r as $r | l as $l | _repeatable($l; $r) | $l * $r;
 def _update_times(l; r): r as $r | l |= _times(.; $r);
 .`
 
+var checkedOperators = map[gojq.Operator]string{gojq.OpMul: "_times", gojq.OpUpdateMul: "_update_times"}
+
 // compileChecked compiles a query with the checked builtins in place of the plain ones.
 func compileChecked(query *gojq.Query, known []Variable) (*gojq.Code, error) {
 	prelude, err := gojq.Parse(checkedBuiltins)
 	if err != nil {
 		return nil, err
 	}
-	replaceProducts(reflect.ValueOf(query))
+	replaceOperators(reflect.ValueOf(query), checkedOperators)
 	query.FuncDefs = append(prelude.FuncDefs, query.FuncDefs...)
 	return gojq.Compile(query,
 		gojq.WithVariables(namesOf(known)),
@@ -31,27 +33,24 @@ func compileChecked(query *gojq.Query, known []Variable) (*gojq.Code, error) {
 		gojq.WithFunction("_repeatable", 2, 2, repeatable))
 }
 
-// replaceProducts turns * and *= into calls, since an operator cannot be redefined.
-func replaceProducts(node reflect.Value) {
+// replaceOperators turns operators into calls of the named functions, since an operator cannot be redefined.
+func replaceOperators(node reflect.Value, functions map[gojq.Operator]string) {
 	switch node.Kind() {
 	case reflect.Slice:
 		for i := range node.Len() {
-			replaceProducts(node.Index(i))
+			replaceOperators(node.Index(i), functions)
 		}
 	case reflect.Struct:
 		for i := range node.NumField() {
-			replaceProducts(node.Field(i))
+			replaceOperators(node.Field(i), functions)
 		}
 	case reflect.Pointer:
 		if node.IsNil() {
 			return
 		}
-		replaceProducts(node.Elem())
-		if q, ok := node.Interface().(*gojq.Query); ok && (q.Op == gojq.OpMul || q.Op == gojq.OpUpdateMul) {
-			call := &gojq.Func{Name: "_times", Args: []*gojq.Query{q.Left, q.Right}}
-			if q.Op == gojq.OpUpdateMul {
-				call.Name = "_update_times"
-			}
+		replaceOperators(node.Elem(), functions)
+		if q, ok := node.Interface().(*gojq.Query); ok && functions[q.Op] != "" {
+			call := &gojq.Func{Name: functions[q.Op], Args: []*gojq.Query{q.Left, q.Right}}
 			q.Term, q.Left, q.Op, q.Right = &gojq.Term{Type: gojq.TermTypeFunc, Func: call}, nil, 0, nil
 		}
 	}
