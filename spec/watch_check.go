@@ -48,7 +48,7 @@ func (w Watch) check() error {
 		require(w.Start == StartBeginning || w.Start == StartNow || startIsTime, "start", "%q is not beginning, now, or a time such as 2026-01-31T09:00:00Z", w.Start),
 		require(!startIsTime || w.Updated != "" || w.Since.Window != 0, "start", "as a time needs updated, the expression that gives an item's time"),
 		notNegative("dedup.window", w.Dedup.Window),
-		require(w.Dedup.MaxKeys > 0 && w.Dedup.MaxKeys <= maxKeys, "dedup.max_keys",
+		require(w.Dedup.MaxKeys > 0 && (w.Store || w.Dedup.MaxKeys <= maxKeys), "dedup.max_keys",
 			"must be from 1 to the limit of %d; for a longer feed set store: true, or else since, page.resume or order", maxKeys),
 		w.Deliver.check(),
 		w.Wake.check(),

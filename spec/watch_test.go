@@ -44,6 +44,11 @@ func TestWatchFaultsNameTheField(t *testing.T) {
 	}
 }
 
+func TestAStoreLiftsTheLimitOnKeys(t *testing.T) {
+	_, err := spec.Parse([]byte(watchHead + "dedup: {max_keys: 30001}\nstore: true"))
+	assert.NoError(t, err)
+}
+
 func TestWatchKeyAndVersionDefaults(t *testing.T) {
 	for fields, want := range map[string][2]string{
 		"":                              {"", "."},
