@@ -102,8 +102,7 @@ func NewScope(status int, headers map[string]string, next string) *Scope {
 // Exceeded returns the error of an expression that ran into a limit, if one did.
 func (s *Scope) Exceeded() error { return s.exceeded }
 
-func (s *Scope) start() {
-	s.guard.Context, s.guard.deadline = context.Background(), time.Now().Add(TimeLimit)
+func (s *Scope) initVariables() {
 	headers := make(map[string]any, len(s.headers))
 	for name, value := range s.headers {
 		headers[name] = value
@@ -134,9 +133,12 @@ func (s *Scope) Optional(source string, input any) (value any, found bool, err e
 		return value, true, nil
 	}
 	if s.variables == nil {
-		s.start()
+		s.initVariables()
 	}
 	began := time.Now()
+	if s.guard.deadline.IsZero() {
+		s.guard.Context, s.guard.deadline = context.Background(), began.Add(TimeLimit)
+	}
 	value, found, err = s.run(program, input, began)
 	if errors.Is(err, errMemory) {
 		value, found, err = s.runAgain(program, input, began)

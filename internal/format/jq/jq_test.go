@@ -3,6 +3,8 @@ package jq_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -96,4 +98,15 @@ func TestDecode(t *testing.T) {
 			assert.ErrorContains(t, err, tc.fault, name)
 		}
 	}
+}
+
+func TestTheTimeLimitStartsWithTheFirstExpression(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		scope := jq.NewScope(200, nil, "")
+		defer scope.Close()
+		scope.SetJSON(jq.Job, "7")
+		time.Sleep(2 * jq.TimeLimit) // on a fake clock: a large body waits for memory, and is decoded
+		_, err := scope.Value("$job", nil)
+		assert.NoError(t, err)
+	})
 }

@@ -54,7 +54,7 @@ func usedBy(source string) (used []Variable) {
 // Set gives a variable its value for the scope's later expressions. Otherwise it is null.
 func (s *Scope) Set(v Variable, value any) {
 	if s.variables == nil {
-		s.start()
+		s.initVariables()
 	}
 	s.variables[slices.Index(variables, v)] = value
 }
