@@ -48,6 +48,8 @@ func TestWarnings(t *testing.T) {
 		"kind: wait, abandon: {}, budget: {requests: 3}":                       "budget_runs_out_early budget.requests",
 		`kind: wait, submit: {url: "https://a"}`:                               "job_without_state state",
 		owned + "abandon: {}, budget: {requests: 3}":                           "budget_allows_nothing budget.requests",
+		"kind: wait, abandon: {url: .urls.cancel}":                             "abandon_cannot_be_sent abandon",
+		`kind: wait, abandon: {url: '"x/cancel"'}`:                             "",
 		"kind: wait, stall_after: 2h":                                          "stall_out_of_reach stall_after",
 		"kind: wait, credential: ci":                                           "credential_in_clear url",
 		"kind: wait, headers: {X-Api-Key: k}":                                  "secret_in_spec credential",
