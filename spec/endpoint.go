@@ -50,11 +50,19 @@ type Endpoint struct {
 // Method is an HTTP method.
 type Method string
 
-// The methods that a poll may use.
+// The methods. A poll may use only GET and POST; the others are for [Submit] and [Abandon].
 const (
-	MethodGet  Method = "GET"
-	MethodPost Method = "POST"
+	MethodGet    Method = "GET"
+	MethodPost   Method = "POST"
+	MethodPut    Method = "PUT"
+	MethodPatch  Method = "PATCH"
+	MethodDelete Method = "DELETE"
 )
+
+// withDefault returns the method in capitals, or else the default.
+func (m Method) withDefault(method Method) Method {
+	return Method(strings.ToUpper(string(cmp.Or(m, method))))
+}
 
 // Format says how a body becomes the input of expressions.
 type Format string
@@ -149,7 +157,7 @@ type Budget struct {
 
 // withDefaults fills in the defaults that waits and watches share. The caller has already set poll.every.
 func (e Endpoint) withDefaults() Endpoint {
-	e.Method = Method(strings.ToUpper(string(cmp.Or(e.Method, MethodGet))))
+	e.Method = e.Method.withDefault(MethodGet)
 	e.Args = e.Args.Canonical()
 	e.Format = cmp.Or(e.Format, FormatJSON)
 	e.Poll.Growth = cmp.Or(e.Poll.Growth, 1)

@@ -19,7 +19,7 @@ type Submit struct {
 	// URL is where the request goes. It carries the wait's credential and headers, and follows no redirect.
 	URL string `json:"url,omitempty"`
 	// Method is POST, PUT, PATCH, DELETE or GET. Default: POST.
-	Method string `json:"method,omitempty"`
+	Method Method `json:"method,omitempty"`
 	// Headers go with this request only, and take the place of the wait's headers of the same names.
 	Headers map[string]string `json:"headers,omitempty"`
 	// Body is an expression, whose input is null. A string is sent as it is, and anything else as JSON.
@@ -37,7 +37,7 @@ type Abandon struct {
 	// URL is an expression on the submit's reply. Default: the polled URL.
 	URL string `json:"url,omitempty"`
 	// Method is DELETE, POST, PUT, PATCH or GET. Default: DELETE.
-	Method string `json:"method,omitempty"`
+	Method Method `json:"method,omitempty"`
 	// Body is an expression, whose input is null. A string is sent as it is, and anything else as JSON.
 	Body string `json:"body,omitempty"`
 }
@@ -64,11 +64,11 @@ func (w Wait) Address() string {
 func (w Wait) withJobDefaults() Wait {
 	if w.Submit != nil {
 		w.Submit = new(*w.Submit)
-		w.Submit.Method = strings.ToUpper(cmp.Or(w.Submit.Method, "POST"))
+		w.Submit.Method = w.Submit.Method.withDefault(MethodPost)
 	}
 	if w.Abandon != nil {
 		w.Abandon = new(*w.Abandon)
-		w.Abandon.Method = strings.ToUpper(cmp.Or(w.Abandon.Method, "DELETE"))
+		w.Abandon.Method = w.Abandon.Method.withDefault(MethodDelete)
 	}
 	return w
 }
@@ -104,18 +104,18 @@ func (w Wait) checkAbandon() error {
 	return cmp.Or(
 		require(w.Check == "", "abandon", notForCheck),
 		checkJobRequest("abandon", a.Method, a.Body, jq.Job),
-		require(a.Method != "GET" || a.URL != "", "abandon.method", "GET of the polled URL would stop nothing; set abandon.url"),
+		require(a.Method != MethodGet || a.URL != "", "abandon.method", "GET of the polled URL would stop nothing; set abandon.url"),
 		expression("abandon.url", a.URL),
 		require(w.Budget.Requests == 0 || w.Budget.Requests > AbandonRequests, "budget.requests", setAside, AbandonRequests),
 		require(w.Budget.Cost == 0 || w.Budget.Cost > AbandonRequests*w.Cost, "budget.cost", setAside, AbandonRequests),
 	)
 }
 
-func checkJobRequest(path, method, body string, variables ...jq.Variable) error {
+func checkJobRequest(path string, method Method, body string, variables ...jq.Variable) error {
 	return cmp.Or(
-		require(slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE", "GET"}, method), path+".method",
-			"must be POST, PUT, PATCH, DELETE or GET, but is %q", text.Clip(method, 20)),
-		require(body == "" || method != "GET", path+".body", "cannot go with GET"),
+		require(slices.Contains([]Method{MethodPost, MethodPut, MethodPatch, MethodDelete, MethodGet}, method), path+".method",
+			"must be POST, PUT, PATCH, DELETE or GET, but is %q", text.Clip(string(method), 20)),
+		require(body == "" || method != MethodGet, path+".body", "cannot go with GET"),
 		expressionWith(path+".body", body, variables...),
 	)
 }

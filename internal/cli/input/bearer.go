@@ -63,10 +63,10 @@ func requests(run spec.Spec) (all []request) {
 		run = run.WithDefaults()
 		all = append(all, request{string(run.Method), run.Address()})
 		if run.Submit != nil {
-			all = append(all, request{run.Submit.Method, run.Submit.URL})
+			all = append(all, request{string(run.Submit.Method), run.Submit.URL})
 		}
 		if run.Abandon != nil {
-			all = append(all, request{run.Abandon.Method, run.Address()})
+			all = append(all, request{string(run.Abandon.Method), run.Address()})
 		}
 	case spec.Watch:
 		run = run.WithDefaults()

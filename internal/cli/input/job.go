@@ -21,11 +21,11 @@ var jobFlagNames = map[string]string{
 
 func (f *jobFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.submit.URL, "submit", "", "first start the job, with a request to `URL`")
-	flags.StringVar(&f.submit.Method, "submit-method", "", "the submit's `METHOD` (default POST)")
+	flags.StringVar((*string)(&f.submit.Method), "submit-method", "", "the submit's `METHOD` (default POST)")
 	flags.StringVar(&f.submit.Body, "submit-body", "", "jq `EXPR` for the submit's body; a string is sent as it is, all else as JSON")
 	flags.StringVar(&f.submit.IdempotencyHeader, "idempotency-header", "", "retry the submit, with one key in the header `NAME`")
 	flags.StringVar(&f.submit.PollURL, "poll-url", "", "poll the URL that the jq `EXPR` finds in the submit's reply")
-	flags.StringVar(&f.abandon.Method, "abandon", "", "on a cancel or a spent budget, stop the job with `METHOD`, such as DELETE")
+	flags.StringVar((*string)(&f.abandon.Method), "abandon", "", "on a cancel or a spent budget, stop the job with `METHOD`, such as DELETE")
 	flags.StringVar(&f.abandon.URL, "abandon-url", "", "jq `EXPR` on the submit's reply, for the abandon's URL (default: the polled one)")
 }
 
@@ -36,7 +36,7 @@ func (f jobFlags) read() (submit *spec.Submit, abandon *spec.Abandon, err error)
 	switch s := f.submit; {
 	case f.submits():
 		submit = &s
-	case s.Method+s.Body+s.IdempotencyHeader+s.PollURL != "":
+	case string(s.Method)+s.Body+s.IdempotencyHeader+s.PollURL != "":
 		return nil, nil, exit.Usagef("--submit-method, --submit-body, --idempotency-header and --poll-url need --submit, the URL that starts the job")
 	}
 	switch {

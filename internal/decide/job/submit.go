@@ -44,11 +44,11 @@ func (s *State) SubmitRequest(w *spec.Wait) (source.Request, *source.Error) {
 }
 
 // requestTo returns a request that follows no redirect, and whose status counts even if its body breaks off.
-func requestTo(w *spec.Wait, method, url string) source.Request {
+func requestTo(w *spec.Wait, method spec.Method, url string) source.Request {
 	home := w.Endpoint
 	home.URL = w.Address()
 	request := paging.Position{URL: url}.Get(&home)
-	request.Method, request.Foreign, request.Unfollowed = method, false, []int{301, 302, 303, 307, 308}
+	request.Method, request.Foreign, request.Unfollowed = string(method), false, []int{301, 302, 303, 307, 308}
 	request.Need = func(int) source.Need { return source.Wanted }
 	return request
 }
@@ -67,7 +67,7 @@ func overlay(headers, more map[string]string) map[string]string {
 // LaterRequests returns the kinds of request that follow a submit, as far as they are known before it. A job
 // must not be started by a worker whose config would refuse them.
 func LaterRequests(w *spec.Wait) []source.Request {
-	requests := []source.Request{requestTo(w, string(w.Method), w.Address())}
+	requests := []source.Request{requestTo(w, w.Method, w.Address())}
 	if w.Abandon != nil {
 		requests = append(requests, requestTo(w, w.Abandon.Method, w.Address()))
 	}

@@ -34,7 +34,7 @@ func trySubmit(written spec.Wait, get Get) (r Report, err error) {
 		}
 	}
 	request, fault := new(job.State).SubmitRequest(&w)
-	r.Submit = &Submit{Method: w.Submit.Method, Request: weburl.Display(w.Submit.URL), Body: text.Clip(string(request.Body), maxShownBodyBytes)}
+	r.Submit = &Submit{Method: string(w.Submit.Method), Request: weburl.Display(w.Submit.URL), Body: text.Clip(string(request.Body), maxShownBodyBytes)}
 	if fault != nil {
 		r.Readable, r.Why = false, fault.Message
 	}
