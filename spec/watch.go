@@ -23,7 +23,7 @@ type Watch struct {
 	Version string `json:"version,omitempty"`
 	// Created is an expression for when an item was created. It distinguishes an old item that was edited from a new one.
 	Created string `json:"created,omitempty"`
-	// Changes lists the changes to send. Default: new and updated. With store, deleted may be listed too.
+	// Changes lists the changes to send, of which deleted needs store. Default: new and updated.
 	Changes []Change `json:"changes,omitzero"`
 	// Select is an expression that reshapes an item. If it gives no result, the item is dropped. Default: .
 	Select string `json:"select,omitempty"`
@@ -95,8 +95,8 @@ type Since struct {
 type Dedup struct {
 	// Window is how long a key is kept after the feed stops listing it. Default: 24h.
 	Window Duration `json:"window,omitempty"`
-	// MaxKeys limits how many keys are kept, to 30000 at most. Past it the oldest are dropped, and may be sent again. Default: 20000.
-	// A watch with store has no such limit.
+	// MaxKeys limits how many keys are kept, to 30000 at most. Past it the oldest are dropped, and may be sent again.
+	// A watch with store has no such limit. Default: 20000.
 	MaxKeys int `json:"max_keys,omitempty"`
 }
 

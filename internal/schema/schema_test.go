@@ -3,8 +3,10 @@ package schema
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +59,27 @@ func TestEveryFieldIsDescribed(t *testing.T) {
 	check("", generate(t, "", activities.Config{}))
 }
 
+func TestListsOfWordsAgreeWithTheParser(t *testing.T) {
+	watch := generateSpec(t).OneOf[1].Properties
+	formats := []string{"json", "text", "feed", "ndjson", "csv", "xml"}
+	for _, field := range []struct {
+		template string
+		words    []string
+		schema   *jsonschema.Schema
+	}{
+		{"changes: [%s]", []string{"new", "updated", "deleted"}, watch.Value("changes").Items},
+		{"format: %s", formats, watch.Value("format")},
+		{"expand: {url: .u, format: %s}", formats, watch.Value("expand").Properties.Value("format")},
+	} {
+		for _, word := range field.words {
+			setting := fmt.Sprintf(field.template, word)
+			_, err := spec.Parse([]byte("kind: watch\nurl: https://api.test\nitems: .i\nversion: .v\nstore: true\n" + setting))
+			listed := slices.ContainsFunc(field.schema.Enum, func(value any) bool { return fmt.Sprint(value) == word })
+			assert.Equal(t, err == nil, listed, setting)
+		}
+	}
+}
+
 func TestDurationPatternAgreesWithTheParser(t *testing.T) {
 	for _, text := range []string{"500ms", "1h30m", "7d", "1.5d12h", "0", "30", "soon", "5 minutes", ""} {
 		var d spec.Duration
@@ -84,6 +107,7 @@ func generate(t *testing.T, title string, value any) *jsonschema.Schema {
 func generateSpec(t *testing.T) *jsonschema.Schema {
 	watch := generateEndpoint(t, spec.Watch{})
 	watch.Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatFeed, spec.FormatNDJSON, spec.FormatCSV, spec.FormatXML).Enum
+	watch.Properties.Value("expand").Properties.Value("format").Enum = oneOf(spec.FormatJSON, spec.FormatText, spec.FormatXML, spec.FormatNDJSON).Enum
 	return &jsonschema.Schema{Version: jsonschema.Version, Title: "Pollkeeper spec", OneOf: []*jsonschema.Schema{generateWait(t), watch, generateGroup(t)}}
 }
 
@@ -143,7 +167,7 @@ func mapType(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[spec.Compression]():
 		return oneOf(spec.CompressionGzip)
 	case reflect.TypeFor[spec.Change]():
-		return oneOf(spec.ChangeNew, spec.ChangeUpdated)
+		return oneOf(spec.ChangeNew, spec.ChangeUpdated, spec.ChangeDeleted)
 	case reflect.TypeFor[spec.Need]():
 		return oneOf(spec.NeedAll, spec.NeedAny)
 	case reflect.TypeFor[spec.Order]():
