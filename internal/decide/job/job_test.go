@@ -43,6 +43,7 @@ func TestPollURL(t *testing.T) {
 		{`"/jobs/" + .id`, `{}`, "", "lacks"},
 		{`"/p/" + .p + "/jobs/" + .id`, `{"p": "1"}`, "", "lacks"},
 		{`["/p", .p, "jobs", .id] | join("/")`, `{"p": "1"}`, "", "lacks"},
+		{`"/jobs/" + (.id // "")`, `{}`, "", "lacks"},
 		{`"/jobs/" + .id`, `{"id": ""}`, "", "lacks"},
 		{`"/jobs/\(.id | @uri)"`, `{"id": ""}`, "", "lacks"},
 		{`"/p/\(.p)/jobs/\(.id)"`, `{"p": 1}`, "", "lacks"},
