@@ -102,7 +102,7 @@ func (w Wait) checkFit() error {
 	)
 }
 
-// checkFit is the same for a watch.
+// checkFit refuses the fields that do not fit a watch of a named check.
 func (w Watch) checkFit() error {
 	if w.Check == "" {
 		return nil

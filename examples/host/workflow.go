@@ -22,7 +22,7 @@ type Export struct {
 func ExportReport(ctx workflow.Context, api, report string) (string, error) {
 	job := pollkeeper.Start[Export](ctx, spec.Wait{
 		Submit:   &spec.Submit{URL: api + "/exports?report=" + url.QueryEscape(report), IdempotencyHeader: "Idempotency-Key", PollURL: "$headers.location"},
-		Abandon:  &spec.Abandon{Method: "DELETE"},
+		Abandon:  &spec.Abandon{Method: spec.MethodDelete},
 		Endpoint: spec.Endpoint{Budget: spec.Budget{Time: spec.Duration(30 * time.Minute)}},
 		State:    ".status",
 		Success:  []string{"done"},

@@ -164,7 +164,7 @@ func (in *Inbox) skipped(event spec.Event) bool {
 	return in.Skips.Has(number)
 }
 
-// Check reports whether an inbox that was read from outside is undamaged.
+// Check returns an error if an inbox that was read from outside is damaged.
 func (in *Inbox) Check() error {
 	for _, batch := range slices.Concat(in.Batches, in.Buffered) {
 		if records, err := UnpackRecords(batch.Records); err != nil || len(records) != batch.Count {

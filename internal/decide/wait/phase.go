@@ -11,7 +11,7 @@ const (
 	PhaseResult              // the job has succeeded, so fetch its result
 )
 
-// MarshalJSON writes the boolean that history has stored since there were only these two phases.
+// MarshalJSON writes a boolean, which is how history stores the phase.
 func (p Phase) MarshalJSON() ([]byte, error) { return json.Marshal(p == PhaseResult) }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
