@@ -71,9 +71,9 @@ func (e *explanation) found(found *probe.Found) {
 		clause(found.Duplicates > 0, "%s", quantity(found.Duplicates, "duplicate")), clause(found.Dropped > 0, "%d dropped by select", found.Dropped)))
 	shown := found.Events[:min(len(found.Events), maxProbedEvents)]
 	for _, event := range shown {
-		fmt.Fprintf(e, "  %-7s %s  %s\n", event.Change, text.Clip(event.Key, maxStateBytes), text.Clip(string(event.Item), maxProbedValueBytes))
+		fmt.Fprintf(&e.Builder, "  %-7s %s  %s\n", event.Change, text.Clip(event.Key, maxStateBytes), text.Clip(string(event.Item), maxProbedValueBytes))
 	}
 	if more := found.Count - len(shown); more > 0 {
-		fmt.Fprintf(e, "  and %d more\n", more)
+		fmt.Fprintf(&e.Builder, "  and %d more\n", more)
 	}
 }
