@@ -13,9 +13,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 )
 
-// The rig starts its own executable as the server.
+// The rig starts its own executable as the server and as a check.
 func TestMain(m *testing.M) {
-	if isServer() {
+	if isServer() || isCheck() {
 		main()
 		return
 	}

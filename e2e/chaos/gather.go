@@ -44,7 +44,8 @@ func (r *rig) gather(ctx context.Context) (runs []judge.Run, err error) {
 
 func (r *rig) withSink(target *world.Target) (run judge.Run, err error) {
 	run = target.Evidence()
-	if run.Sink, err = os.ReadFile(r.sinkPath(target)); errors.Is(err, fs.ErrNotExist) {
+	sink, err := os.ReadFile(r.sinkPath(target))
+	if run.Sink = judge.Interleave(run.Sink, sink); errors.Is(err, fs.ErrNotExist) {
 		return run, nil
 	}
 	return run, err
@@ -66,7 +67,7 @@ func (r *rig) crashes(ctx context.Context, id, runID string) (causes []string, e
 		}
 		switch failed := event.GetWorkflowTaskFailedEventAttributes(); failed.GetCause() {
 		case enums.WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR, enums.WORKFLOW_TASK_FAILED_CAUSE_WORKFLOW_WORKER_UNHANDLED_FAILURE:
-			if failure := failed.GetFailure(); !cameOfAFreeze(failure, event.GetEventTime().AsTime(), r.freezes) {
+			if failure := failed.GetFailure(); !r.isReplaced(failed.GetIdentity()) && !cameOfAFreeze(failure, event.GetEventTime().AsTime(), r.freezes) {
 				causes = append(causes, fmt.Sprintf("%s: %s", failed.GetCause(), failure.GetMessage()))
 			}
 		}

@@ -18,6 +18,7 @@ type options struct {
 	postgres    bool
 	postgresBin string
 	binary      string
+	from        string
 }
 
 func main() {
@@ -34,12 +35,16 @@ func dispatch(ctx context.Context) error {
 	if isServer() {
 		return serve(ctx, os.Args[2])
 	}
+	if isCheck() {
+		return check(ctx)
+	}
 	var o options
 	flag.Uint64Var(&o.seed, "seed", 1, "fixes the specs, faults, changes and order of kills")
 	flag.BoolVar(&o.short, "short", false, "fewer runs and kills, in about a minute")
 	flag.BoolVar(&o.postgres, "postgres", false, "run Temporal and the store each on a private Postgres, not on SQLite")
 	flag.StringVar(&o.postgresBin, "postgres-bin", "", "the `folder` with initdb and postgres, if not on PATH; implies -postgres")
 	flag.StringVar(&o.binary, "binary", "", "a pollkeeper or worker `program` to run the workers with (default: build ./worker)")
+	flag.StringVar(&o.from, "from", "", "a `program` of release 1 to start the workers with; they are replaced under load, before the first outage")
 	flag.BoolVar(&o.noStore, "no-store", false, "give no watch a store, for a -binary that has none")
 	flag.Parse()
 	if flag.NArg() > 0 {

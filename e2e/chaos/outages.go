@@ -212,7 +212,7 @@ func (r *rig) sinkSize(watch *world.Target) int64 {
 // a store it must be a delivery from the store.
 func (r *rig) deliveringSince(ctx context.Context, since time.Time) error {
 	for _, watch := range r.world.Watches {
-		if r.store.config != (activities.Store{}) && !watch.Evidence().Stored {
+		if seen := watch.Evidence(); seen.Received || r.store.config != (activities.Store{}) && !seen.Stored {
 			continue
 		}
 		found, err := r.temporal.DescribeWorkflowExecution(ctx, watch.ID(), "")

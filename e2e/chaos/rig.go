@@ -8,13 +8,10 @@ import (
 	"log"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
@@ -22,12 +19,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/pollkeeper/pollkeeper"
-	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/judge"
 	"github.com/pollkeeper/pollkeeper/e2e/chaos/world"
 )
-
-const workerVariable = "CHAOS_WORKER"
 
 // rig is the processes under test, and the clients that reach them.
 type rig struct {
@@ -41,6 +35,8 @@ type rig struct {
 	store         store
 	server        process
 	workers       [2]process
+	current       []string // the command of a worker under test
+	replaced      []string // how the identities of the workers that a roll replaced begin
 	temporal      client.Client
 	client        *pollkeeper.Client
 }
@@ -67,22 +63,7 @@ func (r *rig) start(ctx context.Context, o options) error {
 	if err := r.setUpServer(ctx, l); err != nil {
 		return err
 	}
-	return r.setUpWorkers(ctx, binary, loopback(l.Frontend))
-}
-
-func (r *rig) workerBinary(ctx context.Context, o options) (string, error) {
-	if o.binary != "" {
-		found, err := exec.LookPath(o.binary)
-		if err != nil {
-			return "", fmt.Errorf("-binary: %w", err)
-		}
-		return filepath.Abs(found)
-	}
-	binary := filepath.Join(r.dir, "worker")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/pollkeeper/pollkeeper/worker").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the worker: %w\n%s", err, output)
-	}
-	return binary, nil
+	return r.setUpWorkers(ctx, binary, o.from, loopback(l.Frontend))
 }
 
 func (r *rig) setUpServer(ctx context.Context, l layout) error {
@@ -121,58 +102,6 @@ func (r *rig) startServer(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-func (r *rig) setUpWorkers(ctx context.Context, binary, address string) error {
-	type object = map[string]any
-	sinks := object{}
-	for _, watch := range r.world.Watches {
-		sinks[watch.ID()] = object{"file": r.sinkPath(watch)}
-	}
-	credential := object{"origins": r.world.Origins(), "methods": []string{"GET", "POST", "DELETE"}, "header": object{"name": world.WorkerHeader, "env": workerVariable}}
-	fields := object{"sinks": sinks, "credentials": object{world.Credential: credential}}
-	if r.store.config != (activities.Store{}) {
-		fields["store"] = r.store.config
-	}
-	config, err := json.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(r.dir, "worker.json")
-	if err := os.WriteFile(path, config, 0o600); err != nil {
-		return err
-	}
-	for n := range r.workers {
-		name := fmt.Sprint("worker-", n+1)
-		env := []string{workerVariable + "=" + name, storeVariable + "=" + r.store.url}
-		r.workers[n] = process{name: name, dir: r.dir, env: env, args: []string{binary, "worker", "--address", address, "--config", path}}
-	}
-	return r.startWorkers(ctx)
-}
-
-func (r *rig) startWorkers(ctx context.Context) error {
-	return errors.Join(r.startWorker(ctx, &r.workers[0]), r.startWorker(ctx, &r.workers[1]))
-}
-
-// startWorker returns once the worker polls for activities. No outage may come sooner: a worker that finds no server at its start exits.
-func (r *rig) startWorker(ctx context.Context, worker *process) error {
-	if err := worker.start(); err != nil {
-		return err
-	}
-	identity := fmt.Sprint(worker.command.Process.Pid, "@")
-	return r.until(ctx, "start "+worker.name, func(ctx context.Context) error {
-		queue, err := r.temporal.DescribeTaskQueue(ctx, pollkeeper.DefaultTaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-		for _, poller := range queue.GetPollers() {
-			if strings.HasPrefix(poller.GetIdentity(), identity) {
-				return nil
-			}
-		}
-		return errors.Join(errors.New("it does not poll yet"), err)
-	})
-}
-
-func (r *rig) killWorkers(ctx context.Context) error {
-	return errors.Join(r.workers[0].end(ctx, syscall.SIGKILL), r.workers[1].end(ctx, syscall.SIGKILL))
 }
 
 func (r *rig) sinkPath(watch *world.Target) string { return filepath.Join(r.dir, watch.ID()+".ndjson") }

@@ -59,7 +59,7 @@ func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) 
 	if err := r.start(ctx, o); err != nil {
 		return nil, err
 	}
-	err := r.disrupt(ctx, rand.New(rand.NewPCG(o.seed, 1)), s)
+	err := r.disrupt(ctx, rand.New(rand.NewPCG(o.seed, 1)), s, o.from != "")
 	if err == nil {
 		r.log.Print("the feeds have stopped changing; waiting for sinks and receipts")
 		err = r.settle(ctx)
@@ -73,9 +73,15 @@ func (r *rig) play(ctx context.Context, o options, s size) ([]judge.Run, error) 
 
 // disrupt causes the outages, and before each starts a batch of waits and moves some watches to the store.
 // The feeds keep changing until it returns.
-func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
+func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size, roll bool) (err error) {
 	defer r.world.Still()
 	defer everySecond(ctx, func(context.Context) { r.world.Stir() })()
+	waits := r.world.Waits
+	if roll {
+		if waits, err = r.roll(ctx); err != nil {
+			return err
+		}
+	}
 	defer everySecond(ctx, func(ctx context.Context) {
 		for _, watch := range r.world.Watches {
 			_ = r.push(ctx, watch) // items that fail during an outage are pushed again later
@@ -91,7 +97,7 @@ func (r *rig) disrupt(ctx context.Context, random *rand.Rand, s size) error {
 		batch := func(all []*world.Target) []*world.Target {
 			return all[min(n, batches)*len(all)/batches : min(n+1, batches)*len(all)/batches]
 		}
-		if err := errors.Join(r.launch(ctx, batch(r.world.Waits)), sleep(ctx, s.calm), r.moveIn(ctx, batch(r.world.Movers))); err != nil {
+		if err := errors.Join(r.launch(ctx, batch(waits)), sleep(ctx, s.calm), r.moveIn(ctx, batch(r.world.Movers))); err != nil {
 			return err
 		}
 		// Now and then a restart outlasts the lease too, so that live workers lose their work.

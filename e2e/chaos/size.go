@@ -47,6 +47,9 @@ func (s size) minimums() judge.Tally {
 		judge.PushedLate:    s.watches / 2,
 		judge.PushedAgain:   s.rounds,
 		judge.FailureHidden: s.waits / world.Parts(),
+		judge.NotYetThere:   s.rounds,
+		judge.WebhookFailed: s.rounds,
+		judge.SetAside:      3 * s.rounds,
 		judge.Redirected:    s.waits / world.Parts(),
 	}
 	if s.mirrors > 0 {

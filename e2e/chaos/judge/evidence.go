@@ -49,6 +49,8 @@ type Freeze struct {
 type Item struct {
 	Key      string `json:"id"`
 	Revision int    `json:"revision"`
+	// Detail repeats the key on a record's own page. A list leaves it out.
+	Detail string `json:"detail,omitempty"`
 }
 
 // Run is all that is known of one wait or watch.
@@ -70,6 +72,10 @@ type Run struct {
 	Pushed bool
 	// SharedKey is a key that the feed gives to two different records.
 	SharedKey string
+	// Expanded is set for a watch whose items must come from their own pages.
+	Expanded bool
+	// Received is set for a watch that delivers to a webhook, which rejects the keys that [Rejects] names.
+	Received bool
 	// Stored is set for a watch that has had a store from its start.
 	Stored bool
 	// Mirror is set for a watch that sends deletions.
@@ -83,6 +89,7 @@ type Run struct {
 	Records map[string]int
 	// Deleted has the keys that the feed no longer lists, which a sink may lack and a mirror must.
 	Deleted []string
+	// Sink has the events that were handed on, one on each line.
 	Sink    []byte
 	Receipt *spec.Receipt
 	// Crashes are the causes of workflow tasks that failed on non-determinism or a panic.

@@ -36,7 +36,7 @@ func mirrorAfter(story, listed string) Run {
 				Void: text == "!", Held: strings.Contains(text, "?"), Partial: strings.Contains(text, "*"),
 			}
 			for key := range strings.SplitSeq(strings.Trim(text, "!?*"), "") {
-				p.Items, records[key] = append(p.Items, Item{key, 1}), 1
+				p.Items, records[key] = append(p.Items, Item{Key: key, Revision: 1}), 1
 			}
 			if text != "" {
 				mirror.Pages = append(mirror.Pages, p)

@@ -40,7 +40,7 @@ func (c *checker) checkSink() {
 		c.checkNumbers()
 	}
 	// An event that was written as the watch ended may still count as pending.
-	if feed, lines := c.Receipt.Feed, c.lines(); feed == nil || lines < feed.Delivered || lines > feed.Delivered+feed.Pending {
+	if feed, lines := c.Receipt.Feed, c.lines(); feed == nil || lines < feed.Delivered+feed.Rejected || lines > feed.Delivered+feed.Rejected+feed.Pending {
 		c.breaks(BadEvent, "the sink has %d lines, and the receipt's totals are %+v", lines, feed)
 	}
 }
@@ -65,6 +65,7 @@ func (r Run) lines() int { return bytes.Count(r.Sink, []byte("\n")) }
 
 type event struct {
 	ID, Watch, Key string
+	Rejected       string
 	Change         spec.Change
 	Item           *Item
 	offset         int64 // in the sink
@@ -93,13 +94,13 @@ func (c *checker) events() (events []event) {
 func (r Run) validEvents() []event { return (&checker{Run: r}).events() }
 
 func (r Run) couldSend(e event) bool {
-	if e.Watch != r.ID {
+	if e.Watch != r.ID || (e.Rejected != "") != (r.Received && Rejects(e.Key)) {
 		return false
 	}
 	if e.Change == spec.ChangeDeleted {
 		return r.Mirror != nil && e.Item == nil && r.Records[e.Key] > 0
 	}
-	return e.Item != nil && e.Item.Key == e.Key && e.Item.Revision >= 1 && e.Item.Revision <= r.Records[e.Key]
+	return e.Item != nil && e.Item.Key == e.Key && (e.Item.Detail == e.Key) == r.Expanded && e.Item.Revision >= 1 && e.Item.Revision <= r.Records[e.Key]
 }
 
 // readSink checks the order of each key's events, and returns its greatest revision, and that of its last event.

@@ -19,6 +19,7 @@ const (
 	Edited    = "records edited"
 	Events    = "events in sinks"
 	Deletions = "deleted events in sinks"
+	SetAside  = "rejected events in sinks"
 
 	JobsStarted    = "jobs started"
 	JobsAbandoned  = "jobs abandoned"
@@ -36,6 +37,8 @@ const (
 	FailureHidden = "move: failed check hidden"
 	Redirected    = "move: redirect to a holding page"
 	PutBack       = "move: deleted row put back"
+	NotYetThere   = "move: listed record not found"
+	WebhookFailed = "move: webhook failed"
 	ShortAnswer   = "lie: short answer"
 	EmptiedList   = "lie: emptied list"
 	NoContent     = "lie: 204"
@@ -70,6 +73,9 @@ func (t Tally) Add(run Run) {
 	for _, e := range run.validEvents() {
 		if e.Change == spec.ChangeDeleted {
 			t[Deletions]++
+		}
+		if e.Rejected != "" {
+			t[SetAside]++
 		}
 	}
 	if receipt := run.Receipt; receipt != nil {

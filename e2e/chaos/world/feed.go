@@ -33,6 +33,8 @@ type feed struct {
 	hidden  int // how many rows the end of the list lacks
 	walks   walks
 	webhook webhook
+	// accepted has the IDs of the events that the watch's own webhook took.
+	accepted map[string]bool
 }
 
 // setUpFeed gives the target a feed with a backlog, and returns the YAML fields that are specific to its spec.
@@ -44,12 +46,17 @@ func (t *Target) setUpFeed(n int, random *rand.Rand) string {
 func (t *Target) setUpWatch(everyMillis int, audit bool) string {
 	t.run.Kind, t.run.Script, t.run.Pushed, t.run.SharedKey = spec.KindWatch, t.feed.name, t.feed.pushed, t.feed.sharedKey
 	t.run.Endings = []string{judge.Ending(spec.Cancelled, spec.ReasonRequested)}
-	return fmt.Sprintf("items: .items\ndeliver: {sink: %s, batch: 8}\npoll: {every: %dms, audit: %t}\nbudget: {requests: 100000}\ncost: 0.01\n%s",
-		t.ID(), everyMillis, audit, t.feed.rules)
+	t.run.Expanded, t.run.Received, t.release1 = t.feed.expanded, t.feed.received, t.feed.release1
+	deliver := fmt.Sprintf("sink: %s, batch: 8", t.ID())
+	if t.feed.received {
+		deliver = fmt.Sprintf("webhook: %s%s%s, body: ., rejected: {sink: %[3]s}", t.origin, webhookPath, t.ID())
+	}
+	return fmt.Sprintf("items: .items\ndeliver: {%s}\npoll: {every: %dms, audit: %t}\nbudget: {requests: 100000}\ncost: 0.01\n%s",
+		deliver, everyMillis, audit, t.feed.rules)
 }
 
 func newFeed(s style, random *rand.Rand, moves judge.Tally) *feed {
-	f := &feed{style: s, random: random, moves: moves, webhook: webhook{sent: map[judge.Item]bool{}}}
+	f := &feed{style: s, random: random, moves: moves, webhook: webhook{sent: map[judge.Item]bool{}}, accepted: map[string]bool{}}
 	for n := range backlog {
 		at := f.now().Add(time.Duration(n-backlog) * time.Minute)
 		f.add(at)

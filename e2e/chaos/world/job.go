@@ -28,6 +28,7 @@ const (
 	document form = iota
 	checks        // as the third of four checks, in pages of two
 	redirect      // as a document once it has passed, and until then by a redirect to a holding page
+	command       // as a document that a named check prints
 )
 
 func (j *job) advance() (state string, progress int) {
@@ -107,6 +108,7 @@ func scenarios(random *rand.Rand, length int) []scenario {
 		{"checks pass", checks, started, []string{judge.Passed}, "", ample, []string{passed}},
 		{"a failed check is hidden", checks, started, []string{judge.Failed}, "", ample, []string{failed}},
 		{"holding page", redirect, started, []string{judge.Passed}, "statuses: {302: pending}", ample, []string{passed}},
+		{"named check", command, started, []string{judge.Passed}, "confirmations: 2", fmt.Sprintf("requests: %d", tight+8), []string{passed, out(spec.ReasonRequests)}},
 		{"submitted with a key", document, keyed, []string{judge.Passed}, "abandon: {}", ample, []string{passed}},
 		{"submitted with no key", document, keyless, []string{judge.Passed}, "", ample, []string{passed, unknown}},
 		{"abandoned for requests", document, keyed, nil, "abandon: {}", fmt.Sprintf("requests: %d", tight+6), []string{out(spec.ReasonRequests)}},
@@ -131,7 +133,7 @@ func (t *Target) setUpJob(n int, random *rand.Rand) string {
 	p := all[n%len(all)]
 	t.job = &job{script: slices.Concat([]string{"queued"}, slices.Repeat([]string{"running"}, length), p.then), moving: random.IntN(length), form: p.form}
 	t.run.Kind, t.run.Script, t.run.Endings, t.run.Paged = spec.KindWait, p.name, p.endings, p.form == checks
-	t.owning = p.owning
+	t.owning, t.release1 = p.owning, p.form == document && p.owning == started
 	reading := documentRules
 	if p.form == checks {
 		reading = checksRules

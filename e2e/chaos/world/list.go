@@ -29,7 +29,7 @@ type page struct {
 // list returns a page, which has both a cursor and a URL for the next one. It also returns that URL for the Link header.
 func (f *feed) list(asked url.URL) (page, string) {
 	query := asked.Query()
-	from, _ := time.Parse(time.RFC3339, query.Get("since"))
+	from, to := rangeOf(query)
 	position, _ := strconv.ParseInt(query.Get(f.param), 10, 64) // 0 if absent
 	var skip int
 	switch f.counts {
@@ -41,11 +41,11 @@ func (f *feed) list(asked url.URL) (page, string) {
 	afterKey := f.counts == keyset && query.Has(f.param)
 	first := skip == 0 && !afterKey
 	if f.walks.begun && !first {
-		f.moveRows(f.listed(from))
+		f.moveRows(f.listed(from, to))
 	}
 	f.walks.begun = first
 
-	listed := slices.DeleteFunc(f.listed(from), func(r record) bool { return afterKey && f.position(r) <= position })
+	listed := slices.DeleteFunc(f.listed(from, to), func(r record) bool { return afterKey && f.position(r) <= position })
 	listed = listed[min(skip, len(listed)):]
 	p := page{Items: listed[:min(f.pageSize, len(listed))]}
 	if len(p.Items) > 0 {
@@ -60,8 +60,17 @@ func (f *feed) list(asked url.URL) (page, string) {
 	return p, p.Next
 }
 
-func (f *feed) listed(from time.Time) []record {
-	listed := slices.DeleteFunc(slices.Clone(f.records), func(r record) bool { return r.deleted || r.Updated.Before(from) })
+// rangeOf returns a zero time for an end that the query leaves open.
+func rangeOf(query url.Values) (from, to time.Time) {
+	from, _ = time.Parse(time.RFC3339, query.Get("since"))
+	to, _ = time.Parse(time.RFC3339, query.Get("until"))
+	return from, to
+}
+
+func (f *feed) listed(from, to time.Time) []record {
+	listed := slices.DeleteFunc(slices.Clone(f.records), func(r record) bool {
+		return r.deleted || r.Updated.Before(from) || !to.IsZero() && r.Updated.After(to)
+	})
 	slices.SortFunc(listed, func(a, b record) int { return cmp.Compare(f.position(a), f.position(b)) })
 	return listed[:max(len(listed)-f.hidden, 0)]
 }

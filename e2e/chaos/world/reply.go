@@ -23,7 +23,7 @@ func Faults() []judge.Fault {
 type reply struct {
 	fault    judge.Fault
 	variant  int
-	status   int // set for a lie that is not a 200
+	status   int // set if it is not a 200 and no fault
 	body     any
 	next     string // for the Link header
 	location string // makes it a redirect
@@ -55,7 +55,7 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 	case t.mirror != nil:
 		t.mirror.answer(&r, *request.URL, entry)
 	default:
-		r.body, r.next = t.feed.list(*request.URL)
+		t.answerFeed(&r, request)
 	}
 	t.run.Requests = append(t.run.Requests, entry)
 	return r

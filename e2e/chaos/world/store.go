@@ -25,7 +25,7 @@ func (w *World) UseStore(mirrors int, sinkSize func(*Target) int64) error {
 	for n := range mirrors {
 		target := w.newTarget(fmt.Sprintf("mirror-%02d", n))
 		target.run.Stored, w.Watches = true, append(w.Watches, target)
-		if err := w.add(target, target.setUpMirror(n, fork(w.random), func() int64 { return sinkSize(target) })); err != nil {
+		if err := target.parse(target.setUpMirror(n, fork(w.random), func() int64 { return sinkSize(target) })); err != nil {
 			return err
 		}
 	}

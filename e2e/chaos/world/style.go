@@ -13,6 +13,10 @@ const (
 	offset  = "page: {style: offset, param: offset}"
 	number  = "page: {style: number, param: page}"
 	resume  = "page: {style: cursor, param: after, next: .cursor, resume: .last}"
+
+	inBody   = "method: POST\nread_only: true\nbody: '{since: $since, after: $page}'\nsince: {overlap: 10s}\npage: {style: cursor, next: .cursor}"
+	windows  = "since: {param: since, until_param: until, window: 20m, overlap: 10s, max_age: 2h}\n"
+	expanded = `expand: {url: '"?item=\(.id | @uri)&revision=\(.revision)"', not_found_for: 1h}`
 )
 
 // unit is what the position of a page counts.
@@ -39,6 +43,14 @@ type style struct {
 	behind time.Duration
 	// A feed with a shared key gives it to two records. Its spec has no version, so it is never edited.
 	sharedKey string
+	// A feed with a window refuses a longer range of time.
+	window time.Duration
+	// A posted feed takes its parameters as JSON. An expanded one has a page for each record.
+	posted, expanded bool
+	// A received feed's events go to a webhook, and its sink gets those that the webhook rejects.
+	received bool
+	// release1 is set if a worker of release 1 reads the feed correctly.
+	release1 bool
 }
 
 func byNumber(r record) int64 { return r.number }
@@ -57,7 +69,10 @@ func styles() []style {
 	slow, shared := byKey("slow clock", updated+since, byTime), byKey("shared key", "", byNumber)
 	pushed.pushed, pushedWithoutTimes.pushed, pushedWithoutTimes.pageSize = true, true, 20
 	slow.behind, shared.sharedKey, shared.pageSize = 10*time.Minute, "twin", 40
-	return []style{
+	posted, windowed := byKey("POST", updated+inBody, byTime), byKey("windows", updated+windows, byTime)
+	detailed, received := byKey("expand", updated+since+expanded, byTime), byKey("webhook that rejects", updated+since, byTime)
+	posted.posted, windowed.window, detailed.expanded, received.received = true, 20*time.Minute, true, true
+	all := []style{
 		byKey("keyset Link", updated+since, byTime),
 		byKey("keyset cursor", updated+since+after, byNumber),
 		byKey("keyset Link, newest first", updated+newestFirst, byAge),
@@ -67,14 +82,19 @@ func styles() []style {
 		byKey("keyset URL, newest first", updated+since+newestFirst+nextURL, byAge),
 		byCount("offset, since", updated+since+offset, 10, byTime, "offset", rows),
 		byCount("number, newest first", updated+since+newestFirst+number, 10, byAge, "page", pages),
+	}
+	for n := range all {
+		all[n].release1 = true
+	}
+	return append(all,
 		byCount("offset in Link", updated+since, 8, byTime, "offset", rows),
 		byCount("number in Link, newest first", updated+since+newestFirst, 8, byAge, "page", pages),
 		byCount("number in URL", updated+since+nextURL, 8, byTime, "page", pages),
 		byCount("offset in URL, newest first", updated+since+newestFirst+nextURL, 8, byAge, "offset", rows),
 		byCount("offset in cursor", updated+since+cursor, 8, byTime, "cursor", rows),
 		byCount("number in cursor, newest first", updated+since+newestFirst+cursor, 8, byAge, "cursor", pages),
-		pushed, pushedWithoutTimes, slow, shared,
-	}
+		pushed, pushedWithoutTimes, slow, shared, posted, windowed, detailed, received,
+	)
 }
 
 // Styles is how many watches it takes to have one of each kind.

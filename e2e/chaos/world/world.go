@@ -22,6 +22,8 @@ const (
 	Credential = "worker"
 	// WorkerHeader is the header in which that value is sent.
 	WorkerHeader = "X-Worker"
+	// Check is the named check that some waits poll. It must GET the URL that its args hold, with that header.
+	Check = "get"
 
 	// A Retry-After holds back a whole origin, so there are several.
 	origins = 16
@@ -44,6 +46,9 @@ type World struct {
 // Target is a job or a feed, with the spec that polls it.
 type Target struct {
 	Spec spec.Spec
+
+	origin   string
+	release1 bool
 
 	mu     sync.Mutex
 	run    judge.Run
@@ -76,7 +81,7 @@ func New(seed uint64, waits, watches int) (*World, error) {
 			target = w.newTarget(fmt.Sprintf("watch-%02d", n-waits))
 			w.Watches, fields = append(w.Watches, target), target.setUpFeed(n-waits, fork(w.random))
 		}
-		if err := w.add(target, fields); err != nil {
+		if err := target.parse(fields); err != nil {
 			w.Close()
 			return nil, err
 		}
@@ -84,23 +89,18 @@ func New(seed uint64, waits, watches int) (*World, error) {
 	return w, nil
 }
 
+// newTarget serves a target from the next origin in turn.
 func (w *World) newTarget(id string) *Target {
-	return &Target{faults: fork(w.random), run: judge.Run{ID: id, Moves: judge.Tally{}}}
-}
-
-// add serves a target from the next origin in turn.
-func (w *World) add(target *Target, fields string) error {
-	origin := w.servers[len(w.byID)%origins].URL
-	w.byID[target.ID()] = target
-	return target.parse(origin, fields)
+	w.byID[id] = &Target{origin: w.servers[len(w.byID)%origins].URL, faults: fork(w.random), run: judge.Run{ID: id, Moves: judge.Tally{}}}
+	return w.byID[id]
 }
 
 func fork(random *rand.Rand) *rand.Rand {
 	return rand.New(rand.NewPCG(random.Uint64(), random.Uint64()))
 }
 
-func (t *Target) parse(origin, fields string) (err error) {
-	text := fmt.Sprintf("id: %s\n%s\ncredential: %s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), t.owning.fields(origin+"/"+t.ID()), Credential, fields)
+func (t *Target) parse(fields string) (err error) {
+	text := fmt.Sprintf("id: %s\n%s\nretry: {attempts: 4, initial: 300ms, max: 2s}\n%s", t.ID(), t.address(), fields)
 	if t.Spec, err = spec.ParseAs(t.run.Kind, []byte(text)); err != nil {
 		return fmt.Errorf("the spec of %s: %w", t.ID(), err)
 	}
@@ -115,6 +115,18 @@ func (t *Target) parse(origin, fields string) (err error) {
 	}
 	return nil
 }
+
+// address returns the YAML that says what to poll.
+func (t *Target) address() string {
+	url := t.origin + "/" + t.ID()
+	if t.job != nil && t.job.form == command {
+		return fmt.Sprintf("check: %s\nargs: %s", Check, url)
+	}
+	return t.owning.fields(url) + "\ncredential: " + Credential
+}
+
+// SuitsRelease1 reports whether a worker of release 1 takes the target's spec, and keeps every promise about it.
+func (t *Target) SuitsRelease1() bool { return t.release1 && !t.run.Stored }
 
 // Close stops the servers.
 func (w *World) Close() {
@@ -143,7 +155,7 @@ func (t *Target) Evidence() judge.Run {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	run := t.run
-	run.Requests, run.Moves = slices.Clone(run.Requests), maps.Clone(run.Moves)
+	run.Requests, run.Moves, run.Sink = slices.Clone(run.Requests), maps.Clone(run.Moves), slices.Clone(run.Sink)
 	if t.feed != nil {
 		run.Records, run.Deleted = t.feed.revisions()
 	}
@@ -156,6 +168,10 @@ func (t *Target) Evidence() judge.Run {
 func (w *World) serve(out http.ResponseWriter, request *http.Request) {
 	if id, holding := strings.CutPrefix(request.URL.Path, holdingPath); holding {
 		serveHoldingPage(out, id)
+		return
+	}
+	if id, delivery := strings.CutPrefix(request.URL.Path, webhookPath); delivery {
+		w.byID[id].receive(out, request)
 		return
 	}
 	target := w.byID[strings.TrimPrefix(request.URL.Path, "/")]
