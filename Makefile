@@ -10,11 +10,11 @@ build: ## Build pollkeeper, worker, starter and fixture, stripped, into bin/
 dist: ## Build release archives and SHA256SUMS into dist/; PLATFORMS="linux/arm64 ..." chooses platforms
 	scripts/dist $(PLATFORMS)
 
-record: ## Save histories, a checkpoint and a state directory for the upgrade tests; FORMAT=v2 names the folder
-	go test -count=1 -parallel 16 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v2)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
+record: ## Save histories, checkpoints, stores and a state directory for the upgrade tests; FORMAT=v3 names the folder
+	scripts/with-postgres go test -count=1 -parallel 16 -run '^TestRecord$$' ./e2e/upgrade -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v3)) $(if $(filter 1,$(OVERWRITE)),-overwrite)
 
-record-surface: ## Save the API, flags and schemas that later releases must keep; FORMAT=v2 names the folder
-	go test -count=1 -run '^TestRecord$$' ./e2e/compat -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v2))
+record-surface: ## Save the API, flags and schemas that later releases must keep; FORMAT=v3 names the folder
+	go test -count=1 -run '^TestRecord$$' ./e2e/compat -record=$(or $(FORMAT),$(error name the folder, as in FORMAT=v3))
 
 demo: ## Follow several fake jobs to their receipts
 	go run ./cmd/pollkeeper demo

@@ -36,6 +36,7 @@ func TestSavedHistoriesReplay(t *testing.T) {
 				Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}, DisableDeadlockDetection: true,
 			})
 			require.NoError(t, err)
+			replayer.RegisterWorkflow(host)
 			require.NoError(t, replayer.ReplayWorkflowHistoryWithOptions(quietLogger(), recorded,
 				worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id}}))
 
@@ -52,7 +53,7 @@ func TestSavedHistoriesReplay(t *testing.T) {
 
 // facts leaves out what a later release may word or pack differently.
 func facts(r spec.Receipt) []any {
-	return []any{r.Outcome, r.Reason, r.Spent, r.Last, r.Transitions, string(r.Output), r.Feed, len(r.Members)}
+	return []any{r.Outcome, r.Reason, r.Spent, r.Last, r.Transitions, string(r.Output), r.Feed, r.Job, len(r.Members)}
 }
 
 func TestSavedHistoriesHoldWhatTheyAreNamedFor(t *testing.T) {

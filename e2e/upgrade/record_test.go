@@ -25,6 +25,8 @@ func TestRecord(t *testing.T) {
 		t.Fatalf("%s exists, and what a release stored must stay; choose another FORMAT, or set OVERWRITE=1 if no release has used it", target)
 	}
 
+	require.NotEmpty(t, os.Getenv("POLLKEEPER_TEST_POSTGRES"), "a store on Postgres is saved too")
+
 	draft, temporal := t.TempDir(), startEngine(t, "")
 	t.Run("runs", func(t *testing.T) {
 		part := func(name string, record func(*testing.T)) {
@@ -37,6 +39,7 @@ func TestRecord(t *testing.T) {
 			part(scenario.name, func(t *testing.T) { recordHistories(t, temporal, scenario, filepath.Join(draft, "histories")) })
 		}
 		part("checkpoints", func(t *testing.T) { recordCheckpoints(t, temporal, filepath.Join(draft, "checkpoints")) })
+		part("stores", func(t *testing.T) { recordStores(t, temporal, filepath.Join(draft, "stores")) })
 		part("state", func(t *testing.T) { recordState(t, draft) })
 	})
 	if !t.Failed() {

@@ -2,11 +2,13 @@ package upgrade
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/spec"
 )
@@ -40,6 +42,21 @@ func scenarios() []scenario {
 		}}},
 		{"watch-continued", playLongWatch, map[string][]string{
 			"": {`ContinuedAsNew`}, ".next": {`ExecutionStarted .*"checkpoint":"pk`, `Accepted ack`},
+		}},
+		{"wait-job", playJob, map[string][]string{"": {`Scheduled pollkeeper.Submit`, `Scheduled pollkeeper.Abandon`, `ExecutionCompleted .*"abandoned":true`}}},
+		{"wait-check", playCheck, map[string][]string{"": {`Scheduled pollkeeper.Poll .*echo`, `"outcome":"satisfied"`}}},
+		{"watch-expand", playExpand, map[string][]string{"": {`Scheduled pollkeeper.Poll .*POST`, `Scheduled pollkeeper.Expand`, `ExecutionCompleted .*"pending":2`}}},
+		{"watch-rejected", playRejected, map[string][]string{"": {`Accepted skip`, `ExecutionCompleted .*"delivered":1,"rejected":1,"skipped":1`}}},
+		{"watch-store", playStore, map[string][]string{"": {
+			`Scheduled pollkeeper.Walk`, `Scheduled pollkeeper.Shift`, `Accepted push`, `Accepted ack`, `Accepted replay`, `ExecutionCompleted .*"pending":4`,
+		}}},
+		{"watch-moved", playMove, map[string][]string{
+			"": {`Scheduled pollkeeper.Poll`, `ContinuedAsNew`}, ".next": {`MarkerRecorded LocalActivity`, `Scheduled pollkeeper.Deliver`},
+		}},
+		{"host", playHost, map[string][]string{
+			"":      {`WorkflowExecutionSignaled`, `SignalExternalWorkflowExecutionInitiated`, `ExecutionCompleted .*"delivered":6`},
+			".job":  {`SignalExternalWorkflowExecutionInitiated`},
+			".feed": {`WorkflowExecutionSignaled`, `SignalExternalWorkflowExecutionInitiated`},
 		}},
 		{"group", playGroup, map[string][]string{
 			"":      {`ChildWorkflowExecutionCompleted`, `RequestCancelExternalWorkflowExecutionInitiated`, `"members":`},
@@ -168,5 +185,36 @@ func playGroup(s *stage, api *fakeAPI, id string) {
 	api.script("/fast", job("running"), job("passed"))
 	s.start(s.parse(fmt.Sprintf(`{kind: group, id: %s, need: any, budget: {time: 10m}, waits: {slow: {%s}, fast: {%s}}}`,
 		id, jobRules, strings.Replace(jobRules, "/job", "/fast", 1))))
+	s.ends(id, spec.Satisfied)
+}
+
+func playJob(s *stage, api *fakeAPI, id string) {
+	api.script("/submit", unavailable, body(`{"job": "/job"}`))
+	s.start(s.parse(`{kind: wait, id: ` + id + `, submit: {url: "https://api.example.test/submit", poll_url: .job, idempotency_header: Key},
+  state: .status, success: [passed], abandon: {}, poll: {every: 100ms}, retry: {initial: 100ms}, budget: {requests: 6}}`))
+	s.ends(id, spec.BudgetExhausted)
+}
+
+func playCheck(s *stage, _ *fakeAPI, id string) {
+	s.start(s.parse(`{kind: wait, id: ` + id + `, check: echo, args: {status: passed}, state: .status, success: [passed]}`))
+	s.ends(id, spec.Satisfied)
+}
+
+func playExpand(s *stage, api *fakeAPI, id string) {
+	api.script("/items", list(`{"id": 1}`, `{"id": 2}`))
+	api.script("/item/2", http.NotFound, job("running"))
+	s.startWatch(id, `once: true, method: POST, read_only: true, body: "{from: $since, to: $until}", since: {window: 1h, max_age: 90m},
+  retry: {initial: 100ms}, expand: {url: '"/item/\(.id)"'}`)
+	s.ends(id, spec.Satisfied)
+}
+
+// playRejected has one event set aside, one delivered and one skipped.
+func playRejected(s *stage, api *fakeAPI, id string) {
+	api.script("/items", list(`{"id": 1}`, `{"id": 2}`, `{"id": 3}`))
+	api.script("/hook", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnprocessableEntity) }, body(""), unavailable)
+	s.startWatch(id, `once: true, retry: {initial: 100ms}, deliver: {webhook: "https://api.example.test/hook", body: .item, rejected: {after: 1, sink: nowhere}}`)
+	s.until(id, func(status spec.Status) bool { return status.Refused != nil && status.Refused.Key == "3" })
+	_, err := s.Skip(s.ctx, id, s.inbox(id)[0].ID)
+	require.NoError(s.t, err)
 	s.ends(id, spec.Satisfied)
 }

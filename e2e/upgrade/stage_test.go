@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/pollkeeper/pollkeeper"
+	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/engine"
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -74,7 +76,12 @@ type stage struct {
 
 func newStage(t *testing.T, temporal client.Client, queue string, api http.Handler) *stage {
 	t.Helper()
-	return newStageWith(t, temporal, queue, pollkeeper.Config{Transport: inProcess{api}})
+	return newStageWith(t, temporal, queue, pollkeeper.Config{
+		Transport: inProcess{api},
+		Store:     activities.Store{SQLite: filepath.Join(t.TempDir(), "store.db")},
+		Sinks:     map[string]activities.Sink{"nowhere": {Func: func(context.Context, activities.Delivery) error { return nil }}},
+		Checks:    map[string]activities.Check{"echo": {Func: func(_ context.Context, args []byte) ([]byte, error) { return args, nil }}},
+	})
 }
 
 func newStageWith(t *testing.T, temporal client.Client, queue string, config pollkeeper.Config) *stage {
@@ -82,6 +89,7 @@ func newStageWith(t *testing.T, temporal client.Client, queue string, config pol
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	w := worker.New(temporal, queue, worker.Options{Identity: identity, Plugins: []worker.Plugin{pollkeeper.Plugin(config)}})
+	w.RegisterWorkflow(host)
 	require.NoError(t, w.Start())
 	t.Cleanup(w.Stop)
 	return &stage{pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: queue}), t, ctx, temporal}
