@@ -40,7 +40,8 @@ func (p Position) Get(e *spec.Endpoint) source.Request {
 	// The spec's Host header is meant for its own origin only.
 	if request.Foreign = p.URL != e.URL && !weburl.SameOrigin(p.URL, e.URL); request.Foreign {
 		request.Headers = maps.Clone(e.Headers)
-		maps.DeleteFunc(request.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Host") })
+		//workflowcheck:ignore
+		maps.DeleteFunc(request.Headers, func(name, _ string) bool { return strings.EqualFold(name, "Host") }) // in any order
 	}
 	return request
 }
