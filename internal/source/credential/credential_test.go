@@ -78,6 +78,17 @@ func TestOnlyTheEndOfStandardErrorIsLoggedWithoutKnownSecrets(t *testing.T) {
 	assert.Equal(t, strings.Repeat("é", maxLoggedBytes/2-2)+"why", said)
 }
 
+func TestRedactFindsASecretInJSONThatAGatewayHasQuoted(t *testing.T) {
+	quoted := func(secret string) string {
+		encoded, err := json.Marshal(`{"error": "bad key", "key": "` + secret + `"}`)
+		require.NoError(t, err)
+		return string(encoded)
+	}
+	for secret, echoed := range map[string]string{"s3cr/et+key": `s3cr\/et\u002Bkey`, `/s3cret"`: `\/s3cret\"`} {
+		assert.Equal(t, quoted("REDACTED"), Bearer()(secret).RedactString(quoted(echoed)))
+	}
+}
+
 func TestRedact(t *testing.T) {
 	const secret = `s3/c+r "é<t=`
 	token := Basic("bot")(secret)

@@ -82,15 +82,17 @@ func spellings(r rune) string {
 		inURL += fmt.Sprintf("%%(?:25)*%02x", b) // A URL inside a URL is escaped again.
 	}
 	for _, unit := range utf16.AppendRune(nil, r) {
-		inJSON += fmt.Sprintf(`\\u%04x`, unit)
+		inJSON += fmt.Sprintf(`\\+u%04x`, unit) // So is JSON inside a JSON string.
 	}
 	inHTML := fmt.Sprintf("&(?:#0*%d|#x0*%x|[a-z]+);", r, r)
 	literal := regexp.QuoteMeta(string(r))
 	switch r {
 	case ' ':
 		literal = `[ +]`
-	case '"', '\\', '/':
-		literal = `\\?` + literal
+	case '"', '/':
+		literal = `\\*` + literal
+	case '\\':
+		literal = `\\?` + literal // More could take the backslash of an escape that follows the secret.
 	}
 	return "(?:(?i:" + inURL + "|" + inJSON + "|" + inHTML + ")|" + literal + ")"
 }
