@@ -99,6 +99,9 @@ func (g *Gate) SetLimits(limits map[string]Limits) {
 		switch old := g.limited(origin); {
 		case old != nil && old.Shared == l.Shared:
 			origins[origin] = &limited{l, old.keeper}
+			if own, ok := old.keeper.(*inMemory); ok && old.Failures == 0 {
+				own.resetBreaker() // No request has been counted since an earlier breaker was removed.
+			}
 		case l.Shared:
 			origins[origin] = &limited{l, &inStore{store: g.sharing.Store, origin: origin, writing: make(chan struct{}, 1)}}
 		default:

@@ -182,6 +182,15 @@ func TestNewLimitsKeepTheQueueTheBreakerAndThePauses(t *testing.T) {
 		permitted(t, g, plain).Done(Failed, "HTTP 503")
 		assert.Equal(t, Closed, g.Breakers()[api], "the new limit counts once it has closed")
 	})
+	t.Run("a breaker that was removed comes back closed", func(t *testing.T) {
+		withBreaker := Limits{Failures: 1, Recovery: time.Hour}
+		g, _ := newGate(t, "", withBreaker)
+		permitted(t, g, plain).Done(Failed, "HTTP 503")
+		g.SetLimits(map[string]Limits{api: {}})
+		permitted(t, g, plain).Done(Answered, "")
+		g.SetLimits(map[string]Limits{api: withBreaker})
+		assert.Equal(t, Closed, g.Breakers()[api])
+	})
 	t.Run("pause", func(t *testing.T) {
 		g, clock := newGate(t, "", Limits{Failures: 1})
 		inFlight := permitted(t, g, plain)

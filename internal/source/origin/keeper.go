@@ -42,6 +42,12 @@ func (m *inMemory) check(ctx context.Context, change func(*State, time.Time)) er
 	return m.update(ctx, change)
 }
 
+func (m *inMemory) resetBreaker() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.state.Breaker = breaker{}
+}
+
 func (m *inMemory) lastSeen() (breaker, time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
