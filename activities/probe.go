@@ -24,8 +24,8 @@ func Probe(ctx context.Context, config Config, s spec.Spec) (json.RawMessage, er
 	return probeWith(ctx, config, func(get probe.Get) (probe.Report, error) { return probe.Try(s, get) })
 }
 
-// TraceOptions say what [Trace] does.
-type TraceOptions struct {
+// ProbeOptions say what [ProbePolls] does.
+type ProbeOptions struct {
 	// Polls is how many polls to make, from 1 to 100.
 	Polls int
 	// Verbose adds each request and reply to the report, redacted.
@@ -34,9 +34,9 @@ type TraceOptions struct {
 	OnPause func(pause time.Duration, header string)
 }
 
-// Trace is [Probe] for whole polls, with their pages and expanded items. Its report also has what each poll of a
+// ProbePolls is [Probe] for whole polls, with their pages and expanded items. Its report also has what each poll of a
 // wait saw, or the events that each poll of a watch would send. It delivers nothing, and stops at a request that fails.
-func Trace(ctx context.Context, config Config, s spec.Spec, options TraceOptions) (json.RawMessage, error) {
+func ProbePolls(ctx context.Context, config Config, s spec.Spec, options ProbeOptions) (json.RawMessage, error) {
 	if options.Polls < 1 || options.Polls > probe.MaxPolls {
 		return nil, fmt.Errorf("the number of polls must be from 1 to %d", probe.MaxPolls)
 	}

@@ -116,7 +116,7 @@ func (a *app) probeFile(ctx context.Context, path string, f input.ProbeFlags) er
 		trace.OnPause = func(pause time.Duration, header string) {
 			a.Progress.Notef("The server asks for a pause of %s (%s).", pause.Round(100*time.Millisecond), header)
 		}
-		encoded, err = activities.Trace(ctx, config, run, *trace)
+		encoded, err = activities.ProbePolls(ctx, config, run, *trace)
 	}
 	if err != nil {
 		return err

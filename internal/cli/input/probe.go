@@ -37,14 +37,14 @@ func (f *ProbeFlags) Register(command *cobra.Command) {
 }
 
 // Trace returns what --polls and -v ask for, or nil if neither is given.
-func (f ProbeFlags) Trace() (*activities.TraceOptions, error) {
+func (f ProbeFlags) Trace() (*activities.ProbeOptions, error) {
 	switch given := f.command.Flags().Changed("polls"); {
 	case given && (f.polls < 1 || f.polls > probe.MaxPolls):
 		return nil, exit.Usagef("--polls: %d is not from 1 to %d", f.polls, probe.MaxPolls)
 	case !given && !f.verbose:
 		return nil, nil
 	}
-	return &activities.TraceOptions{Polls: max(f.polls, 1), Verbose: f.verbose}, nil
+	return &activities.ProbeOptions{Polls: max(f.polls, 1), Verbose: f.verbose}, nil
 }
 
 // ForURL returns the valid endpoint that the flags describe, and the config with which to request it.
