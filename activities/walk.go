@@ -17,13 +17,9 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
-const (
-	// reportEvery is how long an activity goes on with a store's pages or events before it reports to the workflow,
-	// which steers the watch only between activities.
-	reportEvery = time.Second
-	// maxWalkWarnings is as many as a workflow keeps.
-	maxWalkWarnings = 20
-)
+// reportEvery is how long an activity goes on with pages, items or events before it reports to the workflow,
+// which steers the watch only between activities.
+const reportEvery = time.Second
 
 // heldByStore stands for a request that was not made, because the store failed.
 var heldByStore = meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}
@@ -125,7 +121,7 @@ func (w *walker) request(ctx context.Context, requests int, sent requestMetrics)
 	w.Quiet = w.Quiet && !w.Found && place.Counts.Withheld.Since.Equal(w.Counts.Withheld.Since)
 	w.Meter, w.Stats, w.Counts, w.place = spend, stats, place.Counts, place
 	for _, warning := range step.Warnings {
-		if len(w.Warnings) < maxWalkWarnings && !slices.Contains(w.Warnings, warning) {
+		if len(w.Warnings) < wire.MaxWarnings && !slices.Contains(w.Warnings, warning) {
 			w.Warnings = append(w.Warnings, warning)
 		}
 	}

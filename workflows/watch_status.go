@@ -10,16 +10,15 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
+	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
 )
-
-const maxWarnings = 20
 
 func (w *watcher) warn(ctx workflow.Context, warnings ...string) {
 	for _, warning := range warnings {
 		if !slices.Contains(w.Warnings, warning) {
 			workflow.GetLogger(ctx).Warn(warning)
-			w.Warnings = keepLast(append(w.Warnings, warning), maxWarnings)
+			w.Warnings = keepLast(append(w.Warnings, warning), wire.MaxWarnings)
 		}
 	}
 }

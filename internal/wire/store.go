@@ -21,6 +21,9 @@ type WalkInput struct {
 	Requests int         `json:"requests"` // the most that the activity may make
 }
 
+// MaxWarnings is how many warnings a watch keeps, and so the most that a Walk reports.
+const MaxWarnings = 20
+
 // EventsPageBytes is how many bytes of packed records an EventsPage has at most. In base64 they fit a payload.
 const EventsPageBytes = 1 << 20
 
