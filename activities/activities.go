@@ -24,9 +24,10 @@ type Registry interface {
 	RegisterActivityWithOptions(activity any, options activity.RegisterOptions)
 }
 
-// pluginRegistry is the plugin's registry. Its worker's Stop calls stop, which waits for shifts to report and for refresh tokens to be saved.
-// It then closes the store, which its workflows use too. Reload gives the running worker another config.
+// pluginRegistry is the registry that pollkeeper.Plugin passes to Register.
 type pluginRegistry interface {
+	// Share tells the plugin how to stop the activities, how to give them another config, and which store its workflows
+	// are to use. Stop waits for shifts to report and for refresh tokens to be saved. The plugin closes the store after that.
 	Share(stop func(), reload func(Config) error, s *store.Store)
 }
 

@@ -41,6 +41,7 @@ type Credential struct {
 	SigV4 *SigV4Credential `json:"sigv4,omitempty"`
 	// Sign signs each finished request in place, and is called concurrently. It must not read the request's
 	// Body, which it gets as bytes. An error is retried; its text is not shown, as it may hold a secret.
+	// Of the headers that it sets, only X-Amz-Security-Token is redacted if a server echoes it.
 	Sign func(request *http.Request, body []byte) error `json:"-"`
 }
 

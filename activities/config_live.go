@@ -89,7 +89,7 @@ func (c *loadedConfig) fixedFieldChangedBy(next *loadedConfig) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.limits)) {
 		if limits, listed := next.limits[name]; listed && limits.Shared != c.limits[name].Shared {
-			return "origins." + name + ".shared" // its queue and its breaker would be left behind
+			return "origins." + name + ".shared" // its queue and its breaker cannot move into or out of the store
 		}
 	}
 	return ""

@@ -18,7 +18,8 @@ import (
 // It goes on until none is left, one is refused, or it is time to report.
 func (a *activities) deliverStored(ctx context.Context, in wire.DeliverInput) (result wire.SendResult, err error) {
 	stored := a.storedWatch(ctx, *in.Store)
-	if in.Body != "" { // each POST is acknowledged, and a skip is noticed before the next
+	// With deliver.body each event is a POST of its own. Acknowledging each one lets a skip or a replay take effect before the next.
+	if in.Body != "" {
 		in.Batch = 1
 	}
 	var events []spec.Event

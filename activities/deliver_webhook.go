@@ -107,7 +107,7 @@ func (a *activities) post(ctx context.Context, message fetch.Message) (_ wire.Se
 	if failure != nil {
 		return refusal("webhook %s: %s", name, failure.Message), 0
 	}
-	if reply.Status/100 == 2 {
+	if reply.OK() {
 		return wire.SendResult{}, reply.Status
 	}
 	result := refusal("webhook %s: HTTP %d", name, reply.Status)

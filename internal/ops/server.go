@@ -1,4 +1,4 @@
-// Package ops serves a worker's metrics and health over HTTP.
+// Package ops serves a worker's metrics and health over HTTP, and exports its traces.
 package ops
 
 import (

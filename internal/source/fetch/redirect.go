@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/pacing"
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 )
@@ -64,11 +65,9 @@ func (c *chain) pause(ctx context.Context, d time.Duration) *source.Error {
 		return &source.Error{Kind: source.Postponed, Message: message, Pause: d, Redirect: c.replies}
 	}
 	left := time.Until(c.deadline)
-	select {
-	case <-time.After(d):
-		c.paused, c.deadline = c.paused+d, time.Now().Add(left)
-		return nil
-	case <-ctx.Done():
-		return describe(ctx, ctx.Err(), c.token)
+	if err := times.Sleep(ctx, d); err != nil {
+		return describe(ctx, err, c.token)
 	}
+	c.paused, c.deadline = c.paused+d, time.Now().Add(left)
+	return nil
 }

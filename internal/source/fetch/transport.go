@@ -11,10 +11,8 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
-const (
-	// connectTimeout ends a dial or handshake that outlives its request.
-	connectTimeout = time.Minute
-)
+// connectTimeout ends a dial or handshake that outlives its request.
+const connectTimeout = time.Minute
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 

@@ -3,6 +3,8 @@ package origin
 import (
 	"context"
 	"time"
+
+	"github.com/pollkeeper/pollkeeper/internal/format/times"
 )
 
 // Clock is the time as a Gate sees it.
@@ -19,9 +21,4 @@ type SystemClock struct{}
 func (SystemClock) Now() time.Time { return time.Now() }
 
 // Sleep implements Clock.
-func (SystemClock) Sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
+func (SystemClock) Sleep(ctx context.Context, d time.Duration) { _ = times.Sleep(ctx, d) }
