@@ -67,3 +67,18 @@ func TestApplyAndPlanRefuseANameThatTheConfigLacks(t *testing.T) {
 	clitest.Write(t, "spec.yaml", "{"+watch+", credential: gitea, deliver: {sink: archive}}")
 	assert.Equal(t, exit.OK, execute(t, assert.AnError, "", "plan", "spec.yaml", "--config", "worker.yaml").code, "no secret is read")
 }
+
+func TestCheckingNamesNeedsAValidConfigButNotItsTLSFiles(t *testing.T) {
+	clitest.Isolate(t)
+	clitest.Write(t, "spec.yaml", "{kind: watch, url: "+jobURL+"}")
+	clitest.Write(t, "worker.yaml", "origins: {'https://git.test': {tls: {ca: absent.pem, cert: absent.pem, key: absent.pem}}}")
+	r := execute(t, assert.AnError, "", "plan", "spec.yaml", "--config", "worker.yaml")
+	assert.Equal(t, exit.OK, r.code, r.stderr)
+
+	for source, want := range map[string]string{"{": "worker.yaml: ", "sink: {}": `"sinks"`, "max_shifts: -2": "max_shifts"} {
+		clitest.Write(t, "worker.yaml", source)
+		r := execute(t, assert.AnError, "", "plan", "spec.yaml", "--config", "worker.yaml")
+		assert.Equal(t, exit.Usage, r.code, source)
+		assert.Contains(t, r.stderr, want)
+	}
+}

@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -83,8 +84,27 @@ func (f ConfigFlags) LoadNames() (NameCheck, error) {
 	if f.File == "" {
 		return func(spec.Spec) error { return nil }, nil
 	}
-	config, err := f.Load()
-	return func(run spec.Spec) error { return requireNames(config, run) }, err
+	data, err := os.ReadFile(f.File)
+	if err != nil {
+		return nil, exit.Usagef("config: %w", err)
+	}
+	config, err := parseNames(data)
+	if err != nil {
+		return nil, exit.Usagef("%s: %w", f.File, err)
+	}
+	return func(run spec.Spec) error { return requireNames(config, run) }, nil
+}
+
+// parseNames validates a config as [activities.LoadConfig] does, but opens none of its TLS files, which only the workers may have.
+func parseNames(data []byte) (config activities.Config, _ error) {
+	doc, err := document.Parse(data)
+	if err != nil {
+		return config, err
+	}
+	if err := doc.Decode(&config); err != nil {
+		return config, err
+	}
+	return config, doc.Locate(config.Validate())
 }
 
 func requireNames(config activities.Config, run spec.Spec) (err error) {
