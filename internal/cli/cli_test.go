@@ -163,3 +163,14 @@ func TestBadMonitoringFlagsAreRefusedInJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedCollectorURLIsNotRepeated(t *testing.T) {
+	clitest.Isolate(t)
+	for _, endpoint := range []string{"http://user:hunter2@127.0.0.1:1", "http://127.0.0.1:1?key=hunter2", "hunter2"} {
+		r := execute(t, assert.AnError, "", "dev", "--otlp-endpoint", endpoint)
+		assert.Equal(t, exit.Usage, r.code, endpoint)
+		assert.Contains(t, r.stderr, "--otlp-endpoint: ")
+		assert.NotContains(t, r.stderr, "hunter2")
+		assert.Zero(t, r.engines)
+	}
+}

@@ -81,7 +81,7 @@ type server struct {
 	maxActivities input.Count
 	nexus         bool
 	listen        addressFlag
-	collector     collectorFlag
+	collector     string
 	logs          logFlags
 }
 
@@ -94,7 +94,7 @@ func (s *server) register(flags *pflag.FlagSet) {
 	flags.Var(&s.maxActivities, "max-activities", "run at most `N` polls at once")
 	flags.BoolVar(&s.nexus, "nexus", false, "offer waits and groups to other namespaces as a Nexus service")
 	flags.Var(&s.listen, "listen", "serve /metrics, /healthz and /readyz at `ADDR`, such as localhost:9464")
-	flags.Var(&s.collector, "otlp-endpoint", "send a span for each request to the collector at `URL`")
+	flags.StringVar(&s.collector, "otlp-endpoint", "", "send a span for each request to the collector at `URL`")
 	s.logs.register(flags)
 }
 
@@ -106,6 +106,10 @@ func (s *server) loadConfig() (pollkeeper.Config, error) {
 
 // serve hosts a worker until ctx ends or the worker fails. It shows the hints once it has reached Temporal.
 func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.Config, hints ...string) (err error) {
+	// This is not checked as the flag is parsed, because pflag's error would repeat a key that is in the URL.
+	if err := ops.CheckCollector(s.collector); err != nil && s.collector != "" {
+		return exit.Usagef("--otlp-endpoint: %w", err)
+	}
 	hangups := watchHangups(s.logs.stderr)
 	defer hangups.stop()
 	c, logger := s.connector, s.logs.open()
@@ -119,7 +123,7 @@ func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.
 		logger.Info("Serving /metrics, /healthz and /readyz", "address", monitor.Address())
 		c.Metrics = monitor.Metrics()
 	}
-	traces, stopTraces, err := ops.ExportTraces(ctx, string(s.collector), logger)
+	traces, stopTraces, err := ops.ExportTraces(ctx, s.collector, logger)
 	if err != nil && s.collector != "" {
 		return exit.Usagef("--otlp-endpoint: %w", err)
 	} else if err != nil { // The variables may be meant for other programs, so they do not stop this one.
@@ -160,18 +164,6 @@ func (s *server) serve(ctx context.Context, t connect.Target, config pollkeeper.
 			s.reload(session, logger)
 		}
 	}
-}
-
-// collectorFlag is the URL of an OTLP collector.
-type collectorFlag string
-
-func (f *collectorFlag) Type() string { return "url" }
-
-func (f *collectorFlag) String() string { return string(*f) }
-
-func (f *collectorFlag) Set(value string) error {
-	*f = collectorFlag(value)
-	return ops.CheckCollector(value)
 }
 
 // addressFlag is a port, with or without a host.
