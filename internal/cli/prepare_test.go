@@ -133,3 +133,15 @@ func TestProbeShowsItsPolls(t *testing.T) {
 		assert.Equal(t, exit.Usage, execute(t, nil, written, append([]string{"probe"}, args...)...).code, args)
 	}
 }
+
+func TestPlanSaysWhereThePositionOfAPageIsSent(t *testing.T) {
+	const posted = "method: POST, read_only: true, body: '{at: $page}', "
+	for fields, want := range map[string]string{
+		"page: {style: cursor, next: .next, param: at}": "sends the cursor .next as ?at=",
+		posted + "page: {style: cursor, next: .next}":   "sends the cursor .next as the body's $page",
+		posted + "page: {style: offset}":                "by offset in the body's $page, from 0",
+	} {
+		r := execute(t, nil, "{kind: watch, url: "+jobURL+", items: .data, "+fields+"}", "plan", "-")
+		assert.Contains(t, r.stdout, want, r.stderr)
+	}
+}

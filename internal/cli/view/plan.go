@@ -223,15 +223,16 @@ func shiftingWords(page *spec.Page) string {
 }
 
 func pagingWords(page *spec.Page) string {
+	where := cmp.Or(clause(page.Param != "", "?%s=", page.Param), "the body's $page")
 	switch {
 	case page.Style == spec.PageLink:
 		return "follows the Link header, if there is one"
 	case page.Style.ByPosition():
-		return fmt.Sprintf("by %s in ?%s=, from %d to the first empty page", page.Style, page.Param, *page.First)
+		return fmt.Sprintf("by %s in %s, from %d to the first empty page", page.Style, where, *page.First)
 	case page.Next == "":
 		return "one page a poll"
 	case page.Style == spec.PageCursor:
-		return fmt.Sprintf("sends the cursor %s as ?%s=", page.Next, page.Param)
+		return fmt.Sprintf("sends the cursor %s as %s", page.Next, where)
 	}
 	return "follows the URL in " + page.Next
 }
