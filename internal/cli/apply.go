@@ -28,7 +28,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Use:   "apply FILE|DIR...",
 		Short: "Start or update the watches in some files",
 		Long: `Start or update the watch in each file, on a Temporal that has a worker. Every file is checked
-before anything changes, and a second apply changes nothing.
+before anything changes, and a second apply changes nothing, unless it has --start-over.
 
 A directory gives its *.yaml, *.yml and *.json files in name order, those of its subdirectories
 included and hidden ones left out. "-" is standard input.

@@ -128,7 +128,7 @@ func batchLength(lines []input.Line) int {
 	return len(lines)
 }
 
-// push sends the first count lines that are waiting. It halves a batch that is refused, to find the line at problem.
+// push sends the first count lines that are waiting. It halves a batch that is refused, to find the line at fault.
 func (p *pusher) push(ctx context.Context, s *connect.Session, count int) error {
 	items := make([]json.RawMessage, count)
 	for i := range items {

@@ -26,7 +26,7 @@ const (
 
 var errOverdue = errors.New("past its timeout")
 
-// Statuses yields a run's Statuses, and tells the user when they stop coming. It fails if no worker answers for a run that is
+// Statuses yields a run's statuses, and tells the user when they stop coming. It fails if no worker answers for a run that is
 // overdue or was told to end. It never gives up on a private engine, which recovers even from a full disk.
 func (c *Console) Statuses(ctx context.Context, s *connect.Session, run Run) iter.Seq2[spec.Status, error] {
 	return func(yield func(spec.Status, error) bool) {
