@@ -10,7 +10,6 @@ import (
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/inbox"
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
-	"github.com/pollkeeper/pollkeeper/internal/decide/paging"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
@@ -38,17 +37,6 @@ func (r Round) Items() (items []Listed, err error) {
 
 // Key returns the item's key, cut short for a message.
 func (l Listed) Key() string { return text.Clip(string(l.record.Key), maxShownKeyBytes) }
-
-// ExpandURL returns the URL of a listed item, or "" if it has none. Allowed says whether the spec's credential lists an origin.
-func ExpandURL(w *spec.Watch, item any, allowed func(origin string) bool) (string, error) {
-	scope := jq.NewScope(0, nil, "")
-	defer scope.Close()
-	value, err := scope.Value(w.Expand.URL, item)
-	if err != nil || value == nil {
-		return "", failedIf(err, "expand.url", w.Expand.URL)
-	}
-	return paging.LinkOf("expand.url", w.Expand.URL, value, w.URL, allowed)
-}
 
 func failedIf(err error, field, expression string) error {
 	if err != nil {

@@ -133,6 +133,34 @@ func TestWhereAnItemMayBeFetchedFrom(t *testing.T) {
 	}
 }
 
+func TestAnItemsURLMayNotLackAPart(t *testing.T) {
+	item := map[string]any{"id": "7", "blank": "", "none": nil}
+	urlOf := func(expression string, item any) (string, error) {
+		w := parse(t, list+"expand: {url: '"+expression+"'}")
+		return ExpandURL(&w, item, func(string) bool { return false })
+	}
+	for _, expression := range []string{
+		`"/items/" + .typo`, `"/items/" + .blank`, `"/items/\(.blank)"`, `"/items/\(.none | @uri)"`, `"?id=" + .typo`,
+		`.typo + "/detail"`, `["/items", .typo] | join("/")`, `"/items/" + .typo + ".json"`, `if .id then "/items/\(.typo)" else null end`,
+	} {
+		_, err := urlOf(expression, item)
+		assert.ErrorContains(t, err, "missing or empty", expression)
+	}
+	for expression, want := range map[string]string{
+		`"/items/" + .id + .suffix`:                            "/items/7",
+		`"/items/\(.id)?parent=null"`:                          "/items/7?parent=null",
+		`"/items/\(.id)?lang=\(.lang // "")"`:                  "/items/7?lang=",
+		`if .blank == "" then "/top" else "/in/\(.blank)" end`: "/top",
+	} {
+		url, err := urlOf(expression, item)
+		require.NoError(t, err, expression)
+		assert.Equal(t, "https://api.test"+want, url)
+	}
+	url, err := urlOf(`"/users/" + .`, "null")
+	require.NoError(t, err)
+	assert.Equal(t, "https://api.test/users/null", url)
+}
+
 func TestARoundsResultsFitACheckpoint(t *testing.T) {
 	result := func(number int64, kib int) Expanded { return Expanded{Number: number, Record: make([]byte, kib<<10)} }
 	for name, row := range map[string]struct {
