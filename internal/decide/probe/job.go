@@ -2,6 +2,7 @@ package probe
 
 import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/job"
+	"github.com/pollkeeper/pollkeeper/internal/format/redact"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -34,7 +35,8 @@ func trySubmit(written spec.Wait, get Get) (r Report, err error) {
 		}
 	}
 	request, fault := new(job.State).SubmitRequest(&w)
-	r.Submit = &Submit{Method: string(w.Submit.Method), Request: weburl.Display(w.Submit.URL), Body: text.Clip(string(request.Body), maxShownBodyBytes)}
+	body := redact.For(request.URL, request.Headers).Text(string(request.Body))
+	r.Submit = &Submit{Method: string(w.Submit.Method), Request: weburl.Display(w.Submit.URL), Body: text.Clip(body, maxShownBodyBytes)}
 	if fault != nil {
 		r.Readable, r.Why = false, fault.Message
 	}

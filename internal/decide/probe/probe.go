@@ -7,6 +7,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
+	"github.com/pollkeeper/pollkeeper/internal/format/redact"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
@@ -41,7 +42,8 @@ func Try(s spec.Spec, get Get) (Report, error) {
 }
 
 func tryFirst(s spec.Spec, get Get) (Report, error) {
-	request, fault := begin(s, time.Now()).Request()
+	poller := begin(s, time.Now())
+	request, fault := poller.Request()
 	result := Result{Failure: fault}
 	if fault == nil {
 		var err error
@@ -50,9 +52,11 @@ func tryFirst(s spec.Spec, get Get) (Report, error) {
 		}
 	}
 	report := Read(s, result, time.Now())
+	hide := redact.For(poller.Endpoint().URL, poller.Endpoint().Headers)
+	report.redactLinks(hide)
 	report.Check = weburl.IsCheck(request.URL)
 	if report.Request, report.Method = weburl.Display(request.URL), request.Method; fault == nil {
-		report.Body = text.Clip(string(request.Body), maxShownBodyBytes)
+		report.Body = text.Clip(hide.Text(string(request.Body)), maxShownBodyBytes)
 	}
 	return report, nil
 }

@@ -62,3 +62,18 @@ func TestTryingBodyAndExpand(t *testing.T) {
 		assert.Contains(t, report.Why, why)
 	}
 }
+
+func TestAReportOnOneRequestIsRedacted(t *testing.T) {
+	try := func(written string) Report {
+		s, err := spec.Parse([]byte("url: https://api.test/x?api_key=hidden-1\n" + written))
+		require.NoError(t, err)
+		report, err := Try(s, func(source.Request) (Result, error) { return answer(200, `[{"id":1}]`), nil })
+		require.NoError(t, err)
+		return report
+	}
+	watch := try("kind: watch\nitems: .\npage: {style: number, param: p}\nmethod: POST\nread_only: true\nbody: '{password: \"hidden-2\"}'")
+	assert.Equal(t, "https://api.test/x?api_key=REDACTED&p=2", watch.Watch.NextPage)
+	assert.JSONEq(t, `{"password": "REDACTED"}`, watch.Body)
+	wait := try("kind: wait\nstate: .s\nsuccess: [done]\nsubmit: {url: https://api.test/jobs, body: '{password: \"hidden-3\"}'}")
+	assert.JSONEq(t, `{"password": "REDACTED"}`, wait.Submit.Body)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/wait"
 	"github.com/pollkeeper/pollkeeper/internal/format/jq"
+	"github.com/pollkeeper/pollkeeper/internal/format/redact"
 	"github.com/pollkeeper/pollkeeper/internal/format/text"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 	"github.com/pollkeeper/pollkeeper/internal/source"
@@ -127,6 +128,16 @@ func Read(s spec.Spec, result Result, now time.Time) Report {
 		r.readWatch(s.(spec.Watch).WithDefaults(), reply.Page, result.Response)
 	}
 	return r
+}
+
+// redactLinks hides the secrets in the URLs that a report shows with their query. The rest of a query stays, as it shows the paging.
+func (r *Report) redactLinks(hide redact.Redactor) {
+	if job := r.Wait; job != nil {
+		job.NextPage = hide.Text(job.NextPage)
+	}
+	if page := r.Watch; page != nil {
+		page.NextPage, page.Resume, page.Expand = hide.Text(page.NextPage), hide.Text(page.Resume), hide.Text(page.Expand)
+	}
 }
 
 func (r *Report) notePause(pause time.Duration, source string) {

@@ -9,7 +9,6 @@ import (
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
 	"github.com/pollkeeper/pollkeeper/internal/decide/run"
-	"github.com/pollkeeper/pollkeeper/internal/format/redact"
 	"github.com/pollkeeper/pollkeeper/internal/format/times"
 	"github.com/pollkeeper/pollkeeper/internal/source"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -64,24 +63,12 @@ func (t Trace) Try(s spec.Spec) (Report, error) {
 	}
 	report.Polls, report.Readable = polls, report.Readable && !tr.failed
 	report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return warning == firstPageOnly })
-	report.redact(redact.For(tr.subject.Endpoint().URL, tr.subject.Endpoint().Headers))
 	for _, warning := range tr.warnings {
 		if !slices.Contains(report.Warnings, warning) {
 			report.Warnings = append(report.Warnings, warning)
 		}
 	}
 	return report, err
-}
-
-// redact hides in the report on the first request what the exchanges hide.
-func (r *Report) redact(hide redact.Redactor) {
-	r.Body = hide.Text(r.Body)
-	if job := r.Wait; job != nil {
-		job.NextPage = hide.Text(job.NextPage)
-	}
-	if page := r.Watch; page != nil {
-		page.NextPage, page.Resume, page.Expand = hide.Text(page.NextPage), hide.Text(page.Resume), hide.Text(page.Expand)
-	}
 }
 
 // tracer is the state of a trace of one wait or watch.
