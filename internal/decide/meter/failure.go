@@ -60,9 +60,3 @@ func (m *Meter) refuse(e *spec.Endpoint, a Attempt, now time.Time) Entry {
 	m.Failing = ""
 	return Entry{Ending: outcome.End(spec.ObservationError, a.Reason, "%s", a.Explained())}
 }
-
-// AsRelease1 clears the fields that release 1 did not have, so that a replay decides as that release did.
-func (a Attempt) AsRelease1() Attempt {
-	a.Denied, a.Overran = false, false
-	return a
-}

@@ -15,3 +15,9 @@ func (m *Meter) ShiftAllowanceAsRelease1(e *spec.Endpoint, pages int, now time.T
 	worthwhile := pages == 1 && !e.Poll.Audit && !m.InPoll && m.Gap <= 30*time.Second && polls >= 4
 	return Allowance{Polls: polls, Requests: polls, Pages: 1, Until: until}, worthwhile
 }
+
+// AsRelease1 clears the fields that release 1 did not have, so that a replay decides as that release did.
+func (a Attempt) AsRelease1() Attempt {
+	a.Denied, a.Overran = false, false
+	return a
+}
