@@ -34,6 +34,23 @@ type Expansion struct {
 	// Missing has, by an item's number, when it was first not found.
 	Missing map[int64]time.Time `json:"missing,omitempty"`
 	Largest int                 `json:"largest,omitempty"` // the size of the last round's largest result
+	// Selected has the items that were pushed under a spec without expand. Select has seen them, so they only wait their turn.
+	Selected []Span `json:"selected,omitempty"`
+}
+
+// Span is a run of numbers in Expansion.Listed, with both ends included.
+type Span struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+}
+
+// markSelected adds the last so many listed items to Selected.
+func (e *Expansion) markSelected(items int) {
+	span, spans := Span{e.Listed.Numbered - int64(items) + 1, e.Listed.Numbered}, e.Selected
+	if n := len(spans); n > 0 && spans[n-1].Last+1 == span.First {
+		span.First, spans = spans[n-1].First, spans[:n-1]
+	}
+	e.Selected = append(slices.Clip(spans), span)
 }
 
 // Waiting returns how many items are to be fetched before the next page.
@@ -115,6 +132,9 @@ func (f *Feed) stepRound(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exch
 		return step, err
 	}
 	e.Listed.Ack(listed.First + int64(done) - 1)
+	for len(e.Selected) > 0 && e.Selected[0].Last <= e.Listed.Acked {
+		e.Selected = e.Selected[1:]
+	}
 	return step, f.takeExpanded(w, stats, records[:done], results[:done])
 }
 

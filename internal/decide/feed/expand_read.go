@@ -22,6 +22,7 @@ type Listed struct {
 	Number       int64
 	record       inbox.Record
 	missingSince time.Time // when it was first not found, if it has been
+	selected     bool      // see Expansion.Selected
 }
 
 // Items returns the round's items that are not yet fetched, in order.
@@ -29,7 +30,8 @@ func (r Round) Items() (items []Listed, err error) {
 	records, err := r.Listed.Unpack()
 	for i, record := range records {
 		if number := r.Listed.First + int64(i); !slices.Contains(r.Done, number) {
-			items = append(items, Listed{number, record, r.Missing[number]})
+			selected := slices.ContainsFunc(r.Selected, func(s Span) bool { return s.First <= number && number <= s.Last })
+			items = append(items, Listed{number, record, r.Missing[number], selected})
 		}
 	}
 	return items, err
@@ -48,7 +50,7 @@ func failedIf(err error, field, expression string) error {
 // URL returns where to fetch the item, or "" if it needs no request.
 func (l Listed) URL(w *spec.Watch, allowed func(origin string) bool) (string, error) {
 	item, err := jq.Decode(l.record.Item)
-	if err != nil || w.Expand.URL == "" {
+	if err != nil || w.Expand.URL == "" || l.selected {
 		return "", err
 	}
 	return ExpandURL(w, item, allowed)
@@ -57,7 +59,7 @@ func (l Listed) URL(w *spec.Watch, allowed func(origin string) bool) (string, er
 // Unfetched returns the result for an item that has no URL. If the spec has lost its expand since, select is for listed items again.
 func (l Listed) Unfetched(w *spec.Watch) (meter.Attempt, *Expanded) {
 	attempt, result := meter.Attempt{Result: meter.Answered}, l.as(l.record.Item)
-	if w.Expand.URL == "" {
+	if w.Expand.URL == "" && !l.selected {
 		attempt, result = l.Read(w, source.Response{Status: 200, Body: l.record.Item}, time.Time{})
 	}
 	attempt.Unsent = true

@@ -15,11 +15,12 @@ type Round struct {
 	AheadBytes int                 `json:"ahead_bytes,omitempty"`
 	Missing    map[int64]time.Time `json:"missing,omitempty"`
 	Largest    int                 `json:"largest,omitempty"`
+	Selected   []Span              `json:"selected,omitempty"`
 }
 
 // Round returns the next items to fetch. There must be some.
 func (e *Expansion) Round() (round Round, err error) {
-	round.Missing, round.Largest = e.Missing, e.Largest
+	round.Missing, round.Largest, round.Selected = e.Missing, e.Largest, e.Selected
 	round.Listed, err = e.Listed.Next(roundItems)
 	for _, done := range e.Ahead {
 		round.Done, round.AheadBytes = append(round.Done, done.Number), round.AheadBytes+len(done.Record)

@@ -29,7 +29,10 @@ func (r *rig) expand(respond func(url string) source.Response) (step StepResult,
 	for _, item := range items {
 		url, err := item.URL(&r.spec, func(string) bool { return false })
 		require.NoError(r.t, err)
-		attempt, result := item.Read(&r.spec, respond(url), r.now)
+		attempt, result := item.Unfetched(&r.spec)
+		if url != "" {
+			attempt, result = item.Read(&r.spec, respond(url), r.now)
+		}
 		if attempts, asked = append(attempts, attempt), asked+item.Key(); result != nil {
 			results = append(results, *result)
 		} else if attempt.Result == meter.Deferred {
@@ -190,6 +193,21 @@ func TestAPushStaysBehindItemsThatAnEarlierSpecLeftToExpand(t *testing.T) {
 	r.push(`{"id": "b"}`)
 	assert.Empty(t, r.sent())
 	assert.Equal(t, 2, r.Expansion.Waiting())
+}
+
+func TestSelectSeesAnItemOnceWhenASpecLosesItsExpand(t *testing.T) {
+	r := newRig(t, list+expands)
+	r.pages("a")
+	r.spec = parse(t, list+"select: 'select(.id) | {name: .id}'")
+	r.push(`{"id": "b"}`)
+	r.push(`{"id": "c"}`)
+	r.expand(nil)
+	var items []string
+	for _, event := range r.take() {
+		items = append(items, string(event.Item))
+	}
+	assert.Equal(t, []string{`{"name":"a"}`, `{"name":"b"}`, `{"name":"c"}`}, items)
+	assert.Empty(t, r.Expansion.Selected)
 }
 
 func TestLargeItemsAreFetchedFewerAtATimeWithoutAStore(t *testing.T) {

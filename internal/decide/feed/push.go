@@ -87,7 +87,10 @@ func (f *Feed) Push(w *spec.Watch, stats *Stats, pushed Items, now time.Time) (P
 		result.Warnings = append(result.Warnings, f.Trim(w, now)...)
 	}
 	queue, epoch := f.queue(w)
-	return result, queue.Add(epoch, sum.records)
+	if err = queue.Add(epoch, sum.records); err == nil && len(sum.records) > 0 && f.expands(w) && w.Expand.URL == "" {
+		f.Expansion.markSelected(len(sum.records))
+	}
+	return result, err
 }
 
 // maxRecheckedRows bounds how far Recheck sends a walk that could otherwise stop early.
