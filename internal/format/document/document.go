@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -68,12 +69,15 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	}
 }
 
+// slashComment matches // where it starts a comment, as people write one in JSON, and not where it is jq's operator.
+var slashComment = regexp.MustCompile(`(?m)(^|[,{\[])[ \t]*//`)
+
 func explainYAML(err error, data []byte) string {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case bytes.Contains(data, []byte("```")):
 		return message + " (remove the Markdown fence)"
-	case bytes.HasPrefix(data, []byte("//")) || bytes.Contains(data, []byte(" // ")):
+	case slashComment.Match(data):
 		return message + " (a comment starts with #, not //)"
 	case bytes.Contains(data, []byte("\n\t")):
 		return message + " (YAML is indented with spaces, not tabs)"

@@ -151,3 +151,11 @@ func TestOneOf(t *testing.T) {
 	assert.NoError(t, document.OneOf("format", "text", "json", "text"))
 	assert.EqualError(t, document.OneOf("format", "TXT", "json", "text"), `format: "TXT" is not one of json, text; did you mean "text"?`)
 }
+
+func TestOnlyACommentIsTakenForOne(t *testing.T) {
+	_, err := document.Parse([]byte("{\n  \"a\": 1, // one\n  \"b\": [\n"))
+	require.ErrorContains(t, err, "a comment starts with #")
+	_, err = document.Parse([]byte("state: .a // .b\nsuccess: [done\n"))
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), "comment")
+}
