@@ -18,7 +18,8 @@ import (
 // batch, or because the event has been skipped or set aside.
 func (w *watcher) weighRefusal(ctx workflow.Context, result wire.SendResult) wire.SendResult {
 	offer, rule := result.Refused, w.Spec.Deliver.Rejected
-	if offer.Event == "" {
+	// During a roll, a worker of release 1 may have had this result from a current one's activity, and it always backed off.
+	if offer.Event == "" || !w.release.reached(ctx) {
 		return result
 	} else if offer.Number() <= w.storage.queue().Acked {
 		return wire.SendResult{}

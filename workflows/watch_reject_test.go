@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper/activities"
 	"github.com/pollkeeper/pollkeeper/internal/decide/feed"
@@ -95,6 +97,18 @@ func TestRejectedEventIsSetAside(t *testing.T) {
 		assert.Contains(t, receipt.Message, "19 delivered, 0 pending, 1 rejected")
 		assert.Contains(t, receipt.Warnings, `the target rejected some events, which are in the sink "dead"`)
 	})
+}
+
+// During a roll, a current worker may run the activity whose result a worker of release 1 acts on.
+func TestAReplayOfRelease1BacksOffFromARejectedBatch(t *testing.T) {
+	p := &picky{harness: newHarness(t, script(listing("a", "b"))), bad: "b"}
+	p.config.Sinks = map[string]activities.Sink{"out": {Func: p.take}}
+	p.prepared = func() {
+		p.env.OnGetVersion(mock.Anything, workflow.DefaultVersion, 2).Return(workflow.DefaultVersion)
+	}
+	p.run(spec.KindWatch, feedHead+"once: true\ndeliver: {sink: out, give_up_after: 1m}")
+	require.Greater(t, len(p.offered), 1)
+	assert.Equal(t, []string{"ab", "ab"}, p.offered[:2])
 }
 
 func TestRejectionsOutlastAnOutageAndANewRun(t *testing.T) {
