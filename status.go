@@ -56,6 +56,7 @@ func (c *Client) shiftProgress(ctx context.Context, found execution) []wire.Prog
 // withProgress adds what has happened since the last workflow task: the time that has passed, and what activities have reported.
 func (e execution) withProgress(status spec.Status) spec.Status {
 	for _, progress := range e.progress {
+		// Progress with no further request adds nothing, unless the activity's first request is being held back.
 		heldAtFirst := progress.Spent.Requests == status.Spent.Requests && !progress.Timing.HeldFrom.IsZero()
 		if progress.Spent.Requests <= status.Spent.Requests && !heldAtFirst {
 			continue
@@ -109,6 +110,7 @@ func withReceipt(status spec.Status, receipt *spec.Receipt) spec.Status {
 	status.StartedAt, status.Spent, status.Last = receipt.StartedAt, receipt.Spent, receipt.Last
 	status.Transitions, status.Warnings = receipt.Transitions, receipt.Warnings
 	status.Feed, status.Advice = receipt.Feed, receipt.Advice
+	status.Job, status.Submitting = receipt.Job, false
 	status.Paused, status.Unhealthy, status.Members = false, "", nil
 	if len(receipt.Members) > 0 {
 		status.Members = map[string]spec.Status{}
