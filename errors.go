@@ -18,7 +18,8 @@ var (
 	ErrInvalid = errors.New("not valid")
 	// ErrNotFound means that no Pollkeeper workflow has the ID.
 	ErrNotFound = errors.New("not found")
-	// ErrConflict means that the ID is running with a different spec.
+	// ErrConflict means that the ID is taken: it is running with a different spec, belongs to another workflow,
+	// or is running when the call needs it to have ended.
 	ErrConflict = errors.New("running with a different spec")
 	// ErrRunning means that the run has not ended, so it has no receipt yet.
 	ErrRunning = errors.New("still running")

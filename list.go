@@ -24,7 +24,7 @@ type ListOptions struct {
 	// IncludeEnded adds the last run of each ID that has ended and is still retained.
 	IncludeEnded bool
 	// IncludeDeadWatches adds each watch whose latest run ended in the last 7 days as observation_error or undeliverable,
-	// and is still retained. Its Unhealthy says so.
+	// and is still retained. Its [spec.Summary.Unhealthy] says how it ended.
 	IncludeDeadWatches bool
 }
 

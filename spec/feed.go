@@ -8,7 +8,7 @@ type Feed struct {
 	Delivered int `json:"delivered"`
 	// Rejected counts the events that went to the sink that deliver.rejected names.
 	Rejected int `json:"rejected,omitempty"`
-	// Skipped counts the events that were dropped by hand.
+	// Skipped counts the events that were taken out by hand, with skip.
 	Skipped int `json:"skipped,omitempty"`
 	// Duplicates counts the items that were listed or pushed again unchanged.
 	Duplicates int `json:"duplicates"`

@@ -37,7 +37,8 @@ func (w *waiter) trouble() string {
 	return ""
 }
 
-// reportTrouble tells a member's group of each change of its trouble. Nothing waits for it, as a run that continues as new reports again.
+// reportTrouble tells a member's group of each change of its trouble. The run does not wait for a report:
+// one that is lost at a continue-as-new is sent again by the next run.
 func (w *waiter) reportTrouble(ctx workflow.Context) {
 	info := workflow.GetInfo(ctx)
 	if w.Share == (share{}) || info.ParentWorkflowExecution == nil {
