@@ -52,6 +52,9 @@ func (s size) minimums() judge.Tally {
 		judge.SetAside:      3 * s.rounds,
 		judge.Redirected:    s.waits / world.Parts(),
 	}
+	if !s.short {
+		least[judge.SubmitRepeated] = 1
+	}
 	if s.mirrors > 0 {
 		least[movedIn], least[judge.Deletions], least[judge.PutBack] = s.watches/8, s.mirrors*s.rounds, s.mirrors*s.rounds/2
 		for _, lie := range world.Lies() {

@@ -127,7 +127,7 @@ func (r Run) Lateness(transit time.Duration) (late time.Duration) {
 	deadline, ok := r.deadline()
 	held := r.HeldByFreezes(transit)
 	for n, request := range r.Requests {
-		if ok && !slices.Contains(held, n) {
+		if ok && !slices.Contains(held, n) && !r.mayBeLate(n) {
 			late = max(late, request.At.Sub(deadline))
 		}
 	}
@@ -143,7 +143,7 @@ func (r Run) HeldByFreezes(transit time.Duration) (held []int) {
 		first := slices.IndexFunc(r.Requests, func(request Request) bool {
 			return freeze.near(request, transit) && request.At.After(freeze.From.Add(transit))
 		})
-		if ok && first >= 0 && !freeze.From.After(limit) && r.Requests[first].At.After(limit) {
+		if ok && first >= 0 && !r.mayBeLate(first) && !freeze.From.After(limit) && r.Requests[first].At.After(limit) {
 			held = append(held, first)
 		}
 	}
@@ -151,7 +151,7 @@ func (r Run) HeldByFreezes(transit time.Duration) (held []int) {
 }
 
 func (r Run) deadline() (time.Time, bool) {
-	if r.Receipt == nil || r.Budget.Time == 0 || r.Abandons {
+	if r.Receipt == nil || r.Budget.Time == 0 {
 		return time.Time{}, false
 	}
 	return r.Receipt.StartedAt.Add(r.Budget.Time.Std()), true

@@ -66,7 +66,7 @@ type Run struct {
 	Script string
 	// Paged is set for a wait whose poll takes several requests.
 	Paged bool
-	// Abandons is set for a wait with abandon, whose last look is no poll, and which may go on past its deadline.
+	// Abandons is set for a wait with abandon, whose last look is no poll.
 	Abandons bool
 	// Pushed is set for a watch that is also pushed old versions, which it may send before a poll corrects them.
 	Pushed bool

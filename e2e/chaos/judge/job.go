@@ -12,7 +12,9 @@ func (c *checker) checkJob() {
 	started := c.count(func(r Request) bool { return r.Started })
 	deletes := c.count(func(r Request) bool { return r.Method == "DELETE" })
 	job, gaveUp := c.Receipt.Job, c.Receipt.Outcome == spec.BudgetExhausted
-	warned := slices.ContainsFunc(c.Receipt.Warnings, func(warning string) bool { return strings.Contains(warning, "job") })
+	warned := slices.ContainsFunc(c.Receipt.Warnings, func(warning string) bool {
+		return strings.Contains(warning, "may have started a job") || strings.Contains(warning, "may still be running")
+	})
 	switch {
 	case started > 1:
 		c.breaks(StartedTwice, "%d submits each started a job", started)
@@ -25,4 +27,10 @@ func (c *checker) checkJob() {
 	case job != nil && c.Abandons && gaveUp && !job.Abandoned && !warned:
 		c.breaks(LostJob, "the job was not abandoned, and the receipt has no warning")
 	}
+}
+
+// mayBeLate reports whether a request is a wait's last look or its abandon, which may both come after the deadline.
+func (r Run) mayBeLate(n int) bool {
+	notAbandon := func(request Request) bool { return request.Method != "DELETE" }
+	return r.Abandons && !slices.ContainsFunc(r.Requests[n+1:], notAbandon)
 }
