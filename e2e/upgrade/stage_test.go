@@ -72,6 +72,7 @@ type stage struct {
 	t        *testing.T
 	ctx      context.Context
 	temporal client.Client
+	queue    string
 }
 
 func newStage(t *testing.T, temporal client.Client, queue string, api http.Handler) *stage {
@@ -92,7 +93,7 @@ func newStageWith(t *testing.T, temporal client.Client, queue string, config pol
 	w.RegisterWorkflow(host)
 	require.NoError(t, w.Start())
 	t.Cleanup(w.Stop)
-	return &stage{pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: queue}), t, ctx, temporal}
+	return &stage{pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: queue}), t, ctx, temporal, queue}
 }
 
 func (s *stage) parse(document string) spec.Spec {
@@ -125,7 +126,7 @@ func (s *stage) until(id string, passes func(spec.Status) bool) {
 func (s *stage) startRoster(api *fakeAPI) {
 	s.t.Helper()
 	api.script("/first", job("running"))
-	id := s.start(s.parse(`{kind: wait, poll: {every: 100ms}, ` + strings.Replace(jobRules, "/job", "/first", 1) + `}`))
+	id := s.start(s.parse(`{kind: wait, id: first-on-` + s.queue + `, poll: {every: 100ms}, ` + strings.Replace(jobRules, "/job", "/first", 1) + `}`))
 	require.Eventually(s.t, func() bool {
 		described, err := s.temporal.DescribeWorkflowExecution(s.ctx, id, "")
 		return err == nil && slices.ContainsFunc(described.GetPendingActivities(), func(a *workflow.PendingActivityInfo) bool {
