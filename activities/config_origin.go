@@ -28,7 +28,7 @@ type Origin struct {
 	// Breaker, if set, holds requests back while the origin is failing.
 	Breaker *Breaker `json:"breaker,omitempty"`
 	// Shared makes the rate, the breaker and the server's pacing hold across all workers that use the same store.
-	// While the store is down, no request goes to the origin. The default is that each worker keeps its own.
+	// While the store is down, no request goes to the origin. Without it, each worker keeps its own.
 	Shared bool `json:"shared,omitempty"`
 	// TLS sets a private CA or a client certificate.
 	TLS TLS `json:"tls,omitzero"`

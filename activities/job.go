@@ -14,8 +14,8 @@ import (
 )
 
 // submitStopGrace is longer than stopGrace, because a submit that is cut short loses its job. It leaves the
-// result time to be sent before the worker's stop timeout.
-const submitStopGrace = 8 * time.Second
+// result time to be sent before the stop timeout of our own workers, which is 8 s.
+const submitStopGrace = 7 * time.Second
 
 // submit makes one try of the request that starts a job. Once that is sent, neither a cancel nor the deadline cuts it short.
 func (a *activities) submit(ctx context.Context, in wire.JobInput) (job.Submitted, error) {
