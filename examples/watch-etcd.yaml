@@ -1,4 +1,4 @@
-# Follows the keys under /app/ in a local etcd, by POST, with paging by key and deletions. Ctrl-C ends it.
+# Follows the keys under /app/ in a local etcd, by POST, paging by key, and reports deletions. Ctrl-C ends it.
 #
 #   etcd &
 #   go run ./cmd/pollkeeper run examples/watch-etcd.yaml --state .pollkeeper --fresh

@@ -2,6 +2,8 @@
 # its secret, when a request needs it, and sends it only to the credential's origins.
 #
 #   go run ./worker --config examples/worker.config.yaml
+#
+# The worker reads this file again on SIGHUP.
 credentials:
   ci:
     origins: ["https://ci.example.com"]
