@@ -47,7 +47,8 @@ func (a *app) handOffCommand() *cobra.Command {
 		Use:   "hand-off ID",
 		Short: "End a run as handed_off and print its receipt",
 		Long: `End a wait or watch as handed_off, because a person or another system takes over, and print
-its receipt. A watch's pending events are kept for its next run. This exits 0 once the run has ended.`,
+its receipt. A watch's pending events are kept for its next run.
+This exits 0 once the run has ended, but 1 if it had ended already.`,
 		Example: `  pollkeeper hand-off deploy-42
   pollkeeper hand-off orders --receipt orders.json`,
 	}

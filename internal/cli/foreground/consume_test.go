@@ -38,6 +38,16 @@ func TestTheLogOfAWatchSkipsQuietPolls(t *testing.T) {
 	assert.Equal(t, "09:00:00 nothing new\n09:00:00 2 events, 2 in all\n09:00:00 1 event, 3 in all\n", stderr.String())
 }
 
+func TestAPollWithItemsToExpandIsNotLoggedAsQuiet(t *testing.T) {
+	console, _, stderr := testConsole()
+	now := time.Date(2025, time.January, 1, 9, 0, 0, 0, time.Local)
+	for _, feed := range []spec.Feed{{Unexpanded: 2}, {Pending: 2}} {
+		feed.LastCompletePoll = now
+		console.Progress.Show(spec.Status{Feed: &feed, Spent: spec.Spent{Polls: 1}}, now)
+	}
+	assert.Equal(t, "09:00:00 2 events, 2 in all\n", stderr.String())
+}
+
 func TestExecRetriesUntilThereIsNoPoint(t *testing.T) {
 	closed := make(chan struct{})
 	close(closed)

@@ -164,7 +164,7 @@ func (p *Progress) logFeed(status spec.Status, now time.Time) {
 	stamp := now.Local().Format(time.TimeOnly)
 	if events > p.events {
 		p.writeLine(fmt.Sprintf("%s %s, %d in all", stamp, quantity(events-p.events, "event"), events))
-	} else if polled && !p.polled && events == 0 {
+	} else if polled && !p.polled && events == 0 && feed.Unexpanded == 0 {
 		p.writeLine(stamp + " nothing new")
 	}
 	p.events, p.polled = max(p.events, events), polled

@@ -93,9 +93,9 @@ func (m *Meter) affordable(e *spec.Endpoint) int {
 func (m *Meter) exhausted(e *spec.Endpoint) *outcome.Ending {
 	switch {
 	case !m.InPoll && m.pollsLeft(e) == 0:
-		return outcome.End(spec.BudgetExhausted, spec.ReasonPolls, "the budget of %d polls ran out", e.Budget.Polls)
+		return outcome.End(spec.BudgetExhausted, spec.ReasonPolls, "the poll budget of %d ran out", e.Budget.Polls)
 	case left(e.Budget.Requests, m.Requests+m.SetAside) == 0:
-		return outcome.End(spec.BudgetExhausted, spec.ReasonRequests, "the budget of %d requests ran out", e.Budget.Requests)
+		return outcome.End(spec.BudgetExhausted, spec.ReasonRequests, "the request budget of %d ran out", e.Budget.Requests)
 	case m.affordable(e) == 0:
 		return outcome.End(spec.BudgetExhausted, spec.ReasonCost, "the cost budget of %s allows no further request", decimal.NewFromFloat(e.Budget.Cost))
 	}

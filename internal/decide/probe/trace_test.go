@@ -106,7 +106,7 @@ func TestWhereATraceStops(t *testing.T) {
 		{tracedJob, []Result{running, answer(200, `{}`)}, 3, "", false},
 		{tracedJob + "result: '\"/r\"'", []Result{answer(200, `{"s": "done"}`)}, 1, "would fetch its result", true},
 		{tracedJob + "submit: {url: https://api.test/jobs}", []Result{running}, 3, "", true},
-		{tracedJob + "budget: {requests: 2}", []Result{running}, 2, "the budget of 2 requests ran out", true},
+		{tracedJob + "budget: {requests: 2}", []Result{running}, 2, "the request budget of 2 ran out", true},
 		{tracedList, []Result{empty, answer(503, "busy")}, 2, "a run would try again after HTTP 503 (body: busy)", false},
 		{tracedList, []Result{answer(400, "no account")}, 1, "observation_error (http_status): HTTP 400 (body: no account)", false},
 		{tracedList, []Result{empty.with("retry-after", "600")}, 1, "a pause of 10m (Retry-After)", true},

@@ -20,7 +20,7 @@ const (
 	separator = string(filepath.Separator)
 )
 
-var errNotAllowed = errors.New("the path, with its links followed, is in none of the folders that the worker's config lists under files")
+var errNotAllowed = errors.New("the path, with its links followed, is outside the folders that files lists in the worker's config")
 
 // Source answers 200 for a path that exists, and 404 for one that does not.
 type Source struct {
