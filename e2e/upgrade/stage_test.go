@@ -78,10 +78,10 @@ type stage struct {
 func newStage(t *testing.T, temporal client.Client, queue string, api http.Handler) *stage {
 	t.Helper()
 	return newStageWith(t, temporal, queue, pollkeeper.Config{
-		Transport: inProcess{api},
-		Store:     activities.Store{SQLite: filepath.Join(t.TempDir(), "store.db")},
-		Sinks:     map[string]activities.Sink{"nowhere": {Func: func(context.Context, activities.Delivery) error { return nil }}},
-		Checks:    map[string]activities.Check{"echo": {Func: func(_ context.Context, args []byte) ([]byte, error) { return args, nil }}},
+		Transport: inProcess{api}, SearchAttributes: true,
+		Store:  activities.Store{SQLite: filepath.Join(t.TempDir(), "store.db")},
+		Sinks:  map[string]activities.Sink{"nowhere": {Func: func(context.Context, activities.Delivery) error { return nil }}},
+		Checks: map[string]activities.Check{"echo": {Func: func(_ context.Context, args []byte) ([]byte, error) { return args, nil }}},
 	})
 }
 
