@@ -45,7 +45,7 @@ const (
 	ReasonCheckFailed      Reason = "check_failed"       // a named check's command exited 65 or cannot be run, or its function gave a fatal error
 	ReasonSubmitUnknown    Reason = "submit_unknown"     // the submit may have started a job, which cannot be followed
 	ReasonCredential       Reason = "credential"         // the worker lacks the credential, or cannot read its secret
-	ReasonPaginationStuck  Reason = "pagination_stuck"   // the pages form a loop, or a page repeats the one before it
+	ReasonPaginationStuck  Reason = "pagination_stuck"   // the pages form a loop, or the same page keeps coming
 	ReasonTooManyDeletions Reason = "too_many_deletions" // under once, more keys vanished than deletions.at_most allows
 )
 

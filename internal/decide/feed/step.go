@@ -64,7 +64,8 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 	}
 
 	page := c.addPage(w, x, sum)
-	stuck := c.Walk.Loops.Record(w.Page.Style, x.Request.Position, page.content(), page.Next)
+	// One repeat is allowed, because a list moves down by a whole page if that many rows are added between two requests.
+	stuck := c.Walk.Loops.Record(w.Page.Style, 1, x.Request.Position, page.content(), page.Next)
 	unchanged := !c.Walk.Differs && (x.Request.Index == 0 || c.Events == 0)
 	behind := c.Walk.Window.Behind
 	firstNotModified := x.Page.NotModified && x.Request.Index == 0

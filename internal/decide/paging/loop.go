@@ -25,16 +25,20 @@ type LoopDetector struct {
 	Content uint64   `json:"content,omitempty"` // the hash of the previous page
 	// NoProgress counts the pages in a row that were empty, or the same as the one before.
 	NoProgress int `json:"fruitless,omitempty"`
-	// Release1 is set while replaying that release, which never ended a poll for lack of progress, and took two empty pages for a repeat.
+	// Release1 is set while replaying that release, which never ended a poll for lack of progress, and ended at the first repeat, also of an empty page.
 	Release1 bool `json:"-"`
 }
 
 // Record notes a page and the hash of its content, which is 0 if it is empty. It returns an ending if the walk is stuck.
-func (t *LoopDetector) Record(style spec.PageStyle, at Position, content uint64, next *Position) *outcome.Ending {
+// Under paging by position, that includes a page that has come again more than repeats times in a row.
+func (t *LoopDetector) Record(style spec.PageStyle, repeats int, at Position, content uint64, next *Position) *outcome.Ending {
 	same := t.Pages > 0 && content == t.Content
-	repeated := style.ByPosition() && same && (content != 0 || t.Release1)
 	if t.NoProgress++; content != 0 && !same {
 		t.NoProgress = 0
+	}
+	repeated := style.ByPosition() && same && content != 0 && t.NoProgress > repeats
+	if t.Release1 {
+		repeated = style.ByPosition() && same && next != nil
 	}
 	here := at.ID()
 	t.Pages, t.Content = t.Pages+1, content
@@ -42,11 +46,11 @@ func (t *LoopDetector) Record(style spec.PageStyle, at Position, content uint64,
 	if bits.OnesCount(uint(t.Pages)) == 1 {
 		t.Anchor = here
 	}
-	if next == nil {
-		return nil
-	}
 	if repeated {
 		return outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d repeats the one before, so the server may be ignoring page.param", t.Pages)
+	}
+	if next == nil {
+		return nil
 	}
 	if there := next.ID(); there == t.Anchor || slices.Contains(t.Recent, there) {
 		return outcome.End(spec.ObservationError, spec.ReasonPaginationStuck, "page %d leads back to a page that was already read", t.Pages)

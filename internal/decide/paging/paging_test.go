@@ -102,7 +102,7 @@ func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
 		var loops paging.LoopDetector
 		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }
 		for i := range 1000 {
-			if ending := loops.Record(style, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
+			if ending := loops.Record(style, 0, at(i), uint64(1+i%contents), new(at(i+1))); ending != nil {
 				assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
 				return i + 1
 			}
@@ -115,4 +115,32 @@ func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
 	assert.Equal(t, 2, stuckAt(spec.PageOffset, 9999, 1))
 	assert.Zero(t, stuckAt(spec.PageCursor, 9999, 1), "a cursor may cross many empty pages")
 	assert.Zero(t, stuckAt(spec.PageNumber, 9999, 9))
+}
+
+func TestAListThatMovesByAWholePageIsNotStuck(t *testing.T) {
+	for name, c := range map[string]struct {
+		contents []uint64
+		release1 bool
+		stuckAt  int
+	}{
+		"it moves once":           {[]uint64{1, 2, 2, 3}, false, 0},
+		"it moves twice":          {[]uint64{1, 1, 2, 2}, false, 0},
+		"the number is ignored":   {[]uint64{1, 1, 1, 1}, false, 3},
+		"also on the last page":   {[]uint64{1, 1, 1}, false, 3},
+		"release 1 ended at once": {[]uint64{1, 2, 2, 3}, true, 3},
+		"except on the last page": {[]uint64{1, 1}, true, 0},
+	} {
+		loops, stuckAt := paging.LoopDetector{Release1: c.release1}, 0
+		for i, content := range c.contents {
+			next := &paging.Position{URL: strconv.Itoa(i + 1)}
+			if i == len(c.contents)-1 {
+				next = nil
+			}
+			if loops.Record(spec.PageNumber, 1, paging.Position{URL: strconv.Itoa(i)}, content, next) != nil {
+				stuckAt = i + 1
+				break
+			}
+		}
+		assert.Equal(t, c.stuckAt, stuckAt, name)
+	}
 }

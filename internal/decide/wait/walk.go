@@ -38,7 +38,8 @@ func (m *Machine) takePage(w *spec.Wait, spend *meter.Meter, page *Page, now tim
 		walk.Carry = true
 		return nil
 	}
-	stuck := walk.Loops.Record(w.Page.Style, m.position(w), page.Content, &page.Next)
+	// No repeat is allowed, because the next page may be the last, and a list of copies would then be judged as the whole.
+	stuck := walk.Loops.Record(w.Page.Style, 0, m.position(w), page.Content, &page.Next)
 	walk.Next, walk.Carry = page.Next, false
 	if page.Content != 0 || len(walk.Pages) == 0 {
 		walk.Pages, walk.Bytes = append(slices.Clip(walk.Pages), page.Items), walk.Bytes+page.Bytes
