@@ -4,6 +4,8 @@ linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:
     - revive
+  disable:
+    - govet # .ci/lint runs go vet itself
 
 issues:
   max-issues-per-linter: 0
