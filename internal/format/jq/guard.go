@@ -12,9 +12,11 @@ import (
 const (
 	maxGrowthBytes = 256 << 20
 	// The heap is shared by the whole process, so an expression that ends sooner than this is never blamed for its growth.
-	checkHeapAfter = 50 * time.Millisecond
+	blameAfter     = 50 * time.Millisecond
 	checkHeapEvery = time.Millisecond
 	stepsPerCheck  = 16
+	// A slow step may have doubled a value, and a few more would exhaust the memory. So this many after it are each checked.
+	stepsAfterASlowOne = 256
 )
 
 var (
@@ -44,6 +46,9 @@ type guard struct {
 	reserved int64 // The bytes that this scope has reserved for its body.
 
 	steps         int
+	checkEachTill int // The number of the last step that is checked by itself.
+	began         time.Time
+	lastCheck     time.Time
 	nextHeapCheck time.Time
 	baseline      int64 // The heap's smallest size since this expression was first checked.
 	err           error
@@ -51,7 +56,7 @@ type guard struct {
 
 // begin resets the guard for a new expression.
 func (g *guard) begin(now time.Time) {
-	g.nextHeapCheck, g.baseline, g.err = now.Add(checkHeapAfter), 0, nil
+	g.began, g.lastCheck, g.nextHeapCheck, g.baseline, g.err = now, now, now.Add(checkHeapEvery), 0, nil
 	if now.After(g.deadline) {
 		g.err = ErrTime
 	}
@@ -60,7 +65,7 @@ func (g *guard) begin(now time.Time) {
 func (g *guard) Err() error { return g.err }
 
 func (g *guard) Done() <-chan struct{} {
-	if g.steps++; g.err == nil && g.steps%stepsPerCheck == 0 {
+	if g.steps++; g.err == nil && (g.steps%stepsPerCheck == 0 || g.steps <= g.checkEachTill) {
 		g.check(time.Now())
 	}
 	if g.err != nil {
@@ -70,12 +75,16 @@ func (g *guard) Done() <-chan struct{} {
 }
 
 func (g *guard) check(now time.Time) {
+	if now.Sub(g.lastCheck) > checkHeapEvery {
+		g.checkEachTill = g.steps + stepsAfterASlowOne
+	}
+	g.lastCheck = now
 	switch {
 	case now.After(g.deadline):
 		g.err = ErrTime
 	case heapLimited.Load() && now.After(g.nextHeapCheck):
 		g.nextHeapCheck = now.Add(checkHeapEvery)
-		if !g.heapHasGrown() {
+		if !g.heapHasGrown() || now.Sub(g.began) < blameAfter {
 			return
 		}
 		runtime.GC() // Garbage must not count as growth.

@@ -30,7 +30,7 @@ func TestAHostsHeapIsLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	code, err := gojq.Compile(query, gojq.WithVariables(namesOf(variables)),
 		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
-			scope.guard.nextHeapCheck, scope.guard.baseline = time.Time{}, 1
+			scope.guard.began, scope.guard.nextHeapCheck, scope.guard.baseline = time.Time{}, time.Time{}, 1
 			hosts = make([]byte, 2*maxGrowthBytes)
 			return nil
 		}))
@@ -76,6 +76,19 @@ func TestGreedyExpressionsAreRefused(t *testing.T) {
 	}
 }
 
+func TestEachStepIsCheckedAfterASlowOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // on a fake clock
+		g := guard{deadline: time.Now().Add(TimeLimit)}
+		g.begin(time.Now())
+		time.Sleep(2 * checkHeapEvery)
+		for range stepsPerCheck {
+			require.Nil(t, g.Done())
+		}
+		time.Sleep(TimeLimit)
+		assert.NotNil(t, g.Done())
+	})
+}
+
 func TestModestExpressionsPass(t *testing.T) {
 	limitHeap(t)
 	for _, source := range []string{
@@ -106,7 +119,7 @@ func TestAnExpressionIsNotBlamedForAnothersMemory(t *testing.T) {
 	require.NoError(t, err)
 	code, err := gojq.Compile(query, gojq.WithVariables(namesOf(variables)),
 		gojq.WithFunction("meanwhile", 0, 0, func(any, []any) any {
-			scope.guard.nextHeapCheck = scope.guard.nextHeapCheck.Add(-checkHeapAfter)
+			scope.guard.began, scope.guard.nextHeapCheck = time.Time{}, time.Time{}
 			runtime.GC()
 			scope.guard.heapHasGrown()
 			if runs++; runs == 1 {
