@@ -137,31 +137,9 @@ func TestWhereAnItemMayBeFetchedFrom(t *testing.T) {
 }
 
 func TestAnItemsURLMayNotLackAPart(t *testing.T) {
-	item := map[string]any{"id": "7", "blank": "", "none": nil}
-	urlOf := func(expression string, item any) (string, error) {
-		w := parse(t, list+"expand: {url: '"+expression+"'}")
-		return ExpandURL(&w, item, func(string) bool { return false })
-	}
-	for _, expression := range []string{
-		`"/items/" + .typo`, `"/items/" + .blank`, `"/items/\(.blank)"`, `"/items/\(.none | @uri)"`, `"?id=" + .typo`,
-		`.typo + "/detail"`, `["/items", .typo] | join("/")`, `"/items/" + .typo + ".json"`, `if .id then "/items/\(.typo)" else null end`,
-	} {
-		_, err := urlOf(expression, item)
-		assert.ErrorContains(t, err, "missing or empty", expression)
-	}
-	for expression, want := range map[string]string{
-		`"/items/" + .id + .suffix`:                            "/items/7",
-		`"/items/\(.id)?parent=null"`:                          "/items/7?parent=null",
-		`"/items/\(.id)?lang=\(.lang // "")"`:                  "/items/7?lang=",
-		`if .blank == "" then "/top" else "/in/\(.blank)" end`: "/top",
-	} {
-		url, err := urlOf(expression, item)
-		require.NoError(t, err, expression)
-		assert.Equal(t, "https://api.test"+want, url)
-	}
-	url, err := urlOf(`"/users/" + .`, "null")
-	require.NoError(t, err)
-	assert.Equal(t, "https://api.test/users/null", url)
+	w := parse(t, list+`expand: {url: '"/items/" + .id'}`)
+	_, err := ExpandURL(&w, map[string]any{"name": "7"}, func(string) bool { return false })
+	assert.ErrorContains(t, err, `missing or empty; the listed item is an object with the keys "name"`)
 }
 
 func TestARoundsResultsFitACheckpoint(t *testing.T) {

@@ -3,7 +3,6 @@ package job
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/meter"
@@ -60,24 +59,14 @@ func keep(expression string, r *response.Reader, body any) (string, error) {
 	return "", response.Failed("submit.keep", expression, err)
 }
 
-// nullSegment matches what interpolation makes of a field that is missing.
-var nullSegment = regexp.MustCompile(`[/=]null([/?&#:]|$)`)
-
 // linkIn returns the URL that an expression finds in a reply.
 func linkIn(r *response.Reader, body any, field, expression string) (string, error) {
 	value, err := r.Value(expression, body)
 	if err != nil {
 		return "", response.Failed(field, expression, err)
 	}
-	if value == nil || lacksAPart(r, body, expression, value) {
+	if value == nil || paging.LacksAPart(r.Scope, expression, body, value) {
 		return "", response.Failed(field, expression, errors.New("the reply lacks what it reads; the body is "+response.Shape(body)))
 	}
 	return paging.LinkOf(field, expression, value, r.URL, func(origin string) bool { return slices.Contains(r.CredentialOrigins, origin) })
-}
-
-// lacksAPart reports whether a URL is built from a field that is missing or empty. Without its ID, a job's URL is
-// that of all the jobs, which a DELETE could remove.
-func lacksAPart(r *response.Reader, body any, expression string, value any) bool {
-	shown, _ := r.Value(jq.ShowMissing(expression), body)
-	return nullSegment.MatchString(jq.Text(value)) || nullSegment.MatchString(jq.Text(shown))
 }

@@ -6,10 +6,26 @@ import (
 	"strings"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/response"
+	"github.com/pollkeeper/pollkeeper/internal/format/jq"
 	"github.com/pollkeeper/pollkeeper/internal/format/weburl"
 )
 
-var dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
+var (
+	dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
+	// missingPart matches marks with only punctuation around them. One beside a letter or digit is a mere prefix or suffix.
+	missingPart = regexp.MustCompile(`(^|[[:punct:]])` + jq.Missing + `+([[:punct:]]|$)`)
+)
+
+// LacksAPart reports whether an expression has built a URL from a field that is missing or empty. Without its ID, the URL
+// of a job or an item is that of the whole list. Only a query may have a part that is written as optional.
+func LacksAPart(scope *jq.Scope, expression string, input, value any) bool {
+	url, isText := value.(string)
+	if !isText {
+		return false
+	}
+	path, query, _ := strings.Cut(scope.ShowMissing(expression, input, url), "?")
+	return missingPart.MatchString(strings.ReplaceAll(path, jq.Optional, jq.Missing) + "?" + query)
+}
 
 // LinkOf returns the URL that a field's expression has built from an API's data, resolved against base.
 // It must be on base's origin, or on one that allowed accepts.

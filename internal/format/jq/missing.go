@@ -2,24 +2,62 @@ package jq
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/itchyny/gojq"
 )
 
-const showingMissing = `
-def _blank: if . == "" then null end;
-def _shown(other): if . == null and (other | type) == "string" then "null" end;
-def _plus(l; r): r as $r | l as $l | ($l | _shown($r)) + ($r | _blank | _shown($l));
-def _plain_join($s): join($s); def join($s): map(_shown($s)) | _plain_join($s);
-walk(_blank) | `
+// [Scope.ShowMissing] puts these in the text that it returns.
+const (
+	// Missing stands for a field that is missing or empty.
+	Missing = "\x00"
+	// Optional stands for one that the expression reads as FIELD // "".
+	Optional = "\x01"
+)
 
-// ShowMissing returns a variant of an expression that builds text. It writes "null" wherever the text is built from a field
-// that is missing or empty. In plain jq only interpolation does that, and only for a missing one: "/jobs/" + .id is just "/jobs/".
-func ShowMissing(source string) string {
+// While the expression runs, digits stand in for both, because escaping and changes of case leave digits as they are.
+const (
+	missingDigits  = "907185273946011"
+	optionalDigits = "907185273946022"
+)
+
+// showingNull marks a null wherever it is made into text or joined to text.
+const showingNull = `
+def _missing: "` + missingDigits + `";
+def _shown(other): if . == null and (other | type) == "string" then _missing end;
+def _plus(l; r): r as $r | l as $l | ($l | _shown($r)) + ($r | _shown($l));
+def _bare_join($s): join($s); def join($s): map(_shown($s)) | _bare_join($s);
+def _bare_tostring: tostring; def tostring: _shown("") | _bare_tostring;
+def _bare_touri: _touri;      def _touri: _shown("") | _bare_touri;
+def _or(l; r): l // r;
+`
+
+// showingEmpty also marks the input's empty strings, and a default of empty text.
+const showingEmpty = showingNull + `
+def _or(l; r): if [r?] == [""] then (l | select(. != _missing)) // "` + optionalDigits + `" else l // r end;
+walk(if . == "" then _missing end) | `
+
+var (
+	markedOperators = map[gojq.Operator]string{gojq.OpAdd: "_plus", gojq.OpAlt: "_or"}
+
+	unmarked = strings.NewReplacer(missingDigits, "", optionalDigits, "", "null", "")
+	marked   = strings.NewReplacer(missingDigits, Missing, optionalDigits, Optional)
+)
+
+// ShowMissing returns the text that an expression has built from an input, with a mark wherever a field was missing or empty.
+// The text alone does not show that: "/jobs/" + .id is just "/jobs/".
+func (s *Scope) ShowMissing(source string, input any, built string) string {
 	query, err := gojq.Parse(source)
 	if err != nil {
-		return source
+		return built
 	}
-	replaceOperators(reflect.ValueOf(query), map[gojq.Operator]string{gojq.OpAdd: "_plus"})
-	return showingMissing + "(" + query.String() + ")"
+	replaceOperators(reflect.ValueOf(query), markedOperators)
+	for _, prelude := range []string{showingEmpty, showingNull} {
+		// If more than the marks differ, the expression has tested for an empty field itself, and a mark sent it down another branch.
+		value, _ := s.Value(prelude+"("+query.String()+")", input)
+		if shown, ok := value.(string); ok && unmarked.Replace(shown) == unmarked.Replace(built) {
+			return marked.Replace(shown)
+		}
+	}
+	return built
 }
