@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/decide/ledger"
+	"github.com/pollkeeper/pollkeeper/spec"
 )
 
 func TestWhenAWalkMayStopEarly(t *testing.T) {
@@ -67,4 +69,21 @@ func TestBufferedEventsGoOutOldestFirst(t *testing.T) {
 		r.Inbox.Flush(r.Epoch)
 		assert.Equal(t, want, strings.ReplaceAll(r.sent(), "+", ""), pages)
 	}
+}
+
+func TestAWalkGoesPastOneCopyOfAPageButNotTwo(t *testing.T) {
+	for _, byPosition := range []string{"", ", by_position: false"} {
+		r := newRig(t, list+newest+"page: {style: number, param: p"+byPosition+"}")
+		r.pages("a|")
+		require.Equal(t, "+a", r.sent())
+
+		step := r.pages("c|c") // a page's worth of rows was added in between
+		require.Nil(t, step.Ending, byPosition)
+		require.Nil(t, step.Completed, byPosition)
+		r.pages("b|a|")
+		assert.Equal(t, "+b +c", r.sent(), byPosition)
+	}
+	ending := newRig(t, list+"page: {style: number, param: p}").pages("a|a|a").Ending
+	require.NotNil(t, ending)
+	assert.Equal(t, spec.ReasonPaginationStuck, ending.Reason)
 }

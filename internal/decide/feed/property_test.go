@@ -249,7 +249,7 @@ func (m *model) get(twin bool) (completed bool) {
 	rows, _ := m.rows(m.request())
 	twin = twin && len(rows) > 0 && m.Style != spec.PageOffset // where the extra item would move the offset on
 	step := m.answer(m.respond(m.request(), twin))
-	if step.Ending != nil { // rows that shift by a whole page look stuck
+	if step.Ending != nil { // rows that shift by a whole page twice running look stuck
 		require.True(m.t, m.Style.ByPosition() && step.Ending.Reason == spec.ReasonPaginationStuck, step.Ending.Cause)
 	}
 	if m.warned += strings.Join(step.Warnings, " "); twin && !strings.Contains(m.warned, fmt.Sprintf(`"%d"`, rows[0].ID)) {

@@ -22,7 +22,7 @@ import (
 // newStoredLedger, while it is set, gives each new rig a ledger in a database.
 var newStoredLedger func() ledger.Ledger
 
-// TestTheRulesHoldInEachDatabase runs again every test that has a rig, but those of the cap on keys and of what a checkpoint holds.
+// TestTheRulesHoldInEachDatabase runs the listed tests again, with a ledger in each database.
 func TestTheRulesHoldInEachDatabase(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, connect func() *database.DB) {
 		defer func() { newStoredLedger = nil }()
@@ -42,6 +42,8 @@ func TestTheRulesHoldInEachDatabase(t *testing.T) {
 			TestWhatABodySends, TestAPollWalksOneWindowAtATimeUpToNow, TestExpandedItemsGoOutInOrderAndAreFetchedOnce,
 			TestAnItemThatSelectDropsOnceFetchedIsNotFetchedAgainNorDeleted, TestNothingIsMissedOrRepeated,
 			TestANewURLKeepsTheKeysTheEventsAndTheWatermark, TestANewURLInMidWalkLosesNoItemAndDeletesNone,
+			TestADeletionHasItsKeyAndANullItem, TestAResumePositionLagsWhenRowsAreSaidToShift, TestTimesOfItemsAreComparedByTheServersClock,
+			TestAWalkGoesPastOneCopyOfAPageButNotTwo,
 		} {
 			name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 			require.NoError(t, connect().Write(t.Context(), func(tx *database.Tx) error {
