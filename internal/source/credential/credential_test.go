@@ -84,7 +84,7 @@ func TestRedactFindsASecretInJSONThatAGatewayHasQuoted(t *testing.T) {
 		require.NoError(t, err)
 		return string(encoded)
 	}
-	for secret, echoed := range map[string]string{"s3cr/et+key": `s3cr\/et\u002Bkey`, `/s3cret"`: `\/s3cret\"`} {
+	for secret, echoed := range map[string]string{"s3cr/et+key": `s3cr\/et\u002Bkey`, `/s3cret"`: `\/s3cret\"`, `s3\cret`: `s3\\cret`} {
 		assert.Equal(t, quoted("REDACTED"), Bearer()(secret).RedactString(quoted(echoed)))
 	}
 }

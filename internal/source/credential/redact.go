@@ -55,8 +55,8 @@ func echoesOf(secrets ...string) []echo {
 			continue
 		}
 		var pattern strings.Builder
-		for _, r := range secret {
-			pattern.WriteString(spellings(r))
+		for i, r := range secret {
+			pattern.WriteString(spellings(r, i == len(secret)-1))
 		}
 		e := echo{pattern: regexp.MustCompile(pattern.String())}
 		for part := range strings.FieldsFuncSeq(secret, escapable) {
@@ -73,7 +73,7 @@ func escapable(r rune) bool {
 	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
-func spellings(r rune) string {
+func spellings(r rune, last bool) string {
 	if !escapable(r) {
 		return string(r)
 	}
@@ -86,13 +86,13 @@ func spellings(r rune) string {
 	}
 	inHTML := fmt.Sprintf("&(?:#0*%d|#x0*%x|[a-z]+);", r, r)
 	literal := regexp.QuoteMeta(string(r))
-	switch r {
-	case ' ':
+	switch {
+	case r == ' ':
 		literal = `[ +]`
-	case '"', '/':
-		literal = `\\*` + literal
-	case '\\':
+	case r == '\\' && last:
 		literal = `\\?` + literal // More could take the backslash of an escape that follows the secret.
+	case r == '\\' || r == '"' || r == '/':
+		literal = `\\*` + literal
 	}
 	return "(?:(?i:" + inURL + "|" + inJSON + "|" + inHTML + ")|" + literal + ")"
 }
