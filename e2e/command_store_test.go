@@ -60,9 +60,7 @@ func TestAStoredInboxIsReadAcknowledgedAndReplayed(t *testing.T) {
 	t.Parallel()
 	_, _ = shared.binary() // before the stage's clock starts; launch reports a failure
 	s := newStage(t).withWorker(pollkeeper.Config{Store: activities.Store{SQLite: filepath.Join(t.TempDir(), "store.db")}})
-	command := func(args ...string) *process {
-		return launch(t, append(args, "--address", shared.address, "--task-queue", s.queue)...)
-	}
+	command := func(args ...string) *process { return onStage(s, args...) }
 	watch := listWatch(newAPI(t, listing("a", "b")).url)
 	watch.ID, watch.Store = s.queue, true
 	id := s.start(watch)

@@ -80,9 +80,7 @@ func TestADetachedRunIsSteeredByLaterCommands(t *testing.T) {
 	file := specFile(t, idleWait(newAPI(t, state("queued")).url))
 	_, _ = shared.binary() // before the stage's clock starts; launch reports a failure
 	s := newStage(t).withWorker(pollkeeper.Config{})
-	command := func(args ...string) *process {
-		return launch(t, append(args, "--address", shared.address, "--task-queue", s.queue)...)
-	}
+	command := func(args ...string) *process { return onStage(s, args...) }
 
 	id := strings.TrimSpace(command("run", file, "--detach").exits(0).stdout.String())
 	s.until(id, observed)

@@ -141,7 +141,7 @@ func TestAPushIsMeasuredThroughTheCodec(t *testing.T) {
 	require.ErrorIs(t, err, pollkeeper.ErrInvalid)
 	_, err = s.Push(s.ctx, id, json.RawMessage(`{"id": "fits", "text": "`+strings.Repeat("a", 1_000_000)+`"}`))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"fits"}, s.pendingKeys(id))
+	assert.Equal(t, []string{"fits"}, keysOf(s.inbox(id)))
 }
 
 func TestACommandThatLacksTheCodecNamesItsSetting(t *testing.T) {

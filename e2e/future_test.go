@@ -121,5 +121,5 @@ func TestAwaitReplaysAHostOfRelease1(t *testing.T) {
 	host := s.serveHost(pollkeeper.Config{}, awaitOfRelease1)(jobWait(newAPI(t, state("running"), state("done")).url))
 	require.NoError(t, host.Get(s.ctx, nil))
 
-	s.requireReplay(host.GetID(), hostWorkflow)
+	s.replayRuns(host.GetID(), hostWorkflow)
 }

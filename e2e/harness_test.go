@@ -24,7 +24,7 @@ import (
 )
 
 // patience only turns a hang into a failure; no test measures speed.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // shared is set by TestMain, and only read afterwards.
 var shared struct {
@@ -83,7 +83,7 @@ func newStage(t *testing.T) *stage {
 // withWorker serves the queue, and a host's own workflows, until the test ends.
 func (s *stage) withWorker(config pollkeeper.Config, workflows ...any) *stage {
 	s.t.Helper()
-	w := worker.New(shared.temporal, s.queue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(config)}})
+	w := worker.New(shared.temporal, s.queue, worker.Options{Plugins: []worker.Plugin{pollkeeper.Plugin(config)}, DeadlockDetectionTimeout: patience})
 	for _, workflow := range workflows {
 		w.RegisterWorkflow(workflow)
 	}

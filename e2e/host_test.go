@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -17,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
-	"go.temporal.io/sdk/log"
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/internal/engine"
@@ -81,9 +79,7 @@ func TestAHostKilledDuringItsSubmitCreatesOneJob(t *testing.T) {
 	second := launchHost()
 
 	codec := converter.NewCodecDataConverter(converter.GetDefaultDataConverter(), converter.NewZlibCodec(converter.ZlibCodecOptions{AlwaysEncode: true}))
-	temporal, err := client.Dial(client.Options{HostPort: server.Address(), DataConverter: codec, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-	require.NoError(t, err)
-	defer temporal.Close()
+	temporal := dial(t, client.Options{HostPort: server.Address(), DataConverter: codec})
 	s.Client = pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{DataConverter: codec})
 
 	var listed []spec.Summary

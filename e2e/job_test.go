@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"net"
 	"net/http"
 	"testing"
 
@@ -54,11 +53,8 @@ func TestACancelWaitsForTheSubmitAndThenAbandons(t *testing.T) {
 
 func TestASubmitThatFoundNoServerIsSentAgain(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
 	s := newStage(t).withWorker(pollkeeper.Config{})
-	wait := ownedJob("http://" + listener.Addr().String())
+	wait := ownedJob("http://127.0.0.1:" + unusedPorts(t, 1)[0])
 	wait.Budget.Requests = 5
 	receipt := s.result(s.start(wait))
 	requireEnding(t, receipt, spec.BudgetExhausted, spec.ReasonRequests)

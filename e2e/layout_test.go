@@ -29,7 +29,7 @@ func TestOnlyTheEngineAndItsUsersDependOnTheServer(t *testing.T) {
 	}
 	slices.Sort(dependents)
 	dependents = slices.Compact(dependents)
-	assert.Subset(t, []string{"bench", "cmd/pollkeeper", "e2e", "e2e/chaos", "e2e/upgrade", "internal/engine"}, dependents)
+	assert.Subset(t, []string{"cmd/pollkeeper", "e2e", "e2e/chaos", "e2e/upgrade", "internal/engine"}, dependents)
 	assert.Contains(t, dependents, "cmd/pollkeeper", "the search finds a package that does")
 }
 

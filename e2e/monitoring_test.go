@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -21,7 +21,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.yaml.in/yaml/v3"
 
@@ -68,10 +67,7 @@ func newDevScene(t *testing.T) *devScene {
 	s.dev = launch(t, "dev", "--port", ports[0], "--ui-port", ports[1], "--listen", s.listen, "--log-format", "json", "--config", config)
 	s.awaitPage(t, "/readyz", "ok\n")
 
-	var err error
-	s.temporal, err = client.Dial(client.Options{HostPort: "localhost:" + ports[0], Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-	require.NoError(t, err)
-	t.Cleanup(s.temporal.Close)
+	s.temporal = dial(t, client.Options{HostPort: "localhost:" + ports[0]})
 	s.Client = pollkeeper.NewClient(s.temporal, pollkeeper.ClientOptions{})
 	s.startRuns(t)
 	return s
@@ -92,11 +88,16 @@ func (s *devScene) startRuns(t *testing.T) {
 	})
 }
 
+// unusedPorts leaves its ports in TIME_WAIT, so that they can be bound by number but the kernel picks them for no one else.
 func unusedPorts(t *testing.T, n int) (ports []string) {
 	for range n {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
-		defer func() { _ = listener.Close() }() // held until all differ
+		dialed, err := net.Dial("tcp", listener.Addr().String())
+		require.NoError(t, err)
+		accepted, err := listener.Accept()
+		require.NoError(t, err)
+		require.NoError(t, errors.Join(accepted.Close(), dialed.Close(), listener.Close()))
 		ports = append(ports, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port))
 	}
 	return ports
@@ -156,8 +157,8 @@ func (s *devScene) awaitSearch(t *testing.T, query string, ids ...string) {
 }
 
 func (s *devScene) testTroubleLink(t *testing.T) {
-	printed := regexp.MustCompile(`Trouble +` + s.ui + `([^"]+)`).FindStringSubmatch(s.dev.stderr.String())
-	require.NotNil(t, printed, s.dev.stderr.String())
+	printed := regexp.MustCompile(`Trouble +` + s.ui + `([^"]+)`).FindStringSubmatch(s.dev.logs("Trouble").log.String())
+	require.NotNil(t, printed, s.dev.log.String())
 	link, err := url.Parse(printed[1])
 	require.NoError(t, err)
 	s.awaitSearch(t, link.Query().Get("query"), "gone-job", "quiet-feed")

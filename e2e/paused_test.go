@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"log/slog"
 	"sync/atomic"
 	"testing"
 
@@ -13,7 +12,6 @@ import (
 	querypb "go.temporal.io/api/query/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 
 	"github.com/pollkeeper/pollkeeper"
@@ -53,12 +51,10 @@ func TestAWorkflowThatTemporalHasPausedIsRunning(t *testing.T) {
 	t.Parallel()
 	s := newStage(t).withWorker(pollkeeper.Config{})
 	server := &pausingServer{awaited: make(chan struct{}, 1)}
-	temporal, err := client.Dial(client.Options{
-		HostPort: shared.address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+	temporal := dial(t, client.Options{
+		HostPort:          shared.address,
 		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(server.intercept)}},
 	})
-	require.NoError(t, err)
-	defer temporal.Close()
 	s.Client = pollkeeper.NewClient(temporal, pollkeeper.ClientOptions{TaskQueue: s.queue})
 	watch := idleWatch(s.queue, newAPI(t, body(`{"items": []}`)).url)
 	id := s.start(watch)

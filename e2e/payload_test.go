@@ -25,25 +25,15 @@ func markup(id string, size int) json.RawMessage {
 }
 
 // sendAsTyped sends an update as Temporal's CLI does: its JSON is neither escaped nor measured.
-func sendAsTyped(ctx context.Context, id, name string, input []byte) error {
+func sendAsTyped(ctx context.Context, temporal client.Client, id, name string, input []byte) error {
 	payload := &common.Payload{Metadata: map[string][]byte{converter.MetadataEncoding: []byte(converter.MetadataEncodingJSON)}, Data: input}
-	handle, err := shared.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+	handle, err := temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 		WorkflowID: id, UpdateName: name, Args: []any{converter.NewRawValue(payload)}, WaitForStage: client.WorkflowUpdateStageCompleted,
 	})
 	if err != nil {
 		return err
 	}
 	return handle.Get(ctx, nil)
-}
-
-func (s *stage) pendingKeys(id string) (keys []string) {
-	s.t.Helper()
-	events, err := s.Inbox(s.ctx, id)
-	require.NoError(s.t, err)
-	for _, event := range events {
-		keys = append(keys, event.Key)
-	}
-	return keys
 }
 
 func TestAPushFitsOrIsRefusedWithTheLimit(t *testing.T) {
@@ -56,9 +46,9 @@ func TestAPushFitsOrIsRefusedWithTheLimit(t *testing.T) {
 	assert.ErrorContains(t, err, "item 2 is over Temporal's limit of 2 MiB")
 	_, err = s.Push(s.ctx, id, markup("fits", 590_000))
 	require.NoError(t, err)
-	require.NoError(t, sendAsTyped(s.ctx, id, wire.PushUpdate, markup("typed", 640_000)))
+	require.NoError(t, sendAsTyped(s.ctx, shared.temporal, id, wire.PushUpdate, markup("typed", 640_000)))
 
-	assert.Equal(t, []string{"fits", "typed"}, s.pendingKeys(id))
+	assert.Equal(t, []string{"fits", "typed"}, keysOf(s.inbox(id)))
 }
 
 func TestLargePushesAtOnceAreAllTaken(t *testing.T) {
@@ -75,7 +65,7 @@ func TestLargePushesAtOnceAreAllTaken(t *testing.T) {
 		})
 	}
 	pushes.Wait()
-	assert.ElementsMatch(t, keys, s.pendingKeys(id))
+	assert.ElementsMatch(t, keys, keysOf(s.inbox(id)))
 }
 
 func TestAnEventTooLargeForAWorkflowEndsTheWatchAndIsKept(t *testing.T) {
@@ -92,7 +82,7 @@ func TestAnEventTooLargeForAWorkflowEndsTheWatchAndIsKept(t *testing.T) {
 			requireEnding(t, receipt, spec.HandedOff, spec.ReasonUndeliverable)
 			assert.Contains(t, receipt.Message, "limit of 2 MiB")
 			assert.Equal(t, 1, receipt.Feed.Delivered)
-			assert.Equal(t, []string{"big", "b"}, s.pendingKeys(watch.ID))
+			assert.Equal(t, []string{"big", "b"}, keysOf(s.inbox(watch.ID)))
 		})
 	}
 }

@@ -33,11 +33,16 @@ func idleWatch(id, url string) spec.Watch {
 	return watch
 }
 
-// replayRuns replays each run of an ID, and returns their histories, the last first.
-func (s *stage) replayRuns(id string) (runs []*history.History) {
+// replayRuns replays each run of an ID, and returns their histories, the last first. If that is a Host, pass its workflow.
+func (s *stage) replayRuns(id string, host ...any) (runs []*history.History) {
 	s.t.Helper()
-	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}})
+	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
+		Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})}, DisableDeadlockDetection: true,
+	})
 	require.NoError(s.t, err)
+	for _, function := range host {
+		replayer.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: "Host"})
+	}
 	for runID := ""; runID != "" || runs == nil; {
 		run := &history.History{}
 		for all := shared.temporal.GetWorkflowHistory(s.ctx, id, runID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {

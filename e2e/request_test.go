@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/pollkeeper/pollkeeper/internal/wire"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -46,7 +47,9 @@ func TestQuietPollsWithABodyAWindowAndExpandGoIntoShifts(t *testing.T) {
 			second.Store(true)
 			s.until(id, pending(2))
 			assert.JSONEq(t, `"detail"`, string(s.inbox(id)[1].Item))
-			assert.Equal(t, s.cancel(id).Spent.Requests, api.requests())
+			_, err := s.HandOff(s.ctx, id) // which lets a request in flight finish
+			require.NoError(t, err)
+			assert.Equal(t, s.result(id).Spent.Requests, api.requests())
 			assert.EqualValues(t, 2, fetched.Load())
 
 			var activities []string
@@ -56,7 +59,7 @@ func TestQuietPollsWithABodyAWindowAndExpandGoIntoShifts(t *testing.T) {
 				}
 			}
 			assert.Contains(t, activities, wire.ShiftActivity)
-			s.requireReplay(id)
+			s.replayRuns(id)
 		})
 	}
 }

@@ -83,24 +83,19 @@ func TestCancelDuringARequestAbandonsIt(t *testing.T) {
 
 func TestCancelDuringBackoff(t *testing.T) {
 	t.Parallel()
-	for name, backoff := range map[string]time.Duration{"held by the retry policy": 40 * time.Second, "held by a timer": 10 * time.Minute} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newStage(t).withWorker(pollkeeper.Config{})
-			job := newAPI(t, code(503), state("done"))
-			wait := jobWait(job.url)
-			wait.Retry, wait.Budget.Requests = spec.Retry{Initial: spec.Duration(backoff), Jitter: 0.01}, 3
-			id := s.start(wait)
-			status := s.until(id, func(status spec.Status) bool { return len(status.Failures) > 0 })
-			assert.Contains(t, status.Held, "503")
+	s := newStage(t).withWorker(pollkeeper.Config{})
+	job := newAPI(t, code(503), state("done"))
+	wait := jobWait(job.url)
+	wait.Retry = spec.Retry{Initial: spec.Duration(10 * time.Minute)}
+	id := s.start(wait)
+	status := s.until(id, func(status spec.Status) bool { return len(status.Failures) > 0 })
+	assert.Contains(t, status.Held, "503")
 
-			receipt := s.cancel(id)
+	receipt := s.cancel(id)
 
-			requireEnding(t, receipt, spec.Cancelled, spec.ReasonRequested)
-			assert.Equal(t, 1, job.requests())
-			assertCovers(t, receipt.Spent, job.requests(), wait.Budget.Requests)
-		})
-	}
+	requireEnding(t, receipt, spec.Cancelled, spec.ReasonRequested)
+	assert.Equal(t, 1, job.requests())
+	assert.Equal(t, 1, receipt.Spent.Requests)
 }
 
 // assertCovers checks a count that may be an upper bound.

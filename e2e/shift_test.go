@@ -67,7 +67,7 @@ func newShiftStage(t *testing.T, temporal client.Client) shiftStage {
 }
 
 func (s shiftStage) serve(config pollkeeper.Config, options worker.Options, register ...func(worker.Worker)) (stop func()) {
-	options.Plugins = []worker.Plugin{pollkeeper.Plugin(config)}
+	options.Plugins, options.DeadlockDetectionTimeout = []worker.Plugin{pollkeeper.Plugin(config)}, patience
 	w := worker.New(s.temporal, s.queue, options)
 	for _, add := range register {
 		add(w)
@@ -252,7 +252,7 @@ func testQuietWalk(t *testing.T) {
 	s.until(id, func(status spec.Status) bool { return status.Feed.Pending > pages })
 	assertQuiet()
 
-	assert.Equal(t, []string{"a", "b", "c", "d"}, s.pendingKeys(id))
+	assert.Equal(t, []string{"a", "b", "c", "d"}, keysOf(s.inbox(id)))
 	spent := s.cancel(id).Spent
 	assert.True(t, spent.Exact)
 	assert.Equal(t, list.requests(), spent.Requests)

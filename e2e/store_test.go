@@ -114,7 +114,7 @@ func TestAStoredWatchSendsDeletionsFromShiftsAndKeepsItemsOutOfHistory(t *testin
 		}
 		assert.Contains(t, history.String(), wire.ShiftActivity)
 		assert.NotContains(t, history.String(), `\"records\"`)
-		s.requireReplay(id)
+		s.replayRuns(id)
 	})
 }
 
@@ -153,7 +153,7 @@ func TestAStoreThatIsDownOrFullHoldsTheWatch(t *testing.T) {
 		s.until(id, func(status spec.Status) bool { return status.Unhealthy == "" && status.Feed.Pending == 3 })
 		assert.Equal(t, "new a, new b, new c", changesOf(s.inbox(id)))
 		assert.Equal(t, s.cancel(id).Spent.Requests, list.requests())
-		s.requireReplay(id)
+		s.replayRuns(id)
 	})
 }
 

@@ -61,8 +61,8 @@ func TestASubscriberGetsEachEventOnceAcrossContinueAsNew(t *testing.T) {
 		requireEnding(t, receipt, spec.Satisfied, spec.ReasonComplete)
 		assert.Equal(t, pages*perPage, receipt.Feed.Delivered)
 		assert.Equal(t, pages, feed.requests())
-		s.requireReplay(watch.ID)
-		s.requireReplay(host.GetID(), readKeys)
+		s.replayRuns(watch.ID)
+		s.replayRuns(host.GetID(), readKeys)
 		if db == nil {
 			assert.NotEmpty(t, s.history(watch.ID)[0].GetWorkflowExecutionStartedEventAttributes().ContinuedExecutionRunId, "the watch continued as new too")
 		}
@@ -206,7 +206,7 @@ func TestASubscriberCanCancelAndSubscribeAgainAtOnce(t *testing.T) {
 		var keys string
 		require.NoError(t, host.Get(s.ctx, &keys))
 		assert.Equal(t, "abc", keys)
-		s.requireReplay(host.GetID(), readOneAtATime)
+		s.replayRuns(host.GetID(), readOneAtATime)
 	})
 }
 

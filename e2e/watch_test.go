@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -13,10 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/api/history/v1"
-	"go.temporal.io/sdk/log"
-	"go.temporal.io/sdk/worker"
-	"go.temporal.io/sdk/workflow"
 
 	"github.com/pollkeeper/pollkeeper"
 	"github.com/pollkeeper/pollkeeper/spec"
@@ -53,20 +48,6 @@ func (s *stage) consume(watch spec.Watch, options pollkeeper.StartOptions) (even
 	return events, receipt
 }
 
-// requireReplay replays the latest run of an ID. If that is a Host, pass its workflow.
-func (s *stage) requireReplay(id string, host ...any) {
-	s.t.Helper()
-	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
-		Plugins: []worker.Plugin{pollkeeper.Plugin(pollkeeper.Config{})},
-	})
-	require.NoError(s.t, err)
-	for _, function := range host {
-		replayer.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: "Host"})
-	}
-	require.NoError(s.t, replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
-		&history.History{Events: s.history(id)}, worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id}}))
-}
-
 func keysOf(events []spec.Event) (keys []string) {
 	for _, event := range events {
 		keys = append(keys, event.Key)
@@ -86,7 +67,7 @@ func TestConsumedEventsAreNotRepeatedByTheNextRun(t *testing.T) {
 	second, receipt := s.consume(watch, pollkeeper.StartOptions{})
 	assert.Equal(t, []string{"c"}, keysOf(second))
 	assert.Equal(t, 2, receipt.Feed.Duplicates)
-	s.requireReplay(s.queue)
+	s.replayRuns(s.queue)
 }
 
 func TestAFreshStartSendsEverythingUnderNewIDs(t *testing.T) {
@@ -177,5 +158,5 @@ func TestAcknowledgementsHoldAcrossContinueAsNew(t *testing.T) {
 	assert.Equal(t, pages*perPage, receipt.Feed.Delivered)
 	assert.Zero(t, receipt.Feed.Pending)
 	assert.Equal(t, pages, feed.requests())
-	s.requireReplay(s.queue)
+	s.replayRuns(s.queue)
 }

@@ -143,7 +143,7 @@ func (s *stage) runTrace(config pollkeeper.Config, target spec.Target, actions f
 	assert.True(t, slices.ContainsFunc(s.history(id), func(event *history.HistoryEvent) bool {
 		return event.GetActivityTaskTimedOutEventAttributes() != nil
 	}), "the delivery's result was lost")
-	s.requireReplay(id)
+	s.replayRuns(id)
 }
 
 func TestAFileSinkGetsEachRecordOnceThoughTheWorkerDies(t *testing.T) {

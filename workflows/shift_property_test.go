@@ -218,6 +218,9 @@ func lastOfThree(first, second reply) func(...reply) func(request) reply {
 			case "":
 				return first.with("Link", `<?after=x>; rel="next"`)
 			case "x":
+				if tag := second.headers["ETag"]; tag != "" && r.Header.Get("If-None-Match") == tag {
+					return reply{status: 304}
+				}
 				return second.with("Link", `<?after=y>; rel="next"`)
 			}
 			played++

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,7 +38,10 @@ var (
 func job(state string) reply { return reply{body: `{"s": "` + state + `"}`} }
 
 func (r reply) with(header, value string) reply {
-	r.headers = map[string]string{header: value}
+	headers := map[string]string{}
+	maps.Copy(headers, r.headers)
+	headers[header] = value
+	r.headers = headers
 	return r
 }
 
