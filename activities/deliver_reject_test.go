@@ -16,7 +16,14 @@ import (
 	"github.com/pollkeeper/pollkeeper/spec"
 )
 
+func reportAfter(t *testing.T, wait time.Duration) {
+	usual := reportEvery
+	reportEvery = wait
+	t.Cleanup(func() { reportEvery = usual })
+}
+
 func TestBodyIsPostedForEachEvent(t *testing.T) {
+	reportAfter(t, time.Hour)
 	url, posts := receiver(t, accept)
 	body := `{"e-1": {text: .change}, "e-2": "say \"hi\"", "e-3": "[1, 2]"}[.id]`
 	require.Equal(t, wire.SendResult{Delivered: 3}, deliverThree(t, Config{}, wire.DeliverInput{Target: spec.Target{Webhook: url}, Body: body}))
@@ -27,6 +34,7 @@ func TestBodyIsPostedForEachEvent(t *testing.T) {
 }
 
 func TestBodyThatFailsRejectsItsEvent(t *testing.T) {
+	reportAfter(t, time.Hour)
 	for _, bad := range []string{"empty", "null", `error("no")`, "(1, 2)"} {
 		url, posts := receiver(t, accept)
 		result := deliverThree(t, Config{}, wire.DeliverInput{Target: spec.Target{Webhook: url}, Body: `if .id == "e-2" then ` + bad + ` else . end`})
@@ -36,6 +44,7 @@ func TestBodyThatFailsRejectsItsEvent(t *testing.T) {
 }
 
 func TestWhichStatusesReject(t *testing.T) {
+	reportAfter(t, time.Hour)
 	for status, rejected := range map[int]int{400: 1, 409: 1, 413: 1, 422: 1, 301: 0, 401: 0, 403: 0, 404: 0, 408: 0, 410: 0, 429: 0, 500: 0} {
 		var calls atomic.Int32
 		url, _ := receiver(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -69,7 +78,8 @@ func TestFileGetsARejectedEventOnce(t *testing.T) {
 }
 
 func TestSlowPostsAreReportedOneByOne(t *testing.T) {
-	url, posts := receiver(t, func(http.ResponseWriter, *http.Request) { time.Sleep(reportEvery) })
+	reportAfter(t, 0)
+	url, posts := receiver(t, accept)
 	result := deliverThree(t, Config{}, wire.DeliverInput{Target: spec.Target{Webhook: url}, Body: "."})
 	assert.Equal(t, wire.SendResult{Delivered: 1}, result)
 	assert.Len(t, posts, 1)

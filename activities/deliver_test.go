@@ -36,9 +36,9 @@ func threeEvents() inbox.Batch {
 	return inbox.Batch{Epoch: "e", First: 1, Count: 3, Records: inbox.PackRecords(records)}
 }
 
-// deliverTo runs the activity with three events.
 var firstOfThree = reject.Offer{Event: "e-1", Key: "a"}
 
+// deliverTo runs the activity with three events.
 func deliverTo(t *testing.T, config Config, target spec.Target, batch int) wire.SendResult {
 	return deliverThree(t, config, wire.DeliverInput{Target: target, Batch: batch})
 }

@@ -18,8 +18,8 @@ import (
 )
 
 // reportEvery is how long an activity goes on with pages, items or events before it reports to the workflow,
-// which steers the watch only between activities.
-const reportEvery = time.Second
+// which steers the watch only between activities. Tests change it.
+var reportEvery = time.Second
 
 // heldByStore stands for a request that was not made, because the store failed.
 var heldByStore = meter.Attempt{Result: meter.Deferred, Unsent: true, Outage: true}

@@ -52,7 +52,10 @@ func TestAddressesThatAreRefused(t *testing.T) {
 		`kind: wait, check: a, headers: {A: b}`:                                 "headers",
 		`kind: wait, check: a, args: 0x10`:                                      "quote it",
 		`kind: watch, url: "tcp://db:1"`:                                        "for a wait",
-		`kind: watch, check: a, items: ., key: .id, page: {link: true}`:         "page",
+		`kind: watch, check: a, items: ., page: {style: offset, param: o}`:      "page: is for an HTTP request",
+		`kind: watch, check: a, items: ., updated: .t, since: {param: s}`:       "since: is for an HTTP request",
+		`kind: watch, check: a, items: ., expand: {url: .u}`:                    "expand: is for an HTTP request",
+		`kind: watch, check: a, items: ., compression: gzip`:                    "compression: is for an HTTP request",
 	} {
 		_, err := spec.Parse([]byte("{" + fields + "}"))
 		if assert.ErrorContains(t, err, want, fields) {

@@ -148,6 +148,7 @@ func TestExamplesAreValid(t *testing.T) {
 }
 
 func TestBadMonitoringFlagsAreRefusedInJSON(t *testing.T) {
+	clitest.Isolate(t)
 	for flag, complaint := range map[string]string{
 		"--listen=9464":     "HOST:PORT",
 		"--listen=:70000":   "HOST:PORT",
@@ -155,7 +156,7 @@ func TestBadMonitoringFlagsAreRefusedInJSON(t *testing.T) {
 		"--log-format=yaml": "text or json",
 	} {
 		var stdout, stderr bytes.Buffer
-		code := Run(t.Context(), []string{"worker", "--log-format=json", flag}, Program{Stdout: &stdout, Stderr: &stderr})
+		code := Run(t.Context(), []string{"worker", "--log-format=json", flag, "--config=absent.yaml"}, Program{Stdout: &stdout, Stderr: &stderr})
 		assert.Equal(t, exit.Usage, code, flag)
 		assert.Contains(t, stderr.String(), complaint)
 		for line := range strings.Lines(stderr.String()) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pollkeeper/pollkeeper/internal/cli/clitest"
 	"github.com/pollkeeper/pollkeeper/internal/cli/exit"
 )
 
@@ -28,6 +29,7 @@ func TestFlagsBecomeAWaitThatOwnsItsJob(t *testing.T) {
 }
 
 func TestBadJobFlagsExit2BeforeTheEngineStarts(t *testing.T) {
+	clitest.Isolate(t)
 	t.Setenv("TOKEN", "t")
 	for args, want := range map[string]string{
 		"--submit http://a":                             "--poll-url: is required",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -429,24 +430,23 @@ func TestAPushsRecheckWaitsForTheRequestInFlight(t *testing.T) {
 	})
 }
 
-func TestTheJanitorRunsWhenHurriedUntilItIsStopped(t *testing.T) {
-	rounds := make(chan struct{})
+func TestTheJanitorRunsWhenHurriedAndStopWaitsForItsRound(t *testing.T) {
+	began, goOn := make(chan struct{}), make(chan struct{})
+	var ended atomic.Int32
 	j := newJanitor(func(ctx context.Context) error {
+		defer ended.Add(1)
+		began <- struct{}{}
 		select {
-		case rounds <- struct{}{}:
+		case <-goOn:
 		case <-ctx.Done():
 		}
 		return nil
 	})
 	j.start()
-	<-rounds
+	<-began
+	goOn <- struct{}{}
 	j.hurry()
-	<-rounds
-	j.hurry()
+	<-began
 	j.stop()
-	select {
-	case <-rounds:
-		t.Fatal("a round ran after stop")
-	default:
-	}
+	assert.EqualValues(t, 2, ended.Load())
 }

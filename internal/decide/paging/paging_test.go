@@ -97,7 +97,7 @@ func TestFollow(t *testing.T) {
 	}
 }
 
-func TestTrailFindsLoopsAndNothingElse(t *testing.T) {
+func TestLoopDetectorFindsLoopsAndNothingElse(t *testing.T) {
 	stuckAt := func(style spec.PageStyle, positions, contents int) int {
 		var loops paging.LoopDetector
 		at := func(i int) paging.Position { return paging.Position{URL: strconv.Itoa(i % positions)} }

@@ -100,11 +100,14 @@ func discard(reply *http.Response) {
 	_ = reply.Body.Close()
 }
 
+// unneededSuccessWait is short, because a success needs no explanation. A test changes it.
+var unneededSuccessWait = 200 * time.Millisecond
+
 // unneededWait is how long to wait for a body that is not needed: enough for an ordinary one, which
 // frees its connection and may explain its status.
 func unneededWait(status int) time.Duration {
 	if status/100 == 2 {
-		return 200 * time.Millisecond // A success needs no explanation.
+		return unneededSuccessWait
 	}
 	if status == http.StatusForbidden || status == http.StatusTooManyRequests {
 		return 3 * time.Second // The body may name a rate limit, which changes what happens next.

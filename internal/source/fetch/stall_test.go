@@ -67,6 +67,8 @@ func TestAnUnneededBodyIsNotWaitedFor(t *testing.T) {
 }
 
 func TestAnOrdinaryUnneededBodyIsReadAndKeepsItsConnection(t *testing.T) {
+	defer func(usual time.Duration) { unneededSuccessWait = usual }(unneededSuccessWait)
+	unneededSuccessWait = time.Minute
 	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/old" {
 			http.Redirect(w, r, "/", http.StatusFound)
