@@ -55,6 +55,11 @@ func (s *Session) HostWorker(config activities.Config, options worker.Options) e
 	if external := s.Target.External; external != nil && external.DataConverter != nil {
 		options.DeadlockDetectionTimeout = workflowTaskTimeout // By default a second of calls to the codec counts as a deadlock.
 	}
+	// The SDK's default pollers serve only cached runs while those have a backlog, so on a busy worker a new run would never start.
+	// With this behaviour each kind has pollers of its own.
+	options.WorkflowTaskPollerBehavior = worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
+		MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 2,
+	})
 	plugin := pollkeeper.Plugin(s.withEngineSettings(config))
 	options.Plugins, s.plugin = []worker.Plugin{plugin}, plugin.(reloader)
 	w := worker.New(s.temporal, s.Target.TaskQueue, options)
