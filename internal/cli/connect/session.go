@@ -56,7 +56,7 @@ func (s *Session) HostWorker(config activities.Config, options worker.Options) e
 		options.DeadlockDetectionTimeout = workflowTaskTimeout // By default a second of calls to the codec counts as a deadlock.
 	}
 	// The SDK's default pollers serve only cached runs while those have a backlog, so on a busy worker a new run would never start.
-	// With this behaviour each kind has pollers of its own.
+	// This gives cached runs and other runs two pollers each.
 	options.WorkflowTaskPollerBehavior = worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
 		MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 2,
 	})

@@ -66,7 +66,8 @@ func (f *Feed) step(w *spec.Watch, spend *meter.Meter, stats *Stats, x Exchange,
 	page := c.addPage(w, x, sum)
 	// One repeat is allowed, because a list moves down by a whole page if that many rows are added between two requests.
 	stuck := c.Walk.Loops.Record(w.Page.Style, 1, x.Request.Position, page.content(), page.Next)
-	copied := w.Page.Style.ByPosition() && page.Count > 0 && c.Walk.Loops.NoProgress > 0 // it says nothing of the rows below it
+	// Such a copy says nothing of the rows below it, so the walk may not stop there.
+	copied := w.Page.Style.ByPosition() && page.Count > 0 && c.Walk.Loops.NoProgress > 0
 	unchanged := !c.Walk.Differs && (x.Request.Index == 0 || c.Events == 0)
 	behind := c.Walk.Window.Behind
 	firstNotModified := x.Page.NotModified && x.Request.Index == 0

@@ -13,18 +13,20 @@ import (
 var (
 	dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
 	// missingPart matches marks with only punctuation around them. One beside a letter or digit is a mere prefix or suffix.
-	missingPart = regexp.MustCompile(`(^|[[:punct:]])` + jq.Missing + `+([[:punct:]]|$)`)
+	missingPart     = regexp.MustCompile(`(^|[[:punct:]])` + jq.Missing + `+([[:punct:]]|$)`)
+	optionalSegment = regexp.MustCompile(`(^|/)` + jq.Optional + `+([/.]|$)`)
 )
 
 // LacksAPart reports whether an expression has built a URL from a field that is missing or empty. Without its ID, the URL
-// of a job or an item is that of the whole list. Only a query may have a part that is written as optional.
+// of a job or an item is that of the whole list. A part that is written as optional may be anything but a whole path segment.
 func LacksAPart(scope *jq.Scope, expression string, input, value any) bool {
 	url, isText := value.(string)
 	if !isText {
 		return false
 	}
-	path, query, _ := strings.Cut(scope.ShowMissing(expression, input, url), "?")
-	return missingPart.MatchString(strings.ReplaceAll(path, jq.Optional, jq.Missing) + "?" + query)
+	shown := scope.ShowMissing(expression, input, url)
+	path, _, _ := strings.Cut(shown, "?")
+	return optionalSegment.MatchString(path) || missingPart.MatchString(strings.ReplaceAll(shown, jq.Optional, ""))
 }
 
 // LinkOf returns the URL that a field's expression has built from an API's data, resolved against base.

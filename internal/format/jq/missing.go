@@ -32,10 +32,13 @@ def _bare_touri: _touri;      def _touri: _shown("") | _bare_touri;
 def _or(l; r): l // r;
 `
 
-// showingEmpty also marks the input's empty strings, and a default of empty text.
+// showingEmpty also marks empty text: in the input, in a header, at the end of a split URL, or as a default.
 const showingEmpty = showingNull + `
-def _or(l; r): if [r?] == [""] then (l | select(. != _missing)) // "` + optionalDigits + `" else l // r end;
-walk(if . == "" then _missing end) | `
+def _optional: "` + optionalDigits + `";
+def _marked: if . == "" then _missing end;
+def _or(l; r): if [r?] | . == [""] or . == [_optional] then (l | select(. != _missing)) // _optional else l // r end;
+def last: .[-1] | _marked;
+($headers | map_values(_marked)) as $headers | walk(_marked) | `
 
 var (
 	markedOperators = map[gojq.Operator]string{gojq.OpAdd: "_plus", gojq.OpAlt: "_or"}
