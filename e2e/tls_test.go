@@ -11,14 +11,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
@@ -30,12 +26,6 @@ func guardedTemporal(t *testing.T, key string) (address, ca string) {
 	issuer.Close()
 	ca = writeFile(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})))
 
-	behind, err := grpc.NewClient(shared.address, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = behind.Close() })
-	proxy, err := client.NewWorkflowServiceProxyServer(client.WorkflowServiceProxyOptions{Client: workflowservice.NewWorkflowServiceClient(behind)})
-	require.NoError(t, err)
-
 	checkKey := func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, forward grpc.UnaryHandler) (any, error) {
 		switch given := metadata.ValueFromIncomingContext(ctx, "authorization"); {
 		case len(given) == 0:
@@ -45,9 +35,7 @@ func guardedTemporal(t *testing.T, key string) (address, ca string) {
 		}
 		return forward(ctx, request)
 	}
-	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: issuer.TLS.Certificates})), grpc.UnaryInterceptor(checkKey))
-	workflowservice.RegisterWorkflowServiceServer(server, proxy)
-	return serveGRPC(t, server), ca
+	return relayTemporal(t, checkKey, grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: issuer.TLS.Certificates}))), ca
 }
 
 func TestATemporalBehindTLSAndAnAPIKey(t *testing.T) {
