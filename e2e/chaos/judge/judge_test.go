@@ -68,15 +68,35 @@ func TestWaits(t *testing.T) {
 		"over the cost":                {func(r *Run) { r.Budget.Cost = 0.29 }, []Rule{Overspent}},
 		"in transit at the deadline":   {func(r *Run) { r.Budget.Time -= spec.Duration(time.Second) }, nil},
 		"after the deadline":           {func(r *Run) { r.Budget.Time -= spec.Duration(2 * time.Second) }, []Rule{Overspent}},
-		"a late last look":             {func(r *Run) { r.Abandons, r.Budget.Time = true, spec.Duration(time.Second) }, nil},
-		"a late poll before it": {func(r *Run) {
-			r.Abandons, r.Budget.Time, r.Requests[1].At = true, spec.Duration(time.Second), r.Requests[2].At
-		}, []Rule{Overspent}},
-		"stuck": {func(r *Run) { r.Receipt, r.Crashes = nil, []string{"non-determinism"} }, []Rule{WorkflowCrash, NoReceipt}},
+		"stuck":                        {func(r *Run) { r.Receipt, r.Crashes = nil, []string{"non-determinism"} }, []Rule{WorkflowCrash, NoReceipt}},
 	} {
 		run := soundWait()
 		c.change(&run)
 		assert.Equal(t, c.want, broken(run), name)
+	}
+}
+
+func TestOnlyTheLastLookAndTheAbandonMayBeLate(t *testing.T) {
+	look, cut, abandon := Request{Method: "GET"}, Request{Method: "GET", Fault: CutBody}, Request{Method: "DELETE"}
+	for name, c := range map[string]struct {
+		late    []Request
+		allowed bool
+	}{
+		"a last look":             {[]Request{look}, true},
+		"several tries of each":   {[]Request{cut, {Method: "GET", Held: true}, look, abandon, abandon}, true},
+		"a poll before the look":  {[]Request{look, look, abandon}, false},
+		"a poll that was retried": {[]Request{cut, look, look, abandon}, false},
+		"a slow poll":             {[]Request{{Method: "GET", Fault: SlowBody}, look}, false},
+		"a submit that failed":    {[]Request{{Method: "POST", Fault: Reset}, look}, false},
+	} {
+		run := soundWait()
+		run.Requests = c.late
+		for n := range run.Requests {
+			run.Requests[n].At = run.Receipt.StartedAt.Add(time.Hour)
+		}
+		assert.Positive(t, run.PastDeadline(), "%s, with no abandon in the spec", name)
+		run.Abandons = true
+		assert.Equal(t, c.allowed, run.PastDeadline() == 0, name)
 	}
 }
 
