@@ -14,7 +14,7 @@ var (
 	dotSegment = regexp.MustCompile(`^([^?#]*/)?\.\.?([/?#]|$)`)
 	// missingPart matches marks with only punctuation around them. One beside a letter or digit is a mere prefix or suffix.
 	missingPart     = regexp.MustCompile(`(^|[[:punct:]])` + jq.Missing + `+([[:punct:]]|$)`)
-	optionalSegment = regexp.MustCompile(`(^|/)` + jq.Optional + `+([/.]|$)`)
+	optionalSegment = regexp.MustCompile(`(^|/)` + jq.Optional + `+([/.:;#]|$)`)
 )
 
 // LacksAPart reports whether an expression has built a URL from a field that is missing or empty. Without its ID, the URL

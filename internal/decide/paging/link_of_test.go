@@ -19,6 +19,7 @@ func TestWhichURLsLackAPart(t *testing.T) {
 			`.links.self + "/status"`, `"/jobs/" + .typo + ".json"`, `"/jobs/job-" + .typo`, `"?id=" + .typo`, `"?id=\(.blank)&a=\(.typo // "")"`,
 			`"/jobs/" + (.typo // "")`, `"/jobs/\(.typo // "" | @uri)"`, `"/jobs/" + (.blank // .id)`, `"/jobs/" + (.blank | ascii_upcase)`,
 			`if .blank then "/jobs/\(.blank)" else null end`, `if .blank == "" then "/jobs/" + .typo else "/top" end`,
+			`"/jobs/\(.typo // "")#x"`, `"/jobs/\(.typo // ""):cancel"`, `"/jobs/\(.typo // "");v=1"`,
 			`"/jobs/" + $headers.job`, `"/jobs/" + ($headers.location | split("/") | last)`,
 		},
 		false: {

@@ -32,7 +32,7 @@ def _bare_touri: _touri;      def _touri: _shown("") | _bare_touri;
 def _or(l; r): l // r;
 `
 
-// showingEmpty also marks empty text: in the input, in a header, at the end of a split URL, or as a default.
+// showingEmpty also marks empty text: in the input, in a header, as the result of last, or as a default.
 const showingEmpty = showingNull + `
 def _optional: "` + optionalDigits + `";
 def _marked: if . == "" then _missing end;
