@@ -31,9 +31,12 @@ func (c *checker) checkJob() {
 
 // mayBeLate reports whether a request is a try of a wait's last look or of its abandon, which may both come after the deadline.
 func (r Run) mayBeLate(n int) bool {
+	if !r.Abandons || r.Requests[n].Method == "POST" {
+		return false
+	}
 	notAbandon := func(request Request) bool { return request.Method != "DELETE" }
 	isLast := !slices.ContainsFunc(r.Requests[n+1:], notAbandon)
-	return r.Abandons && (isLast || r.Requests[n].isFailedLook() && r.mayBeLate(n+1))
+	return isLast || r.Requests[n].isFailedLook() && r.mayBeLate(n+1)
 }
 
 // isFailedLook reports whether a request asked for the job's state and may not have got it, so that it may be tried again.

@@ -87,6 +87,7 @@ func TestOnlyTheLastLookAndTheAbandonMayBeLate(t *testing.T) {
 		"a poll before the look":  {[]Request{look, look, abandon}, false},
 		"a poll that was retried": {[]Request{cut, look, look, abandon}, false},
 		"a slow poll":             {[]Request{{Method: "GET", Fault: SlowBody}, look}, false},
+		"a submit":                {[]Request{{Method: "POST"}, abandon}, false},
 		"a submit that failed":    {[]Request{{Method: "POST", Fault: Reset}, look}, false},
 	} {
 		run := soundWait()
