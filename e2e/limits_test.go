@@ -160,13 +160,16 @@ func TestAWorkerRefusesWhatIsPastALimitAndCarriesOn(t *testing.T) {
 		"heavy 3":       {waitOn(heavy), ""},
 	})
 	run(map[string]limitCase{
-		"endless":   {evaluate(`until(false; .)`), "5s"},
+		"endless": {evaluate(`until(false; .)`), "5s"},
+		"product": {evaluate(`"a" * 2e9`), "128 MiB"},
+		"shared":  {evaluate(`reduce range(60) as $i (0; [., .])`), "128 MiB"},
+		"deep":    {evaluate(`reduce range(1e4) as $i (0; [.])`), "1000 deep"},
+	})
+	// These fill the heap, which is shared, so a slow expression beside them could be refused for their memory.
+	run(map[string]limitCase{
 		"repeat":    {evaluate(`[repeat(1)]`), "256 MiB|5s"},
 		"range":     {evaluate(`[range(1e9)]`), "256 MiB|5s"},
 		"recursion": {evaluate(`def f: [f]; f`), "256 MiB|5s"},
-		"product":   {evaluate(`"a" * 2e9`), "128 MiB"},
-		"shared":    {evaluate(`reduce range(60) as $i (0; [., .])`), "128 MiB"},
-		"deep":      {evaluate(`reduce range(1e4) as $i (0; [.])`), "1000 deep"},
 	})
 	run(map[string]limitCase{"doubling": {evaluate(`reduce range(60) as $i ("a"; . + .)`), "256 MiB|5s"}})
 
