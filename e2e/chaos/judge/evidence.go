@@ -10,7 +10,7 @@ import (
 // Fault is a kind of failure that the fixture injects into a response.
 type Fault string
 
-// The faults. A slow body still arrives whole.
+// The faults.
 const (
 	ServerError Fault = "5xx"
 	RateLimit   Fault = "429"
@@ -18,6 +18,9 @@ const (
 	CutBody     Fault = "cut body"
 	SlowBody    Fault = "slow body"
 )
+
+// LosesAnswer reports whether a fault keeps the true answer from the worker. A slow body still arrives whole.
+func (f Fault) LosesAnswer() bool { return f != "" && f != SlowBody }
 
 // The states in which a job ends.
 const (

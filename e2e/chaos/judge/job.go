@@ -41,5 +41,5 @@ func (r Run) mayBeLate(n int) bool {
 
 // isFailedLook reports whether a request asked for the job's state and may not have got it, so that it may be tried again.
 func (r Request) isFailedLook() bool {
-	return r.Method == "GET" && (r.Held || r.Fault != "" && r.Fault != SlowBody)
+	return r.Method == "GET" && (r.Held || r.Fault.LosesAnswer())
 }

@@ -68,7 +68,11 @@ func TestWaits(t *testing.T) {
 		"over the cost":                {func(r *Run) { r.Budget.Cost = 0.29 }, []Rule{Overspent}},
 		"in transit at the deadline":   {func(r *Run) { r.Budget.Time -= spec.Duration(time.Second) }, nil},
 		"after the deadline":           {func(r *Run) { r.Budget.Time -= spec.Duration(2 * time.Second) }, []Rule{Overspent}},
-		"stuck":                        {func(r *Run) { r.Receipt, r.Crashes = nil, []string{"non-determinism"} }, []Rule{WorkflowCrash, NoReceipt}},
+		"a late last look":             {func(r *Run) { r.Abandons, r.Budget.Time = true, spec.Duration(time.Second) }, nil},
+		"a late poll before it": {func(r *Run) {
+			r.Abandons, r.Budget.Time, r.Requests[1].At = true, spec.Duration(time.Second), r.Requests[2].At
+		}, []Rule{Overspent}},
+		"stuck": {func(r *Run) { r.Receipt, r.Crashes = nil, []string{"non-determinism"} }, []Rule{WorkflowCrash, NoReceipt}},
 	} {
 		run := soundWait()
 		c.change(&run)

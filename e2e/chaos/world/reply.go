@@ -47,7 +47,7 @@ func (t *Target) answer(request *http.Request, held bool) reply {
 	case t.job != nil && request.Method == http.MethodPost:
 		t.submit(&r, request, &entry)
 	case request.Method == http.MethodDelete:
-	case r.fault != "" && r.fault != judge.SlowBody:
+	case r.fault.LosesAnswer():
 		// A poller that trusts the body of a faulty response will see a false success, or the end of the feed.
 		r.body = map[string]any{"job": t.ID(), "status": judge.Passed, "items": []record{}}
 	case t.job != nil:
